@@ -1,0 +1,32 @@
+# Added by cmake/Shakedown.cmake; not a project by itself.
+find_package(Threads REQUIRED)
+find_package(Iconv REQUIRED)
+
+set(version_header ${CMAKE_CURRENT_BINARY_DIR}/shakedown_version.hpp)
+add_custom_target(shakedown_version
+  COMMAND ${CMAKE_COMMAND} -DVERSION=${SHAKEDOWN_VERSION} -DOUTPUT=${version_header}
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/cmake/WriteVersion.cmake
+  BYPRODUCTS ${version_header} VERBATIM)
+
+add_library(shakedown_common STATIC
+  driver.cpp fields.cpp host.cpp job.cpp run.cpp text.cpp version.cpp
+  arguments/axis.cpp arguments/binding.cpp arguments/command_line.cpp arguments/contract.cpp
+  arguments/plan.cpp arguments/sheet.cpp arguments/units.cpp
+  timing/clock.cpp timing/statistics.cpp timing/watchdog.cpp
+  results/csv.cpp results/grid.cpp results/json.cpp results/output.cpp results/record.cpp
+  results/report.cpp results/summary.cpp results/table.cpp results/verdict.cpp)
+add_library(shakedown::common ALIAS shakedown_common)
+add_dependencies(shakedown_common shakedown_version)
+cmake_path(GET CMAKE_CURRENT_SOURCE_DIR PARENT_PATH include_root)
+target_include_directories(shakedown_common PUBLIC ${include_root})
+set_source_files_properties(version.cpp PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(shakedown_common
+  PUBLIC fmt::fmt
+  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads Iconv::Iconv)
+
+find_package(MPI QUIET COMPONENTS CXX)
+if(MPI_FOUND)
+  add_library(shakedown_mpi STATIC EXCLUDE_FROM_ALL mpi/world.cpp mpi/waiting.cpp)
+  add_library(shakedown::mpi ALIAS shakedown_mpi)
+  target_link_libraries(shakedown_mpi PUBLIC shakedown::common MPI::MPI_CXX)
+endif()

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/fields.hpp"
+
+namespace shakedown {
+
+enum class AxisKind {
+  choice,  // one of `choices`
+  bytes,   // these three take a value, a list, FIRST:LAST (doubling) or FIRST:LAST:STEP
+  count,
+  real,
+  shape,  // a list of `choices` and shapes such as 4x3x361x540
+  text,   // a list of `choices`, or else any text, taken whole; Miniapp::check validates it
+};
+
+// A rule over a case is space-separated terms that must all hold. "key=a,b" holds if the key's
+// value matches one of those globs; "key!=a,b" holds otherwise, also when the key is absent.
+// Rules are text so that a reader of results can list a clause's cases without the miniapp.
+bool rule_holds(std::string_view rule, const Case& c);
+
+struct Axis {
+  std::string name;  // the key; in the flag, '_' is '-'
+  AxisKind kind = AxisKind::choice;
+  std::string help = {};
+  std::string defaults = {};  // as on the command line; empty: in a case only when asked for
+  std::vector<std::string> choices = {};
+  std::string only_if = {};  // a rule over earlier axes; where it fails, the axis is left out
+  double min = 1, max = 9007199254740992.0;
+  std::string bare_unit = "B";
+  std::string implied = {};  // the value when the flag comes with none
+};
+
+// Combinations that mean nothing. They are dropped from the cross product.
+struct Exclusion {
+  std::string rule;    // "chunks=step grid!=*x*x*x*"
+  std::string reason;  // "chunks=step needs a 4-D grid"
+};
+
+enum class Better { lower, higher };
+
+struct Metric {
+  std::string name;
+  std::string unit;  // a base unit
+  Better better = Better::higher;
+};
+
+// What a run record declares: enough to judge a miniapp's results against a contract.
+struct Schema {
+  std::string name;
+  std::vector<Axis> axes = {};  // the first varies slowest
+  std::vector<Exclusion> exclusions = {};
+  std::vector<std::string> observed = {};  // case keys that no flag sets: "link", "ranks"
+  std::vector<std::string> subject = {};   // "host", "peer", "device"; rank numbers are not listed
+  std::vector<Metric> metrics = {};
+
+  const Axis* axis(std::string_view key) const;
+  const Metric* metric(std::string_view key) const;
+  std::vector<std::string> axis_names() const;
+  // A value or fields as a user would type them: "size=1MiB".
+  std::string display(std::string_view key, const Value& value) const;
+  std::string display(const Fields& fields) const;
+};
+
+// The values asked for, by axis. An axis that is absent takes its defaults.
+using Selection = std::map<std::string, std::vector<Value>>;
+
+inline constexpr std::size_t most_axis_values = 10'000;
+inline constexpr std::size_t most_cases = 100'000;
+
+// Distinct values, in the order given. Throws SharedError.
+std::vector<Value> parse_axis_values(const Axis& axis, std::string_view text);
+
+// The cross product, less exclusions. Throws SharedError if nothing is left, if a selected axis
+// applies to no case, or past `most_cases`.
+std::vector<Case> expand_cases(const Schema& schema, const Selection& selection);
+
+}  // namespace shakedown

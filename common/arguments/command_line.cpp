@@ -1,0 +1,200 @@
+#include "common/arguments/command_line.hpp"
+
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+
+#include "common/arguments/units.hpp"
+#include "common/error.hpp"
+#include "common/text.hpp"
+#include "common/version.hpp"
+
+namespace shakedown {
+namespace {
+
+constexpr std::size_t help_indent = 28;
+constexpr std::uint64_t most_samples = 10'000'000;
+
+// What was given for each flag, by its name without dashes. A switch has one empty value.
+using Given = std::map<std::string, std::vector<std::string>>;
+
+std::string flag_of(const std::string& name) { return "--" + replace_all(name, "_", "-"); }
+
+Option axis_option(const Axis& axis) {
+  Option option{axis.name, "LIST", axis.help, axis.defaults};
+  if (axis.kind == AxisKind::text) option.value_name = "TEXT";
+  if (axis.kind == AxisKind::shape) option.value_name = "SHAPES";
+  if (axis.kind == AxisKind::bytes) option.value_name = "SIZES";
+  if (!axis.choices.empty()) option.help += " {" + join(axis.choices, ", ") + "}";
+  if (!axis.only_if.empty()) option.help += " (where " + axis.only_if + ")";
+  return option;
+}
+
+std::vector<Option> shared_options(const Miniapp& miniapp) {
+  std::vector<std::string> presets;
+  presets.reserve(miniapp.presets.size());
+  for (const Preset& preset : miniapp.presets) presets.push_back(preset.name + ": " + preset.help);
+  return {{"preset", "NAME", join(presets, "; ")},
+          {"format", "FORMAT", "what goes to standard output {table, csv, json}", "table"},
+          {"out", "DIR", "also write the JSON to a new .jsonl file there"},
+          {"limits", "FILE", "run this contract's cases, and judge them"},
+          {"dry-run", "", "list the cases, and the clauses they answer, without measuring"},
+          {"samples", "N", "timed samples per case", std::to_string(miniapp.default_samples)},
+          {"timeout", "SECONDS", "give up after this long with no progress", "300"},
+          {"seed", "N", "for the data and for random choices", "1"},
+          {"note", "TEXT", "kept in the run record"},
+          {"verbose", "", "print every subject's figures"},
+          {"version", "", "print the version, commit and libraries"}};
+}
+
+CLI::Option* declare(CLI::App& app, const Option& option, const std::string& group, Given& given) {
+  const std::string fallback = option.fallback.empty() ? "" : " [" + option.fallback + "]";
+  const std::string help = trim(wrap(option.help + fallback, 0, terminal_width - help_indent));
+  const auto keep = [&given, name = option.name](const CLI::results_t& values) {
+    given[name] = values;
+    return true;
+  };
+  if (option.value_name.empty()) {
+    return app
+        .add_flag_callback(
+            flag_of(option.name), [keep] { keep({""}); }, help)
+        ->group(group);
+  }
+  return app.add_option(flag_of(option.name), keep, help)
+      ->type_name(option.value_name)
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll)
+      ->group(group);
+}
+
+// Calls `use` with each value of a flag, and puts the flag's name before what it throws.
+template <class Function>
+void for_values(const Given& given, const std::string& name, bool repeatable, Function use) {
+  const auto found = given.find(name);
+  if (found == given.end()) return;
+  try {
+    if (!repeatable && found->second.size() > 1) throw SharedError("it is given more than once");
+    for (const std::string& value : found->second) use(value);
+  } catch (const SharedError& error) {
+    throw SharedError(flag_of(name) + ": " + error.what());
+  }
+}
+
+void apply_preset(const Miniapp& miniapp, Given& given) {
+  for_values(given, "preset", false, [&](const std::string& name) {
+    std::vector<std::string> names;
+    for (const Preset& preset : miniapp.presets) {
+      names.push_back(preset.name);
+      if (preset.name != name) continue;
+      for (const auto& [flag, value] : preset.flags) given.insert({flag, {value}});
+    }
+    if (!contains(names, name))
+      throw SharedError(in_quotes(name) + " is not one of " + join(names, ", "));
+  });
+}
+
+void read_shared_flags(const Given& given, Settings& settings) {
+  const auto once = [&](const char* name, auto use) { for_values(given, name, false, use); };
+  // An unset shell variable must not turn a judged run into one with no contract.
+  const auto path = [](const std::string& text) {
+    if (text.empty()) throw SharedError("the value is empty");
+    return text;
+  };
+  once("format", [&](const std::string& text) {
+    const std::vector<std::string> formats = {"table", "csv", "json"};
+    const auto found = std::find(formats.begin(), formats.end(), text);
+    if (found == formats.end())
+      throw SharedError(in_quotes(text) + " is not one of table, csv, json");
+    settings.format = static_cast<Format>(found - formats.begin());
+  });
+  once("samples", [&](const std::string& text) {
+    const std::uint64_t samples = parse_count(text);
+    if (samples < 1 || samples > most_samples) {
+      throw SharedError(
+          fmt::format("{} is outside the limits, 1 to {}", in_quotes(text), most_samples));
+    }
+    settings.samples = static_cast<int>(samples);
+    settings.samples_given = true;
+  });
+  once("timeout", [&](const std::string& text) {
+    settings.timeout_seconds = parse_real(text);
+    if (settings.timeout_seconds <= 0) throw SharedError(in_quotes(text) + " is not above 0");
+  });
+  once("out", [&](const std::string& text) { settings.out_dir = path(text); });
+  once("limits", [&](const std::string& text) { settings.limits_path = path(text); });
+  once("seed", [&](const std::string& text) { settings.seed = parse_count(text); });
+  once("note", [&](const std::string& text) { settings.note = text; });
+  settings.dry_run = given.contains("dry-run");
+  settings.verbose = given.contains("verbose");
+}
+
+void read_own_flags(const Miniapp& miniapp, const Given& given, Settings& settings) {
+  for (const Axis& axis : miniapp.schema.axes) {
+    for_values(given, axis.name, true, [&](const std::string& text) {
+      for (const Value& value : parse_axis_values(axis, text.empty() ? axis.implied : text))
+        add_once(settings.selection[axis.name], value);
+    });
+  }
+  for (const Option& option : miniapp.options) {
+    if (!option.fallback.empty()) settings.options[option.name] = option.fallback;
+    for_values(given, option.name, false,
+               [&](const std::string& text) { settings.options[option.name] = text; });
+  }
+}
+
+std::string version_text(const Miniapp& miniapp) {
+  std::string text = fmt::format("{} {}\n", miniapp.schema.name, version());
+  for (const auto& [name, value] : software_of(miniapp)) text += wrap(name + ": " + value.text());
+  return text;
+}
+
+}  // namespace
+
+Fields software_of(const Miniapp& miniapp) {
+  Fields software = build_software();
+  if (miniapp.software) {
+    for (const auto& [name, value] : miniapp.software()) software.set(name, value);
+  }
+  return software;
+}
+
+CommandLine parse_command_line(const Miniapp& miniapp, const std::vector<std::string>& command) {
+  CommandLine line;
+  line.settings.command = command;
+  line.settings.samples = miniapp.default_samples;
+
+  Given given;
+  CLI::App app(wrap(miniapp.summary, 0), miniapp.schema.name);
+  app.get_formatter()->column_width(help_indent);
+  app.allow_extras();
+  app.footer(
+      "A numeric axis takes a value, a list (8,1KiB), a doubling range (1:4MiB) or a stepped one\n"
+      "(100kB:1MB:100kB). kB and MB are decimal; KiB, Ki and K are binary. Defaults are in [ ].\n"
+      "Exit status: 0 PASS or VERIFIED, 1 INCOMPLETE, 2 WRONG, 5 FAIL.");
+  for (const Option& option : miniapp.options) declare(app, option, "Options", given);
+  for (const Option& option : shared_options(miniapp)) declare(app, option, "Options", given);
+  for (const Axis& axis : miniapp.schema.axes) {
+    CLI::Option* flag = declare(app, axis_option(axis), "Axes", given);
+    if (!axis.implied.empty()) flag->type_size(0, 1);
+  }
+
+  try {
+    app.parse(std::vector<std::string>(command.rbegin(), command.rend() - 1));
+    for (const std::string& extra : app.remaining()) {
+      if (miniapp.pass_through_prefix.empty() || !extra.starts_with(miniapp.pass_through_prefix)) {
+        throw SharedError(in_quotes(extra) + " is not a flag that --help lists");
+      }
+      line.settings.passed_through.push_back(extra);
+    }
+    apply_preset(miniapp, given);
+    read_shared_flags(given, line.settings);
+    read_own_flags(miniapp, given, line.settings);
+    if (given.contains("version")) line.text = version_text(miniapp);
+  } catch (const CLI::CallForHelp&) {
+    line.text = app.help();
+  } catch (const std::runtime_error& error) {
+    line.error = error.what();
+  }
+  return line;
+}
+
+}  // namespace shakedown

@@ -1,0 +1,83 @@
+#include "common/arguments/plan.hpp"
+
+#include <fmt/core.h>
+
+#include <unordered_map>
+
+#include "common/error.hpp"
+#include "common/text.hpp"
+
+namespace shakedown {
+namespace {
+
+bool admits(const Selection& selection, const Case& c) {
+  return std::all_of(selection.begin(), selection.end(), [&](const auto& flag) {
+    const Value* value = c.find(flag.first);
+    return value == nullptr || contains(flag.second, *value);
+  });
+}
+
+std::string direction_warning(const Clause& clause, const Schema& schema) {
+  const bool is_floor = clause.op == Op::at_least || clause.op == Op::above;
+  if (is_floor == (schema.metric(clause.metric)->better == Better::higher)) return {};
+  return fmt::format("{}: with {}, a slower {} passes and a faster one fails", clause.place,
+                     op_text(clause.op), clause.metric);
+}
+
+}  // namespace
+
+Plan make_plan(const Miniapp& miniapp, const Settings& settings, const SharedFileReader& read) {
+  const std::vector<Selection> selections =
+      miniapp.selections ? miniapp.selections(settings, read) : std::vector{settings.selection};
+  Plan plan;
+  std::unordered_map<std::string, std::size_t> positions;
+  const auto add = [&](const Case& c) -> std::vector<std::string>& {
+    const auto [entry, fresh] = positions.emplace(c.str(), plan.cases.size());
+    if (fresh) {
+      if (plan.cases.size() == most_cases) {
+        throw SharedError(fmt::format("that is more than {} cases; ask for fewer", most_cases));
+      }
+      plan.cases.push_back(c);
+      plan.clause_ids.emplace_back();
+    }
+    return plan.clause_ids[entry->second];
+  };
+
+  if (settings.limits_path.empty()) {
+    for (const Selection& selection : selections) {
+      for (const Case& c : expand_cases(miniapp.schema, selection)) add(c);
+    }
+    return plan;
+  }
+
+  const Contract contract =
+      parse_contract(read(settings.limits_path, most_contract_bytes), settings.limits_path);
+  plan.warnings = contract.warnings;
+  plan.clauses = bind_clauses(contract, miniapp.schema);
+  if (plan.clauses.empty()) {
+    throw SharedError(
+        fmt::format("{} has no clause for {}", settings.limits_path, miniapp.schema.name));
+  }
+  for (const BoundClause& bound : plan.clauses) {
+    std::size_t left_out = 0;
+    for (const Case& c : bound.cases) {
+      const auto admits_case = [&](const Selection& selection) { return admits(selection, c); };
+      if (std::any_of(selections.begin(), selections.end(), admits_case)) {
+        add(c).push_back(bound.clause.id);
+      } else {
+        ++left_out;
+      }
+    }
+    if (left_out > 0) {
+      plan.warnings.push_back(
+          fmt::format("the flags leave out {} of the {} cases of {}, so this run cannot pass it",
+                      left_out, bound.cases.size(), bound.clause.id));
+    }
+    if (std::string warning = direction_warning(bound.clause, miniapp.schema); !warning.empty()) {
+      plan.warnings.push_back(std::move(warning));
+    }
+  }
+  return plan;
+}
+
+}  // namespace shakedown

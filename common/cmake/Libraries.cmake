@@ -1,0 +1,20 @@
+# CLI11, nlohmann_json and fmt: the installed ones, or else a pinned download.
+include(FetchContent)
+
+macro(shakedown_find_or_fetch package version repository tag)
+  find_package(${package} ${version} QUIET)
+  if(NOT ${package}_FOUND)
+    message(STATUS "${package} is not installed; fetching ${tag}. With no internet, set "
+                   "CMAKE_PREFIX_PATH, or FETCHCONTENT_SOURCE_DIR_<NAME> to its source.")
+    FetchContent_Declare(${package}
+      GIT_REPOSITORY https://github.com/${repository}.git GIT_TAG ${tag} GIT_SHALLOW ON)
+    FetchContent_MakeAvailable(${package})
+  endif()
+endmacro()
+
+set(FMT_INSTALL OFF CACHE BOOL "")
+set(FMT_SYSTEM_HEADERS ON CACHE BOOL "")
+set(JSON_SystemInclude ON CACHE BOOL "")
+shakedown_find_or_fetch(CLI11 2.1 CLIUtils/CLI11 v2.4.2)
+shakedown_find_or_fetch(nlohmann_json 3.10 nlohmann/json v3.11.3)
+shakedown_find_or_fetch(fmt 9 fmtlib/fmt 10.2.1)

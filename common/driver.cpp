@@ -1,0 +1,213 @@
+// A run from start to end: flags, cases, measuring, and each way of ending.
+#include <fcntl.h>
+#include <fmt/chrono.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <random>
+#include <set>
+#include <thread>
+
+#include "common/arguments/command_line.hpp"
+#include "common/error.hpp"
+#include "common/host.hpp"
+#include "common/run_state.hpp"
+#include "common/text.hpp"
+#include "common/timing/watchdog.hpp"
+#include "common/version.hpp"
+
+namespace shakedown {
+namespace {
+
+using namespace std::chrono_literals;
+using State = Run::State;
+
+constexpr double finalize_timeout_seconds = 10;
+
+void complain(const State& state, const std::string& message) {
+  std::string text = state.miniapp.schema.name + ": ";
+  for (const std::string& line : split(trim(message), '\n')) text += printable(line) + '\n';
+  tell(text);
+}
+
+// Runs `action` on rank 0. Every rank gets its text, or throws its error.
+std::string on_root(Job& job, const std::function<std::string()>& action) {
+  std::string reply;
+  try {
+    if (job.rank() == 0) reply = '+' + action();
+  } catch (const std::exception& error) {
+    reply = std::string("!") + error.what();
+  }
+  reply = job.broadcast(reply);
+  if (reply[0] == '!') throw SharedError(reply.substr(1));
+  return reply.substr(1);
+}
+
+RunRecord describe_run(const State& state, const Job& job) {
+  std::random_device random;
+  RunRecord run{.id = fmt::format("{:08x}{:08x}", random(), random()),
+                .schema = state.miniapp.schema,
+                .version = version(),
+                .started = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr))),
+                .note = state.settings.note,
+                .command = state.settings.command,
+                .hosts = {},
+                .ranks = job.ranks(),
+                .software = software_of(state.miniapp),
+                .environment = recorded_environment()};
+  std::set<std::string> seen;
+  for (int rank = 0; rank < job.ranks(); ++rank) {
+    if (seen.insert(job.host_of(rank)).second) run.hosts.push_back(job.host_of(rank));
+  }
+  return run;
+}
+
+// For a failure that the ranks cannot agree on. Either thread may call it.
+void abort_run(State& state, const std::string& cause) {
+  // What follows may block on the very disk, pipe or network that has failed.
+  std::thread([&state] {
+    std::this_thread::sleep_for(4s);
+    std::thread([&state] { state.job.load()->abort(state.failure_status); }).detach();
+    std::this_thread::sleep_for(4s);
+    std::_Exit(state.failure_status);
+  }).detach();
+
+  Job& job = *state.job;
+  const std::lock_guard lock(state.mutex);
+  std::string message = job.ranks() > 1 ? fmt::format("rank {} on ", job.rank()) : "on ";
+  message += job.host_of(job.rank()) + ": " + cause;
+  if (!state.current_case.empty()) message += "; the case was " + state.current_case;
+  complain(state, message);
+  if (state.report) state.report->finish(message);
+  watchdog::remove_scratch_files();
+  job.abort(state.failure_status);
+}
+
+void on_alarm(State& state, const watchdog::Alarm& alarm) {
+  Job& job = *state.job;
+  if (state.final_status >= 0) {
+    if (job.rank() == 0 && alarm.signal == 0) {
+      complain(state, "warning: MPI_Finalize hangs; the results are complete, and stand");
+    }
+    job.leave(state.final_status);
+  }
+  if (alarm.signal != 0) {
+    abort_run(state, fmt::format("stopped by {}", alarm.signal == SIGTERM
+                                                      ? "SIGTERM (the job's time limit?)"
+                                                  : alarm.signal == SIGINT ? "SIGINT"
+                                                                           : "SIGHUP"));
+  }
+  std::string cause = fmt::format("no progress for {} s (--timeout) in {}",
+                                  state.settings.timeout_seconds, alarm.call);
+  if (alarm.peer_rank >= 0) {
+    cause +=
+        fmt::format(", waiting for rank {} on {}", alarm.peer_rank, job.host_of(alarm.peer_rank));
+  }
+  abort_run(state, cause);
+}
+
+void refuse_split_worlds(const Job& job) {
+  const int tasks = launched_tasks().value_or(1);
+  if (job.ranks() > 1 || tasks <= 1) return;
+  if (launched_rank().value_or(0) != 0) std::this_thread::sleep_for(1s);  // let task 0 explain
+  throw SharedError(fmt::format(
+      "the launcher started {} tasks, but each is an MPI world of one rank. With srun, add "
+      "--mpi=pmi2 or --mpi=pmix; with mpiexec, use the one from the MPI that this was built with",
+      tasks));
+}
+
+// The exit status, alike on every rank.
+int plan_and_measure(State& state, const CommandLine& line,
+                     const std::function<void(Run&)>& measure) {
+  Job& job = *state.job;
+  const Miniapp& miniapp = state.miniapp;
+  const auto print_instead = [&](const std::string& text) {
+    on_root(job, [&] { return write_standard_output(text), ""; });
+    return 0;
+  };
+  if (!line.error.empty()) throw SharedError(line.error);
+  if (!line.text.empty()) return print_instead(line.text);
+  heartbeat("preparing the run");
+  if (const std::string text = miniapp.listing ? miniapp.listing(state.settings) : "";
+      !text.empty()) {
+    return print_instead(text);
+  }
+
+  state.plan = make_plan(miniapp, state.settings, [&](const std::string& path, std::size_t most) {
+    return on_root(job, [&] { return read_file(path, most); });
+  });
+  if (miniapp.check) miniapp.check(state.settings, state.plan.cases);
+  for (const std::string& warning : state.plan.warnings) {
+    if (job.rank() == 0) complain(state, "warning: " + warning);
+  }
+  if (state.settings.dry_run)
+    return print_instead(render_plan(miniapp.schema, state.plan, state.settings.format));
+
+  on_root(job, [&] {
+    auto report = std::make_shared<Report>(describe_run(state, job), state.settings,
+                                           miniapp.tables(state.plan.cases), state.plan);
+    const std::lock_guard lock(state.mutex);
+    state.report = std::move(report);
+    return "";
+  });
+  Run run(state);
+  if (job.oversubscribed()) {
+    run.warn(
+        "there are more ranks than cores for them, so the figures are labelled oversubscribed");
+  }
+  if (!state.plan.cases.empty()) measure(run);
+  job.gather("");  // Rank 0 must not print a pass while another rank can still fail.
+  heartbeat("writing the results");
+  return std::stoi(
+      on_root(job, [&] { return std::to_string(exit_status(state.report->finish(""))); }));
+}
+
+}  // namespace
+
+int run_miniapp(int argc, char** argv, const Miniapp& miniapp,
+                const std::function<void(Run&)>& measure, const std::function<Job&()>& start_job) {
+  std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
+  // Were one of these closed, the next file opened would take its place. Writes still fail.
+  for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+    if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);
+  }
+  const CommandLine line = parse_command_line(miniapp, {argv, argv + argc});
+  State state{miniapp, line.settings};
+  const bool measures = line.error.empty() && line.text.empty() && !line.settings.dry_run;
+  const bool parallel = start_job && (measures || launched_tasks());
+  const int task = parallel ? launched_rank().value_or(0) : 0;
+  heartbeat("start-up");
+  watchdog::start(state.settings.timeout_seconds,
+                  [&](const watchdog::Alarm& alarm) { on_alarm(state, alarm); });
+
+  int status = 0;
+  bool speaks = task == 0;
+  try {
+    if (parallel) {
+      watchdog::set_place(task, launched_tasks().value_or(1));
+      Job& job = start_job();
+      state.job = &job;
+      if (job.ranks() > 1) speaks = job.rank() == 0;
+      refuse_split_worlds(job);
+      watchdog::set_place(job.rank(), job.ranks());
+    }
+    status = plan_and_measure(state, line, measure);
+  } catch (const SharedError& error) {
+    if (speaks) complain(state, error.what());
+    if (state.report) state.report->finish(error.what());
+    status = state.failure_status;
+  } catch (const std::exception& error) {
+    watchdog::await_turn_to_fail();
+    const bool memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
+    abort_run(state, memory ? "out of memory; ask for a smaller case" : error.what());
+  }
+
+  state.final_status = status;
+  watchdog::set_last_timeout(std::min(state.settings.timeout_seconds, finalize_timeout_seconds));
+  state.job.load()->finalize();
+  watchdog::stop();
+  return status;
+}
+
+}  // namespace shakedown

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <variant>
+#include <vector>
+
+namespace shakedown {
+
+// A word or a number. Whole numbers are exact up to 2^53, and print without a point.
+class Value {
+ public:
+  Value(std::string text) : value_(std::move(text)) {}
+  Value(const char* text) : value_(std::string(text)) {}
+  template <class Number>
+  requires std::is_arithmetic_v<Number> Value(Number number)
+      : value_(static_cast<double>(number)) {}
+
+  bool is_number() const { return std::holds_alternative<double>(value_); }
+  double number() const { return std::get<double>(value_); }
+  std::string text() const;
+  bool operator==(const Value&) const = default;
+
+ private:
+  std::variant<double, std::string> value_;
+};
+
+// Named values in the order they were set: a case, a subject, the software stack.
+class Fields {
+ public:
+  using Entry = std::pair<std::string, Value>;
+  Fields() = default;
+  Fields(std::initializer_list<Entry> entries) : entries_(entries) {}
+
+  Fields& set(std::string_view key, Value value);
+  const Value* find(std::string_view key) const;
+  bool has(std::string_view key) const { return find(key) != nullptr; }
+
+  // These three throw if the key is absent.
+  std::string text(std::string_view key) const { return at(key).text(); }
+  double number(std::string_view key) const { return at(key).number(); }
+  std::uint64_t count(std::string_view key) const {
+    return static_cast<std::uint64_t>(number(key));
+  }
+
+  // Those of `keys` that are present, in the order of `keys`.
+  Fields only(const std::vector<std::string>& keys) const;
+  // "test=pingpong size=8"
+  std::string str() const;
+
+  auto begin() const { return entries_.begin(); }
+  auto end() const { return entries_.end(); }
+  bool empty() const { return entries_.empty(); }
+  bool operator==(const Fields&) const = default;
+
+ private:
+  const Value& at(std::string_view key) const;
+  std::vector<Entry> entries_;
+};
+
+using Case = Fields;
+
+}  // namespace shakedown

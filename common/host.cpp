@@ -1,0 +1,137 @@
+#include "common/host.hpp"
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+
+#include "common/arguments/units.hpp"
+#include "common/error.hpp"
+#include "common/text.hpp"
+
+namespace shakedown {
+namespace {
+
+// The number after `key` in a file such as /proc/meminfo; its first number if there is no key.
+std::optional<std::uint64_t> number_in(const std::string& path, std::string_view key = {}) {
+  std::ifstream file(path);
+  for (std::string word; !key.empty() && file >> word && word != key;) {
+  }
+  std::uint64_t number = 0;
+  return file >> number ? std::optional(number) : std::nullopt;
+}
+
+std::uint64_t room(std::optional<std::uint64_t> limit, std::optional<std::uint64_t> used) {
+  return limit ? *limit - std::min(*limit, used.value_or(0)) : UINT64_MAX;
+}
+
+// Slurm puts its limit on an ancestor of the task's cgroup. Page cache can be reclaimed, so only
+// anonymous memory counts as used.
+std::uint64_t cgroup_room() {
+  std::uint64_t least = UINT64_MAX;
+  std::ifstream groups("/proc/self/cgroup");
+  for (std::string line; std::getline(groups, line);) {
+    const std::vector<std::string> parts = split(line, ':');
+    if (parts.size() < 3 || (!parts[1].empty() && parts[1] != "memory")) continue;
+    const bool v2 = parts[1].empty();
+    for (std::filesystem::path group = parts[2];; group = group.parent_path()) {
+      const std::string files = fmt::format("/sys/fs/cgroup/{}{}/memory.", parts[1], group.c_str());
+      least = std::min(least, room(number_in(files + (v2 ? "max" : "limit_in_bytes")),
+                                   number_in(files + "stat", v2 ? "anon" : "total_rss")));
+      if (!group.has_relative_path()) break;
+    }
+  }
+  return least;
+}
+
+// Open MPI's and MPICH's launchers come first: inside a Slurm job they start their own daemons
+// with srun, whose variables the ranks inherit. A batch script's plain commands see Slurm's too,
+// all but SLURM_STEP_NUM_TASKS.
+std::optional<int> launcher_number(const char* open_mpi, const char* mpich, const char* slurm) {
+  const char* text = std::getenv(open_mpi);
+  if (text == nullptr) text = std::getenv(mpich);
+  if (text == nullptr && std::getenv("SLURM_STEP_NUM_TASKS") != nullptr) text = std::getenv(slurm);
+  if (text == nullptr) return std::nullopt;
+  return std::max(0, std::atoi(text));
+}
+
+}  // namespace
+
+std::string host_name() {
+  std::array<char, 256> name{};
+  return gethostname(name.data(), name.size() - 1) == 0 ? name.data() : "unknown";
+}
+
+std::uint64_t available_memory_bytes() {
+  std::uint64_t least = cgroup_room();
+  if (const auto kib = number_in("/proc/meminfo", "MemAvailable:")) {
+    least = std::min(least, *kib * 1024);
+  }
+  if (rlimit cap{}; getrlimit(RLIMIT_AS, &cap) == 0 && cap.rlim_cur != RLIM_INFINITY) {
+    const std::uint64_t mapped = number_in("/proc/self/status", "VmSize:").value_or(0) * 1024;
+    least = std::min(least, room(cap.rlim_cur, mapped));
+  }
+  return least;
+}
+
+std::optional<int> launched_tasks() {
+  return launcher_number("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS");
+}
+
+std::optional<int> launched_rank() {
+  return launcher_number("OMPI_COMM_WORLD_RANK", "PMI_RANK", "SLURM_PROCID");
+}
+
+std::optional<int> local_rank() {
+  return launcher_number("OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "SLURM_LOCALID");
+}
+
+int local_tasks() {
+  int most = launcher_number("OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "").value_or(0);
+  const char* per_node = std::getenv("SLURM_STEP_TASKS_PER_NODE");  // "4(x2),3"
+  if (most == 0 && per_node != nullptr) {
+    for (const std::string& part : split(per_node, ','))
+      most = std::max(most, std::atoi(part.c_str()));
+  }
+  return std::max(most, 1);
+}
+
+Fields recorded_environment() {
+  const std::vector<std::string> allowed = split(
+      "SLURM_CLUSTER_NAME SLURM_JOB_ID SLURM_STEP_ID SLURM_PROCID SLURM_JOB_NODELIST "
+      "SLURM_CPU_BIND_TYPE "
+      "LOADEDMODULES LD_PRELOAD OMP_* KOKKOS_* POCL_* *_VISIBLE_DEVICES MPICH_* MPIR_CVAR_* "
+      "OMPI_MCA_pml OMPI_MCA_btl OMPI_MCA_osc OMPI_MCA_io I_MPI_FABRICS UCX_TLS UCX_NET_DEVICES "
+      "UCX_RNDV_* FI_PROVIDER ROMIO_HINTS HDF5_USE_FILE_LOCKING",
+      ' ');
+  Fields recorded;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string name(*entry, std::strcspn(*entry, "="));
+    const char* value = std::getenv(name.c_str());
+    for (const std::string& pattern : allowed) {
+      if (value != nullptr && glob_matches(pattern, name)) recorded.set(name, value);
+    }
+  }
+  return recorded;
+}
+
+std::string read_file(const std::string& path, std::size_t most_bytes) {
+  std::ifstream file(path, std::ios::binary);
+  std::string bytes;
+  std::array<char, 65536> block{};
+  while (file && bytes.size() <= most_bytes) {
+    file.read(block.data(), block.size());
+    bytes.append(block.data(), static_cast<std::size_t>(file.gcount()));
+  }
+  if (bytes.size() > most_bytes) {
+    throw SharedError(fmt::format("{} is over the limit of {}", path, format_bytes(most_bytes)));
+  }
+  if (!file.eof()) throw SharedError(fmt::format("cannot read {}: {}", path, std::strerror(errno)));
+  return bytes;
+}
+
+}  // namespace shakedown

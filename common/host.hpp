@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "common/fields.hpp"
+
+// What this process can learn about its node and its launcher, without MPI.
+namespace shakedown {
+
+std::string host_name();
+
+// The least of the node's available memory, the room in this cgroup, and `ulimit -v`'s room.
+// Processes that share a node each see the whole of the first two.
+std::uint64_t available_memory_bytes();
+
+// How many tasks srun or mpiexec says it started; nothing without a launcher.
+std::optional<int> launched_tasks();
+// This task's number among them all, and among those on its node; nothing without a launcher.
+std::optional<int> launched_rank();
+std::optional<int> local_rank();
+// How many tasks share this node, at most; 1 without a launcher.
+int local_tasks();
+
+// The environment variables that bear on a figure, from an allow-list.
+Fields recorded_environment();
+
+// Throws SharedError if the file cannot be read or is longer than `most_bytes`.
+std::string read_file(const std::string& path, std::size_t most_bytes);
+
+}  // namespace shakedown

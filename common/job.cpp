@@ -1,0 +1,15 @@
+#include "common/job.hpp"
+
+#include <cstdlib>
+
+#include "common/host.hpp"
+
+namespace shakedown {
+
+std::string Job::host_of(int /*rank*/) const { return host_name(); }
+
+void Job::abort(int status) { std::_Exit(status); }
+
+void Job::leave(int status) { std::_Exit(status); }
+
+}  // namespace shakedown

@@ -1,0 +1,272 @@
+#include "common/results/json.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+
+#include "common/error.hpp"
+#include "common/text.hpp"
+
+namespace shakedown {
+namespace {
+
+using Json = nlohmann::ordered_json;
+using Strings = std::vector<std::string>;
+
+constexpr std::array<const char*, 6> axis_kinds = {"choice", "bytes", "count",
+                                                   "real",   "shape", "text"};
+
+Json encode(double number) {
+  const bool whole = std::abs(number) <= 0x1p53 && number == std::trunc(number);
+  return whole ? Json(static_cast<std::int64_t>(number)) : Json(number);
+}
+
+Json encode(const Fields& fields) {
+  Json object = Json::object();
+  for (const auto& [key, value] : fields) {
+    object[key] = value.is_number() ? encode(value.number()) : Json(value.text());
+  }
+  return object;
+}
+
+Json record(const char* kind, const std::string& run_id, const Json& body) {
+  Json whole = {{"record", kind}, {"run", run_id}};
+  whole.update(body);
+  return whole;
+}
+
+std::string line(const Json& json) {
+  return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+Fields decode_fields(const Json& parent, const char* key) {
+  Fields fields;
+  const auto object = parent.find(key);
+  if (object == parent.end()) return fields;
+  for (const auto& [name, value] : object->get_ref<const Json::object_t&>()) {
+    if (value.is_number()) fields.set(name, value.get<double>());
+    if (value.is_string()) fields.set(name, value.get<std::string>());
+  }
+  return fields;
+}
+
+Schema decode_schema(const Json& json) {
+  Schema schema{.name = json.at("miniapp")};
+  for (const auto& [name, declared] : json.at("axes").get_ref<const Json::object_t&>()) {
+    const auto* kind =
+        std::find(axis_kinds.begin(), axis_kinds.end(), declared.at("kind").get<std::string>());
+    if (kind == axis_kinds.end()) throw std::runtime_error("axis " + name + " is of no known kind");
+    Axis& axis =
+        schema.axes.emplace_back(Axis{name, static_cast<AxisKind>(kind - axis_kinds.begin())});
+    axis.defaults = declared.value("defaults", "");
+    axis.choices = declared.value("choices", Strings());
+    axis.only_if = declared.value("only_if", "");
+    axis.min = declared.value("min", 0.0);
+    axis.max = declared.value("max", axis.max);
+    axis.bare_unit = declared.value("bare_unit", axis.bare_unit);
+  }
+  for (const Json& exclusion : json.value("exclusions", Json::array())) {
+    schema.exclusions.push_back({exclusion.at("rule"), exclusion.at("reason")});
+  }
+  schema.observed = json.value("observed", Strings());
+  schema.subject = json.value("subject", Strings());
+  for (const auto& [name, metric] : json.at("metrics").get_ref<const Json::object_t&>()) {
+    const bool lower_is_better = metric.at("better") == "lower";
+    schema.metrics.push_back(
+        {name, metric.at("unit"), lower_is_better ? Better::lower : Better::higher});
+  }
+  return schema;
+}
+
+RunRecord decode_run(const Json& json) {
+  if (json.at("format").get<double>() > result_format) {
+    throw SharedError(fmt::format("it is in format {}, and this version reads up to format {}",
+                                  json.at("format").dump(), result_format));
+  }
+  return {.id = json.at("run"),
+          .format = json.at("format"),
+          .schema = decode_schema(json),
+          .version = json.value("version", ""),
+          .started = json.value("started", ""),
+          .note = json.value("note", ""),
+          .command = json.value("command", Strings()),
+          .hosts = json.value("hosts", Strings()),
+          .ranks = json.value("ranks", 1),
+          .software = decode_fields(json, "software"),
+          .environment = decode_fields(json, "environment")};
+}
+
+Statistics decode_statistics(const Json& json) {
+  const auto figure = [&](const char* key) { return json.at(key).get<double>(); };
+  Statistics stats{
+      json.at("unit"),  json.at("samples"), json.value("ops_per_sample", std::uint64_t{1}),
+      figure("median"), figure("mean"),     figure("best"),
+      figure("worst")};
+  if (json.contains("p95")) stats.p95 = figure("p95");
+  if (json.contains("p99")) stats.p99 = figure("p99");
+  return stats;
+}
+
+Result decode_result(const Json& json) {
+  Result result{.parameters = decode_fields(json, "case"),
+                .subject = decode_fields(json, "subject"),
+                .labels = json.value("labels", Strings()),
+                .details = decode_fields(json, "details")};
+  if (const auto details = json.find("details"); details != json.end()) {
+    for (const auto& [name, list] : details->get_ref<const Json::object_t&>()) {
+      const auto numeric = [](const Json& item) { return item.is_number(); };
+      if (list.is_array() && std::all_of(list.begin(), list.end(), numeric)) {
+        list.get_to(result.detail_lists[name]);
+      }
+    }
+  }
+  const std::string status = json.at("status");
+  if (status == "wrong") {
+    result.wrong(json.value("reason", ""));
+  } else if (status == "skipped") {
+    result.skip(json.value("reason", ""));
+  } else if (status == "verified") {
+    std::map<std::string, Statistics> figures;
+    for (const auto& [name, stats] : json.at("metrics").get_ref<const Json::object_t&>()) {
+      figures.emplace(name, decode_statistics(stats));
+    }
+    result.verify(std::move(figures));
+  } else {
+    throw std::runtime_error(in_quotes(status) + " is not a status");
+  }
+  return result;
+}
+
+EndRecord decode_end(const Json& json) {
+  const std::string name = json.at("result");
+  for (const Outcome outcome :
+       {Outcome::wrong, Outcome::incomplete, Outcome::fail, Outcome::pass, Outcome::verified}) {
+    if (outcome_name(outcome) == name) {
+      return {outcome, json.value("error", ""), json.value("remarks", Strings())};
+    }
+  }
+  throw std::runtime_error(in_quotes(name) + " is not a result");
+}
+
+}  // namespace
+
+std::string to_json(const RunRecord& run) {
+  Json axes = Json::object(), exclusions = Json::array(), metrics = Json::object();
+  for (const Axis& axis : run.schema.axes) {
+    Json& declared = axes[axis.name] = {
+        {"kind", axis_kinds.at(static_cast<std::size_t>(axis.kind))}, {"defaults", axis.defaults}};
+    if (!axis.choices.empty()) declared["choices"] = axis.choices;
+    if (!axis.only_if.empty()) declared["only_if"] = axis.only_if;
+    if (axis.kind == AxisKind::bytes) declared["bare_unit"] = axis.bare_unit;
+    if (contains(std::array{AxisKind::bytes, AxisKind::count, AxisKind::real}, axis.kind)) {
+      declared.update({{"min", encode(axis.min)}, {"max", encode(axis.max)}});
+    }
+  }
+  for (const Exclusion& exclusion : run.schema.exclusions) {
+    exclusions.push_back({{"rule", exclusion.rule}, {"reason", exclusion.reason}});
+  }
+  for (const Metric& metric : run.schema.metrics) {
+    metrics[metric.name] = {{"unit", metric.unit},
+                            {"better", metric.better == Better::lower ? "lower" : "higher"}};
+  }
+  return line(record("run", run.id,
+                     {{"format", run.format},
+                      {"miniapp", run.schema.name},
+                      {"version", run.version},
+                      {"started", run.started},
+                      {"command", run.command},
+                      {"ranks", run.ranks},
+                      {"hosts", run.hosts},
+                      {"note", run.note},
+                      {"software", encode(run.software)},
+                      {"environment", encode(run.environment)},
+                      {"axes", axes},
+                      {"exclusions", exclusions},
+                      {"observed", run.schema.observed},
+                      {"subject", run.schema.subject},
+                      {"metrics", metrics}}));
+}
+
+std::string to_json(const std::string& run_id, const Result& result) {
+  Json json = record("result", run_id,
+                     {{"case", encode(result.parameters)},
+                      {"subject", encode(result.subject)},
+                      {"status", status_name(result.status)},
+                      {"labels", result.labels},
+                      {"details", encode(result.details)}});
+  for (const auto& [name, values] : result.detail_lists) {
+    Json& list = json["details"][name] = Json::array();
+    for (const double value : values) list.push_back(encode(value));
+  }
+  if (result.status != Status::verified) {
+    json["reason"] = result.reason;
+    return line(json);
+  }
+  json["metrics"] = Json::object();
+  for (const auto& [name, stats] : result.metrics) {
+    Json& metric = json["metrics"][name] = {
+        {"unit", stats.unit}, {"samples", stats.samples}, {"ops_per_sample", stats.ops_per_sample}};
+    for (const std::string_view stat : statistic_names) {
+      if (const auto figure = stats.get(stat)) metric[std::string(stat)] = *figure;
+    }
+  }
+  return line(json);
+}
+
+std::string to_json(const std::string& run_id, const Suspect& suspect) {
+  return line(
+      record("suspect", run_id,
+             {{"kind", suspect.kind}, {"hosts", suspect.hosts}, {"evidence", suspect.evidence}}));
+}
+
+std::string to_json(const std::string& run_id, const Verdict& verdict) {
+  const auto or_null = [](std::optional<double> number) { return number ? Json(*number) : Json(); };
+  return line(record("verdict", run_id,
+                     {{"id", verdict.id},
+                      {"verdict", ruling_name(verdict.ruling)},
+                      {"measured", or_null(verdict.measured)},
+                      {"limit", verdict.limit},
+                      {"unit", verdict.unit},
+                      {"margin", or_null(verdict.margin)},
+                      {"matches", verdict.matches},
+                      {"worst_case", encode(verdict.worst_case)},
+                      {"worst_subject", encode(verdict.worst_subject)},
+                      {"labels", verdict.labels},
+                      {"reason", verdict.reason}}));
+}
+
+std::string to_json(const std::string& run_id, const EndRecord& end) {
+  Json json = record("end", run_id, {{"result", outcome_name(end.outcome)}});
+  if (!end.error.empty()) json["error"] = end.error;
+  if (!end.remarks.empty()) json["remarks"] = end.remarks;
+  return line(json);
+}
+
+std::string planned_case_json(const Case& planned, const Strings& clause_ids) {
+  return line({{"record", "case"}, {"case", encode(planned)}, {"clauses", clause_ids}});
+}
+
+Record parse_record(std::string_view text) {
+  try {
+    // Copying and freeing are recursive in depth; no record comes near this.
+    if (std::count(text.begin(), text.end(), '[') + std::count(text.begin(), text.end(), '{') >
+        5000) {
+      throw std::runtime_error("not a record: it nests too much");
+    }
+    const Json json = Json::parse(text);
+    const std::string kind = json.at("record");
+    Record parsed{json.at("run"), {}};
+    if (kind == "run") parsed.body = decode_run(json);
+    if (kind == "result") parsed.body = decode_result(json);
+    if (kind == "suspect")
+      parsed.body = Suspect{json.at("kind"), json.at("hosts"), json.value("evidence", "")};
+    if (kind == "end") parsed.body = decode_end(json);
+    return parsed;
+  } catch (const Json::exception& error) {
+    const std::string_view cause = error.what();  // "[json.exception.parse_error.101] cause"
+    throw std::runtime_error("not a record: " + trim(cause.substr(cause.find(']') + 1, 200)));
+  }
+}
+
+}  // namespace shakedown

@@ -1,0 +1,75 @@
+#include "common/results/output.hpp"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdio>
+#include <filesystem>
+#include <system_error>
+
+#include "common/text.hpp"
+
+namespace shakedown {
+namespace {
+
+std::atomic<bool> progress_shown = false;
+
+[[noreturn]] void fail(int error, const std::string& name) {
+  throw std::system_error(error, std::generic_category(), "cannot write to " + name);
+}
+
+void clear_progress() {
+  if (progress_shown.exchange(false)) std::fputs("\r\033[K", stderr);
+}
+
+}  // namespace
+
+void write_all(int descriptor, std::string_view text, const std::string& name) {
+  while (!text.empty()) {
+    const ssize_t written = ::write(descriptor, text.data(), text.size());
+    if (written >= 0) {
+      text.remove_prefix(static_cast<std::size_t>(written));
+    } else if (errno == EAGAIN) {
+      pollfd ready{descriptor, POLLOUT, 0};
+      poll(&ready, 1, -1);
+    } else if (errno != EINTR) {
+      fail(errno, name);
+    }
+  }
+}
+
+void write_standard_output(std::string_view text) {
+  clear_progress();
+  write_all(STDOUT_FILENO, text, "standard output");
+}
+
+void show_progress(std::string_view line) {
+  if (isatty(STDERR_FILENO) == 0) return;
+  // Line wrapping is off meanwhile, so a narrow terminal keeps to one line too.
+  std::fprintf(stderr, "\r\033[K\033[?7l%s\033[?7h", printable(line).c_str());
+  progress_shown = true;
+}
+
+void tell(std::string_view text) {
+  clear_progress();
+  std::fwrite(text.data(), 1, text.size(), stderr);
+}
+
+ResultFile::ResultFile(const std::string& dir, const std::string& name)
+    : path_(std::filesystem::path(dir) / name) {
+  std::error_code error;
+  std::filesystem::create_directories(dir, error);
+  if (error) fail(error.value(), dir);
+  descriptor_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  if (descriptor_ < 0) fail(errno, dir);
+}
+
+ResultFile::~ResultFile() { close(descriptor_); }
+
+void ResultFile::sync() {
+  if (fsync(descriptor_) != 0 && errno != EINVAL) fail(errno, path_);
+}
+
+}  // namespace shakedown

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/arguments/axis.hpp"
+#include "common/fields.hpp"
+#include "common/timing/statistics.hpp"
+
+// The records of a result file. docs/results.md defines them.
+namespace shakedown {
+
+inline constexpr int result_format = 1;
+
+struct RunRecord {
+  std::string id;
+  int format = result_format;
+  Schema schema;
+  std::string version, started, note;
+  std::vector<std::string> command, hosts;
+  int ranks = 1;
+  Fields software, environment;
+};
+
+enum class Status { verified, wrong, skipped };
+std::string status_name(Status status);
+
+struct Result {
+  Case parameters;  // the record's "case": the axes, then what the run observed
+  Fields subject = {};
+  Status status = Status::skipped;  // until verify() is called
+  std::string reason = "not measured";
+  std::vector<std::string> labels = {};
+  Fields details = {};
+  std::map<std::string, std::vector<double>> detail_lists = {};  // histograms; also in "details"
+  std::map<std::string, Statistics> metrics = {};
+
+  // Only the first of these leaves it figures. Once wrong, it stays wrong.
+  Result& verify(std::map<std::string, Statistics> figures);
+  Result& wrong(std::string why);
+  Result& skip(std::string why);
+
+  std::optional<double> figure(const std::string& metric, std::string_view stat) const;
+};
+
+// "n01 -> n02 (ranks 0, 1)", "n01 gpu0"
+std::string describe_subject(const Fields& subject);
+
+struct Suspect {
+  std::string kind;  // "node" or "link"
+  std::vector<std::string> hosts;
+  std::string evidence;
+};
+
+enum class Ruling { pass, fail, not_tested, deferred };
+std::string ruling_name(Ruling ruling);  // "NOT TESTED"
+
+struct Verdict {
+  std::string id;
+  Ruling ruling = Ruling::not_tested;
+  std::optional<double> measured = {};  // the figure nearest to, or farthest past, the limit
+  double limit = 0;
+  std::string unit = {};              // the base unit of those two, or "%"
+  std::optional<double> margin = {};  // percent of the limit; negative is a miss
+  std::uint64_t matches = 0;
+  Case worst_case = {};
+  Fields worst_subject = {};
+  std::vector<std::string> labels = {};
+  std::string reason = {};
+};
+
+// In order of precedence: the first that applies wins.
+enum class Outcome { wrong, incomplete, fail, pass, verified };
+std::string outcome_name(Outcome outcome);  // "WRONG"
+int exit_status(Outcome outcome);
+
+struct EndRecord {
+  Outcome outcome = Outcome::incomplete;
+  std::string error = {};  // why the run stopped early; empty if it ran to its end
+  std::vector<std::string> remarks = {};
+};
+
+}  // namespace shakedown

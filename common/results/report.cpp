@@ -1,0 +1,204 @@
+#include "common/results/report.hpp"
+
+#include <fmt/core.h>
+
+#include "common/results/csv.hpp"
+#include "common/results/json.hpp"
+#include "common/text.hpp"
+
+namespace shakedown {
+namespace {
+
+// The table lists this many reasons and suspects; the records have them all.
+constexpr std::size_t most_listed = 8;
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string first_few(std::vector<std::string> items, std::size_t most) {
+  if (const std::size_t all = items.size(); all > most) {
+    items.resize(most);
+    items.push_back(fmt::format("and {} more", all - most));
+  }
+  return join(items, ", ");
+}
+
+std::string verbose_text(const Schema& schema, const Result& result) {
+  std::string text =
+      wrap(schema.display(result.parameters) + ", " + describe_subject(result.subject));
+  if (result.status != Status::verified)
+    text += wrap("  " + status_name(result.status) + ": " + result.reason, 4);
+  for (const auto& [name, stats] : result.metrics) {
+    std::vector<std::string> figures;
+    for (const std::string_view stat : statistic_names) {
+      if (const auto figure = stats.get(stat)) {
+        figures.push_back(fmt::format("{} {}", stat, format_quantity(*figure, stats.unit)));
+      }
+    }
+    text += wrap(fmt::format("  {}: {}", name, join(figures, ", ")), 4);
+  }
+  if (!result.details.empty()) text += wrap("  details: " + result.details.str(), 4);
+  if (!result.labels.empty()) text += wrap("  labels: " + join(result.labels, ", "), 4);
+  return text;
+}
+
+}  // namespace
+
+Report::Report(RunRecord run, const Settings& settings, const std::vector<Table>& tables,
+               const Plan& plan)
+    : run_(std::move(run)), settings_(settings), plan_(plan), judge_(run_.schema, plan.clauses) {
+  for (const Table& table : tables) summaries_.emplace_back(run_.schema, table);
+  if (!settings.out_dir.empty()) {
+    const std::string time = replace_all(replace_all(run_.started, "-", ""), ":", "");
+    file_.emplace(settings.out_dir, fmt::format("{}-{}-{}.jsonl", run_.schema.name, time, run_.id));
+  }
+  emit(to_json(run_));
+  if (settings.format == Format::csv) write_standard_output(csv_header(run_.schema));
+  if (settings.format == Format::table) {
+    const std::string ranks = run_.ranks > 1 ? counted(run_.ranks, "rank") + " on " : "on ";
+    write_standard_output(
+        wrap(fmt::format("{} {}, {}{}{}{}", run_.schema.name, run_.version, ranks,
+                         first_few(run_.hosts, 4), run_.note.empty() ? "" : ": ", run_.note)));
+  }
+}
+
+void Report::emit(const std::string& json) {
+  if (file_) file_->write(json);
+  if (settings_.format == Format::json) write_standard_output(json);
+}
+
+void Report::add(const Result& result) {
+  const std::lock_guard lock(mutex_);
+  if (outcome_) return;
+  ++counts_[result.status];
+  heading_ = in_common(heading_.value_or(result.parameters), result.parameters);
+  judge_.add(result);
+  if (std::vector<std::string>& reasons = reasons_[result.status]; reasons.size() < most_listed) {
+    if (result.status == Status::skipped) add_once(reasons, "skipped: " + result.reason);
+    if (result.status == Status::wrong) {
+      reasons.push_back(fmt::format("WRONG: {}, {}: {}", run_.schema.display(result.parameters),
+                                    describe_subject(result.subject), result.reason));
+    }
+  }
+  emit(to_json(run_.id, result));
+  if (settings_.format == Format::csv) write_standard_output(csv_rows(run_, result));
+  if (settings_.format != Format::table) return;
+  for (Summary& summary : summaries_) summary.add(result);
+  if (settings_.verbose) write_standard_output(verbose_text(run_.schema, result));
+}
+
+void Report::add(const Suspect& suspect) {
+  const std::lock_guard lock(mutex_);
+  if (outcome_) return;
+  suspects_.push_back(suspect);
+  emit(to_json(run_.id, suspect));
+}
+
+void Report::remark(const std::string& line) {
+  const std::lock_guard lock(mutex_);
+  remarks_.push_back(line);
+}
+
+void Report::warn(const std::string& line) {
+  if (contains(warnings_, line)) return;
+  warnings_.push_back(line);
+  tell(fmt::format("{}: warning: {}\n", run_.schema.name, printable(line)));
+}
+
+std::string Report::closing_text(const std::vector<Verdict>& verdicts) const {
+  std::string text, notes;
+  const auto add_lines = [&](const std::string& lines) {
+    for (const std::string& line : split(trim(lines), '\n')) notes += wrap(line);
+  };
+  if (settings_.format == Format::table && heading_) {
+    if (!heading_->empty()) text += wrap(run_.schema.display(*heading_));
+    for (const Summary& summary : summaries_) text += render_table(run_.schema, summary, *heading_);
+    for (const std::string& line : remarks_) add_lines(line);
+  }
+  for (const auto& [status, reasons] : reasons_) {
+    for (const std::string& reason : reasons) add_lines(reason);
+  }
+  for (std::size_t i = 0; i < suspects_.size() && (i < most_listed || settings_.verbose); ++i) {
+    add_lines(fmt::format("suspect {} {}: {}", suspects_[i].kind, join(suspects_[i].hosts, " - "),
+                          suspects_[i].evidence));
+  }
+  if (file_) add_lines("results: " + file_->path());
+  if (!notes.empty()) text += '\n' + notes;
+  if (!verdicts.empty()) text += '\n';
+  for (std::size_t i = 0; i < verdicts.size(); ++i) {
+    text += render_verdict(run_.schema, plan_.clauses[i].clause, verdicts[i]);
+  }
+  return text;
+}
+
+std::string Report::result_line(const EndRecord& end, const std::vector<Verdict>& verdicts) const {
+  std::vector<std::string> parts, counts, rulings, suspects;
+  if (!end.error.empty()) parts.emplace_back("stopped early");
+  for (const auto& [status, count] : counts_)
+    counts.push_back(fmt::format("{} {}", count, status_name(status)));
+  parts.push_back(counts.empty() ? "nothing measured" : "results: " + join(counts, ", "));
+  std::map<Ruling, int> ruled;
+  for (const Verdict& verdict : verdicts) ++ruled[verdict.ruling];
+  for (const auto& [ruling, count] : ruled)
+    rulings.push_back(fmt::format("{} {}", count, lower(ruling_name(ruling))));
+  if (!rulings.empty()) parts.push_back("clauses: " + join(rulings, ", "));
+  for (const Suspect& suspect : suspects_)
+    suspects.push_back(suspect.kind + ' ' + join(suspect.hosts, " - "));
+  if (!suspects.empty()) parts.push_back("suspect: " + first_few(suspects, 3));
+  return fmt::format("RESULT: {} ({})\n", outcome_name(end.outcome), printable(join(parts, "; ")));
+}
+
+Outcome Report::finish(std::string error) {
+  const std::lock_guard lock(mutex_);
+  if (outcome_) return *outcome_;
+  const std::vector<Verdict> verdicts = judge_.verdicts(run_.hosts);
+  EndRecord end{outcome_of(verdicts), std::move(error), remarks_};
+  const auto at_best = [&](Outcome outcome) { end.outcome = std::min(end.outcome, outcome); };
+  if (counts_.contains(Status::wrong)) at_best(Outcome::wrong);
+  if (!end.error.empty() || !counts_.contains(Status::verified)) at_best(Outcome::incomplete);
+
+  // When one output fails, the others are still closed, and say so.
+  const auto attempt = [&](auto write) {
+    try {
+      write();
+    } catch (const std::exception& failure) {
+      at_best(Outcome::incomplete);
+      if (!end.error.empty()) return;
+      end.error = failure.what();
+      tell(fmt::format("{}: {}\n", run_.schema.name, end.error));
+    }
+  };
+  const auto print = settings_.format == Format::table ? write_standard_output : tell;
+  for (const Verdict& verdict : verdicts) attempt([&] { emit(to_json(run_.id, verdict)); });
+  attempt([&] { print(closing_text(verdicts) + '\n'); });
+  if (file_) {
+    attempt([&] { file_->sync(); });
+    attempt([&] { file_->write(to_json(run_.id, end)); });
+  }
+  if (settings_.format == Format::json)
+    attempt([&] { write_standard_output(to_json(run_.id, end)); });
+  attempt([&] { print(result_line(end, verdicts)); });
+  outcome_ = end.outcome;
+  return end.outcome;
+}
+
+std::string render_plan(const Schema& schema, const Plan& plan, Format format) {
+  const std::vector<std::string> axes = schema.axis_names();
+  std::string text = format == Format::csv ? join(axes, ",") + ",clauses\n" : "";
+  for (std::size_t i = 0; i < plan.cases.size(); ++i) {
+    const std::string ids = join(plan.clause_ids[i], " ");
+    if (format == Format::json) {
+      text += planned_case_json(plan.cases[i], plan.clause_ids[i]);
+    } else if (format == Format::csv) {
+      text += csv_cells(axes, plan.cases[i]) + csv_cell(ids) + '\n';
+    } else {
+      text += printable(schema.display(plan.cases[i]) + (ids.empty() ? "" : "  -> " + ids)) + '\n';
+    }
+  }
+  return format == Format::table
+             ? text + counted(plan.cases.size(), "case") + "; nothing was measured\n"
+             : text;
+}
+
+}  // namespace shakedown

@@ -1,0 +1,120 @@
+#include "common/results/summary.hpp"
+
+#include "common/arguments/units.hpp"
+#include "common/text.hpp"
+
+namespace shakedown {
+namespace {
+
+double over_subjects(const std::vector<double>& values, const std::string& stat, bool is_rate) {
+  if (stat == "median" || stat == "detail") return median(values);
+  if (stat == "mean") {
+    // Subjects do equal work, so total work over total time is the harmonic mean of their rates.
+    double total = 0;
+    for (const double value : values) total += is_rate ? 1 / value : value;
+    const double mean = total / static_cast<double>(values.size());
+    return is_rate ? 1 / mean : mean;
+  }
+  const auto [least, most] = std::minmax_element(values.begin(), values.end());
+  return (stat == "best") == is_rate ? *most : *least;
+}
+
+void make_percent_of_best(std::vector<Cell>& cells, std::size_t column, bool is_rate) {
+  std::vector<double> figures;
+  for (const Cell& cell : cells) {
+    if (cell.figures[column]) figures.push_back(*cell.figures[column]);
+  }
+  if (figures.empty()) return;
+  const double best = over_subjects(figures, "best", is_rate);
+  for (Cell& cell : cells) {
+    if (auto& figure = cell.figures[column])
+      figure = 100 * (is_rate ? *figure / best : best / *figure);
+  }
+}
+
+}  // namespace
+
+Fields in_common(const Fields& a, const Fields& b) {
+  Fields shared;
+  for (const auto& [key, value] : a) {
+    if (const Value* other = b.find(key); other != nullptr && *other == value)
+      shared.set(key, value);
+  }
+  return shared;
+}
+
+bool Summary::higher_is_better(const Column& column) const {
+  const Metric* metric = schema_.metric(column.source);
+  return metric != nullptr && metric->better == Better::higher;
+}
+
+void Summary::add(const Result& result) {
+  if (!rule_holds(table_.only_if, result.parameters)) return;
+  Fields key = result.parameters;
+  for (const auto& [name, value] : result.subject.only(table_.per_subject)) key.set(name, value);
+  const auto [position, fresh] = positions_.emplace(key.str(), tallies_.size());
+  if (fresh) tallies_.push_back({{key}, std::vector<std::vector<double>>(table_.columns.size())});
+  Tally& tally = tallies_[position->second];
+
+  if (result.status != Status::verified) {
+    ++(result.status == Status::wrong ? tally.cell.wrong : tally.cell.skipped);
+    return;
+  }
+  ++tally.cell.verified;
+  for (const std::string& label : result.labels) add_once(tally.cell.labels, label);
+  for (std::size_t i = 0; i < table_.columns.size(); ++i) {
+    const Column& column = table_.columns[i];
+    std::optional<double> value = result.figure(column.source, column.stat);
+    if (const Value* detail =
+            column.stat == "detail" ? result.details.find(column.source) : nullptr) {
+      value = detail->number();
+    }
+    if (!value) continue;
+    tally.values[i].push_back(*value);
+    const bool slower = higher_is_better(column) == (*value < tally.slowest_value);
+    if (i == 0 && (slower || tally.values[0].size() == 1)) {
+      tally.slowest_value = *value;
+      tally.cell.slowest = result.subject;
+    }
+  }
+}
+
+Cell Summary::summarise(const Tally& tally) const {
+  Cell cell = tally.cell;
+  cell.figures.resize(table_.columns.size());
+  for (std::size_t i = 0; i < table_.columns.size(); ++i) {
+    const Column& column = table_.columns[i];
+    if (tally.values[i].empty() || cell.wrong > 0) continue;
+    const double factor = column.unit.empty() ? 1 : parse_unit(column.unit).factor;
+    cell.figures[i] =
+        over_subjects(tally.values[i], column.stat, higher_is_better(column)) / factor;
+    if (i == 0 && tally.values[0].size() > 1) {
+      const double ratio = tally.slowest_value / median(tally.values[0]);
+      cell.lag_percent = 100 * ((higher_is_better(column) ? 1 / ratio : ratio) - 1);
+    }
+  }
+  return cell;
+}
+
+std::vector<Section> Summary::sections() const {
+  std::vector<Section> sections;
+  std::unordered_map<std::string, std::size_t> positions;
+  for (const Tally& tally : tallies_) {
+    Fields key;
+    for (const auto& [name, value] : tally.cell.key) {
+      if (!contains(table_.down, name) && !contains(table_.across, name)) key.set(name, value);
+    }
+    const auto [position, fresh] = positions.emplace(key.str(), sections.size());
+    if (fresh) sections.push_back({key, {}});
+    sections[position->second].cells.push_back(summarise(tally));
+  }
+  for (std::size_t i = 0; i < table_.columns.size(); ++i) {
+    const Column& column = table_.columns[i];
+    if (column.unit != "%" || column.stat == "detail") continue;
+    for (Section& section : sections)
+      make_percent_of_best(section.cells, i, higher_is_better(column));
+  }
+  return sections;
+}
+
+}  // namespace shakedown

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <algorithm>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace shakedown {
+
+std::string trim(std::string_view text);
+std::string lower(std::string_view text);
+// Each part is trimmed; empty parts are kept.
+std::vector<std::string> split(std::string_view text, char separator);
+std::string join(const std::vector<std::string>& parts, std::string_view separator);
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
+// Shell-style: *, ? and [a-z].
+bool glob_matches(const std::string& pattern, const std::string& text);
+
+// For a terminal: control characters become '?', so that a name cannot forge a line.
+std::string printable(std::string_view text);
+// A user's word inside a message: in quotes, printable, and cut short if it is long.
+std::string in_quotes(std::string_view text);
+// Columns on a terminal, taken as the number of UTF-8 characters.
+std::size_t display_width(std::string_view text);
+inline constexpr std::size_t terminal_width = 100;
+// Folds at spaces, indents the continuations, and ends with a newline. The text is made printable.
+std::string wrap(std::string_view text, std::size_t indent = 2, std::size_t width = terminal_width);
+
+template <class Range, class Item>
+bool contains(const Range& range, const Item& item) {
+  return std::find(range.begin(), range.end(), item) != range.end();
+}
+
+template <class Item>
+void add_once(std::vector<Item>& items, const Item& item) {
+  if (!contains(items, item)) items.push_back(item);
+}
+
+}  // namespace shakedown

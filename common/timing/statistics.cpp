@@ -1,0 +1,66 @@
+#include "common/timing/statistics.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <stdexcept>
+
+namespace shakedown {
+namespace {
+
+// Every statistic is taken over the times, then turned into the metric.
+template <class Convert>
+Statistics summarise(std::vector<double>& seconds, std::string unit, std::uint64_t ops_per_sample,
+                     Convert convert) {
+  const auto valid = [](double time) { return time > 0 && std::isfinite(time); };
+  if (seconds.empty() || !std::all_of(seconds.begin(), seconds.end(), valid)) {
+    throw std::runtime_error("a sample took no time: the clock is too coarse for it, or broken");
+  }
+  std::sort(seconds.begin(), seconds.end());
+  const std::size_t n = seconds.size();
+  const auto percentile = [&](std::size_t percent) -> std::optional<double> {
+    if (n * (100 - percent) < 100) return std::nullopt;
+    return convert(seconds[(n * percent + 99) / 100 - 1]);  // nearest rank
+  };
+  const double total = std::accumulate(seconds.begin(), seconds.end(), 0.0);
+  return {.unit = std::move(unit),
+          .samples = n,
+          .ops_per_sample = ops_per_sample,
+          .median = convert(median(seconds)),
+          .mean = convert(total / static_cast<double>(n)),
+          .best = convert(seconds.front()),
+          .worst = convert(seconds.back()),
+          .p95 = percentile(95),
+          .p99 = percentile(99)};
+}
+
+}  // namespace
+
+std::optional<double> Statistics::get(std::string_view name) const {
+  if (name == "median") return median;
+  if (name == "mean") return mean;
+  if (name == "best") return best;
+  if (name == "worst") return worst;
+  if (name == "p95") return p95;
+  return name == "p99" ? p99 : std::nullopt;
+}
+
+Statistics time_statistics(std::vector<double> seconds, std::uint64_t ops_per_sample) {
+  return summarise(seconds, "s", ops_per_sample,
+                   [&](double time) { return time / static_cast<double>(ops_per_sample); });
+}
+
+Statistics rate_statistics(std::vector<double> seconds, double work_per_sample, std::string unit,
+                           std::uint64_t ops_per_sample) {
+  return summarise(seconds, std::move(unit), ops_per_sample,
+                   [&](double time) { return work_per_sample / time; });
+}
+
+double median(std::vector<double> values) {
+  const auto middle = values.begin() + static_cast<std::ptrdiff_t>(values.size() / 2);
+  std::nth_element(values.begin(), middle, values.end());
+  if (values.size() % 2 == 1) return *middle;
+  return (*std::max_element(values.begin(), middle) + *middle) / 2;
+}
+
+}  // namespace shakedown

@@ -1,0 +1,17 @@
+#include "common/version.hpp"
+
+#include "shakedown_version.hpp"
+
+namespace shakedown {
+
+std::string version() { return SHAKEDOWN_VERSION; }
+
+Fields build_software() {
+#ifdef __clang__
+  return {{"commit", SHAKEDOWN_COMMIT}, {"compiler", __VERSION__}};
+#else
+  return {{"commit", SHAKEDOWN_COMMIT}, {"compiler", "GCC " __VERSION__}};
+#endif
+}
+
+}  // namespace shakedown

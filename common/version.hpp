@@ -1,0 +1,11 @@
+#pragma once
+
+#include "common/fields.hpp"
+
+namespace shakedown {
+
+std::string version();
+// The commit and the compiler.
+Fields build_software();
+
+}  // namespace shakedown
