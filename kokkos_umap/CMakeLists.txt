@@ -1,0 +1,19 @@
+cmake_minimum_required(VERSION 3.21)
+project(kokkos_umap LANGUAGES CXX)
+include(${CMAKE_CURRENT_SOURCE_DIR}/../common/cmake/Shakedown.cmake)
+
+find_package(Kokkos QUIET)
+if(NOT Kokkos_FOUND OR Kokkos_VERSION VERSION_LESS 3.4)
+  shakedown_leave_out("Kokkos 3.4 or later was not found. Add its prefix to CMAKE_PREFIX_PATH.")
+endif()
+
+# Kokkos sends whatever uses it to the GPU compiler, so only these files do.
+add_library(kokkos_umap_kernels STATIC benchmark.cpp device.cpp flat_table.cpp slot_memory.cpp)
+target_link_libraries(kokkos_umap_kernels PRIVATE Kokkos::kokkos shakedown::common)
+
+add_library(kokkos_umap_lib STATIC csv_files.cpp experiment.cpp options.cpp results.cpp)
+target_link_libraries(kokkos_umap_lib PUBLIC kokkos_umap_kernels shakedown::common)
+
+add_executable(kokkos_umap main.cpp)
+target_link_libraries(kokkos_umap PRIVATE kokkos_umap_lib)
+install(TARGETS kokkos_umap)

@@ -1,0 +1,143 @@
+#include "kokkos_umap/device.hpp"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include <Kokkos_Core.hpp>
+#include <algorithm>
+#include <bitset>
+#include <csignal>
+#include <cstdlib>
+#include <iostream>
+#include <sstream>
+#include <string_view>
+
+#include "common/error.hpp"
+#include "common/text.hpp"
+#include "kokkos_umap/loops.hpp"
+
+namespace shakedown::umap {
+namespace {
+
+// While Kokkos starts, it prints to standard output, which is for results; and from version 4 it
+// meets a bad flag or a missing GPU with its message and abort(), where we owe exit status 1.
+class StartUpGuard {
+ public:
+  StartUpGuard() = default;
+  StartUpGuard(const StartUpGuard&) = delete;
+  StartUpGuard& operator=(const StartUpGuard&) = delete;
+  ~StartUpGuard() {
+    std::cout.rdbuf(old_output_);
+    std::signal(SIGABRT, old_handler_);
+  }
+  std::string printed() const { return printed_.str(); }
+
+ private:
+  static void give_up(int /*signal*/) {
+    constexpr std::string_view message = "kokkos_umap: Kokkos could not start\n";
+    [[maybe_unused]] const auto written = write(STDERR_FILENO, message.data(), message.size());
+    _exit(1);
+  }
+
+  std::ostringstream printed_;
+  std::streambuf* old_output_ = std::cout.rdbuf(printed_.rdbuf());
+  void (*old_handler_)(int) = std::signal(SIGABRT, give_up);
+};
+
+#if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
+#ifdef KOKKOS_ENABLE_CUDA
+#define GPU_API(name) cuda##name
+using GpuProperties = cudaDeviceProp;
+#else
+#define GPU_API(name) hip##name
+using GpuProperties = hipDeviceProp_t;
+#endif
+
+void describe(DeviceFacts& facts) {
+  const auto check = [](GPU_API(Error_t) code) {
+    if (code == GPU_API(Success)) return;
+    throw std::runtime_error(std::string("cannot query the GPU: ") + GPU_API(GetErrorString)(code));
+  };
+  int device = 0;
+  GpuProperties properties{};
+  char address[32] = {};
+  std::size_t free_bytes = 0, total_bytes = 0;
+  check(GPU_API(GetDevice)(&device));
+  check(GPU_API(GetDeviceProperties)(&properties, device));
+  check(GPU_API(DeviceGetPCIBusId)(address, sizeof address, device));
+  check(GPU_API(MemGetInfo)(&free_bytes, &total_bytes));
+  facts.name = properties.name;
+  facts.pci_address = address;
+  facts.cache_bytes = properties.l2CacheSize;
+  facts.free_bytes = free_bytes;
+}
+#else
+void describe(DeviceFacts& facts) {
+  if (!on_host) return;
+  facts.cache_bytes =
+      std::max({sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE), 0L});
+
+  // The threads' own masks tell the truth, whichever variable or launcher set them.
+  using Cpus = std::bitset<8192>;
+  std::vector<Cpus> masks(facts.threads);
+  Kokkos::parallel_for(
+      "read affinity", Kokkos::RangePolicy<Kokkos::DefaultHostExecutionSpace>(0, facts.threads),
+      [&](std::size_t thread) {
+        sched_getaffinity(0, sizeof(Cpus), reinterpret_cast<cpu_set_t*>(&masks[thread]));
+      });
+  Kokkos::fence();
+  Cpus all;
+  for (const Cpus& mask : masks) all |= mask;
+  facts.cpus = static_cast<int>(all.count());
+  facts.unbound = facts.threads > 1 && facts.cpus > 1 && contains(masks, all);
+}
+#endif
+
+}  // namespace
+
+Device::Device(std::vector<std::string> flags, bool show_warnings) {
+  // Its warnings repeat ours, at length. The environment's choice stands, if there is one.
+  if (!show_warnings) setenv("KOKKOS_DISABLE_WARNINGS", "1", 0);
+  flags.insert(flags.begin(), "kokkos_umap");
+  std::vector<char*> arguments(flags.size() + 1);
+  std::transform(flags.begin(), flags.end(), arguments.begin(),
+                 [](std::string& flag) { return flag.data(); });
+  int count = static_cast<int>(flags.size());
+
+  heartbeat("Kokkos::initialize");
+  try {
+    const StartUpGuard guard;
+    Kokkos::initialize(count, arguments.data());
+    greeting_ = guard.printed();
+  } catch (const std::exception& error) {
+    throw SharedError("Kokkos could not start: " + split(error.what(), '\n').front());
+  }
+  // Kokkos takes out the flags that it knows, and passes over the others.
+  if (count > 1 && !contains(flags, "--kokkos-help")) {
+    const std::string unknown = arguments[1];
+    Kokkos::finalize();
+    throw SharedError("Kokkos " + kokkos_version() + " does not know " + in_quotes(unknown) +
+                      "; --kokkos-help lists its flags, which are written as --flag=value");
+  }
+}
+
+Device::~Device() {
+  heartbeat("Kokkos::finalize");
+  Kokkos::finalize();
+}
+
+DeviceFacts Device::facts() const {
+  DeviceFacts facts{
+      .backend = backend_name(), .threads = Space().concurrency(), .on_host = on_host};
+  describe(facts);
+  return facts;
+}
+
+std::string kokkos_version() {
+  return std::to_string(KOKKOS_VERSION / 10000) + "." + std::to_string(KOKKOS_VERSION / 100 % 100) +
+         "." + std::to_string(KOKKOS_VERSION % 100);
+}
+
+std::string backend_name() { return Space::name(); }
+
+}  // namespace shakedown::umap

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace shakedown::umap {
+
+// Kokkos's default execution space.
+struct DeviceFacts {
+  std::string backend;
+  int threads = 1;
+  std::uint64_t cache_bytes = 0;  // the last level; 0 if it is not known
+
+  bool on_host = true;
+  int cpus = 0;          // those that the threads may use; 0 on a GPU
+  bool unbound = false;  // a thread may wander over all of them
+
+  std::string name = {}, pci_address = {};  // of a CUDA or HIP device
+  std::optional<std::uint64_t> free_bytes = {};
+};
+
+// Kokkos, from start to end. A process can have one, once.
+class Device {
+ public:
+  // Throws SharedError if this Kokkos refuses one of `flags`, or does not know it.
+  Device(std::vector<std::string> flags, bool show_warnings);
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  ~Device();
+
+  DeviceFacts facts() const;
+  // What Kokkos printed as it started, such as its help or its configuration.
+  const std::string& greeting() const { return greeting_; }
+
+ private:
+  std::string greeting_;
+};
+
+// These two need no Device.
+std::string kokkos_version();
+std::string backend_name();
+
+}  // namespace shakedown::umap

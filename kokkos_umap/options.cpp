@@ -1,0 +1,91 @@
+#include "kokkos_umap/options.hpp"
+
+#include "common/text.hpp"
+#include "kokkos_umap/device.hpp"
+#include "kokkos_umap/experiment.hpp"
+
+namespace shakedown::umap {
+namespace {
+
+Schema schema() {
+  return {.name = "kokkos_umap",
+          .axes = {{.name = "table",
+                    .help = "Kokkos::UnorderedMap, or our open-addressing table",
+                    .defaults = "unordered,flat",
+                    .choices = {"unordered", "flat"}},
+                   {.name = "op",
+                    .help = "what is timed; miss looks up absent keys",
+                    .defaults = "insert",
+                    .choices = {"insert", "find", "miss", "erase"}},
+                   {.name = "keys",
+                    .help = "a key's duplicates come together or far apart; random is far, with "
+                            "keys that are not consecutive",
+                    .defaults = "near,far",
+                    .choices = {"near", "far", "random"}},
+                   {.name = "capacity",
+                    .kind = AxisKind::count,
+                    .help = "the keys that the table is built for",
+                    .defaults = "16Ki:1Mi",
+                    .max = most_keys},
+                   {.name = "fill",
+                    .kind = AxisKind::real,
+                    .help = "distinct keys, as a multiple of the capacity",
+                    .defaults = "1",
+                    .min = 0.01,
+                    .max = 4},
+                   {.name = "duplicates",
+                    .kind = AxisKind::count,
+                    .help = "operations on each key",
+                    .defaults = "16",
+                    .max = most_operations}},
+          .observed = {"backend", "threads"},
+          .subject = {"host", "device", "device_id"},
+          .metrics = {{"time_per_op", "s", Better::lower}, {"rate", "1/s", Better::higher}}};
+}
+
+std::vector<Table> tables(const std::vector<Case>& /*cases*/) {
+  const std::vector<std::string> sizes = {"capacity", "fill", "duplicates"};
+  return {{.down = sizes,
+           .across = {"table", "keys"},
+           .columns = {{"time", "time_per_op", "median", "ns"}, {"rate", "rate", "median", "M/s"}}},
+          {.down = sizes,
+           .across = {"table"},
+           .columns = {{"passes", "passes", "detail"},
+                       {"rehash", "rehash_time", "detail", "ms"},
+                       {"% full", "percent_full", "detail"},
+                       {"B/key", "bytes_per_key", "detail"}},
+           .only_if = "op=insert"}};
+}
+
+std::string kokkos_help(const Settings& settings) {
+  if (!contains(settings.passed_through, "--kokkos-help")) return {};
+  return Device({"--kokkos-help"}, false).greeting();
+}
+
+}  // namespace
+
+Miniapp declare_miniapp() {
+  return {.schema = schema(),
+          .summary =
+              "Times concurrent hash map operations on Kokkos's default execution space. "
+              "Flags that start with --kokkos- go to Kokkos; see --kokkos-help.",
+          .options = {{"csv-prefix", "NAME",
+                       "also write NAME-metrics.csv, and a file for each of the three histograms"}},
+          .presets = {{"classic",
+                       "the source's inserts into Kokkos::UnorderedMap, up to 16Mi keys",
+                       {{"table", "unordered"}, {"capacity", "16Ki:16Mi"}, {"samples", "1"}}}},
+          .default_samples = 5,
+          .pass_through_prefix = "--kokkos-",
+          .software =
+              [] {
+                return Fields{{"kokkos", kokkos_version()}, {"backend", backend_name()}};
+              },
+          .tables = tables,
+          .check =
+              [](const Settings&, const std::vector<Case>& cases) {
+                for (const Case& c : cases) experiment_of(c);
+              },
+          .listing = kokkos_help};
+}
+
+}  // namespace shakedown::umap

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "common/miniapp.hpp"
+
+namespace shakedown::umap {
+
+Miniapp declare_miniapp();
+
+}  // namespace shakedown::umap

@@ -1,0 +1,91 @@
+#include "kokkos_umap/results.hpp"
+
+#include <fmt/core.h>
+
+#include "common/arguments/units.hpp"
+#include "common/error.hpp"
+#include "common/hash.hpp"
+#include "common/host.hpp"
+#include "kokkos_umap/measurement.hpp"
+
+namespace shakedown::umap {
+namespace {
+
+bool oversubscribed(const DeviceFacts& device) {
+  return device.cpus > 0 && device.threads > device.cpus;
+}
+
+Result unmeasured(const Case& c, const DeviceFacts& device) {
+  Result result{.parameters = c, .subject = {{"host", host_name()}}};
+  result.parameters.set("backend", device.backend).set("threads", device.threads);
+  if (!device.name.empty()) {
+    result.subject.set("device", device.name).set("device_id", device.pci_address);
+  }
+  if (device.unbound) result.labels.emplace_back("unbound");
+  if (oversubscribed(device)) result.labels.emplace_back("oversubscribed");
+  return result;
+}
+
+void add_details(Result& result, const Experiment& experiment, const Measurement& measured) {
+  const Shape& shape = measured.shape;
+  const double keys = experiment.keys;
+  result.details = {
+      {"unique_keys", keys},        {"operations", experiment.timed_operations()},
+      {"slots", shape.slots},       {"percent_full", 100 * keys / static_cast<double>(shape.slots)},
+      {"table_bytes", shape.bytes}, {"bytes_per_key", static_cast<double>(shape.bytes) / keys}};
+  if (experiment.operation == Operation::insert) {
+    result.details.set("passes", measured.loading.passes)
+        .set("failed_inserts", measured.loading.failed_inserts)
+        .set("rehash_time", median(measured.rehash_seconds));
+  }
+  for (std::size_t i = 0; i < histogram_names.size(); ++i) {
+    result.detail_lists[histogram_names[i]] = shape.histograms[i];
+  }
+}
+
+}  // namespace
+
+void refuse_if_too_large(const std::vector<Case>& cases, const DeviceFacts& device) {
+  if (!device.on_host && !device.free_bytes) return;
+  const int sharers = device.on_host ? local_tasks() : 1;
+  const std::uint64_t room = device.free_bytes.value_or(available_memory_bytes() / sharers);
+  for (const Case& c : cases) {
+    const std::uint64_t need = peak_bytes(experiment_of(c));
+    if (need <= room) continue;
+    throw SharedError(fmt::format(
+        "--table {} --capacity {} --fill {} needs up to {} of memory, and {} has {} free{}",
+        c.text("table"), format_count(c.count("capacity")), c.text("fill"),
+        format_quantity(static_cast<double>(need), "B"), device.on_host ? host_name() : device.name,
+        format_quantity(static_cast<double>(room), "B"),
+        sharers > 1 ? fmt::format(" for each of its {} tasks", sharers) : ""));
+  }
+}
+
+void warn_of_placement(Run& run, const DeviceFacts& device) {
+  if (device.unbound) {
+    run.warn("threads are not bound to cores; set OMP_PROC_BIND=spread and OMP_PLACES=threads");
+  }
+  if (oversubscribed(device)) {
+    run.warn(fmt::format("{} threads share {} CPU(s); lower OMP_NUM_THREADS or ask for more cores",
+                         device.threads, device.cpus));
+  }
+}
+
+Result measure_case(const Case& c, const Settings& settings, const DeviceFacts& device) {
+  const Experiment experiment = experiment_of(c);
+  Result result = unmeasured(c, device);
+  try {
+    const Measurement measured =
+        measure(experiment, settings.samples, mix(settings.seed, local_rank().value_or(0)));
+    add_details(result, experiment, measured);
+    if (measured.shape.bytes <= device.cache_bytes) result.labels.emplace_back("cache-sized");
+    const std::uint32_t operations = experiment.timed_operations();
+    result.verify({{"time_per_op", time_statistics(measured.seconds, operations)},
+                   {"rate", rate_statistics(measured.seconds, operations, "1/s", operations)}});
+  } catch (const WrongAnswer& answer) {
+    result.wrong(answer.what());
+  }
+  return result;
+}
+
+}  // namespace shakedown::umap

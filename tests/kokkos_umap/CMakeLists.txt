@@ -1,0 +1,18 @@
+find_package(Kokkos REQUIRED)
+
+shakedown_unit_tests(kokkos_umap_tests SOURCES experiment_test.cpp tables_test.cpp
+  LIBRARIES kokkos_umap_lib Kokkos::kokkos)
+shakedown_shim(kokkos_umap_tool SOURCES tool.cpp)
+shakedown_end_to_end_tests()
+
+add_executable(kokkos_umap_bare peers/bare.cpp)
+target_link_libraries(kokkos_umap_bare PRIVATE Kokkos::kokkos)
+
+find_package(OpenMP QUIET COMPONENTS CXX)
+find_package(TBB QUIET)
+find_path(LIBCUCKOO_INCLUDE_DIR libcuckoo/cuckoohash_map.hh)
+if(OpenMP_FOUND AND TBB_FOUND AND LIBCUCKOO_INCLUDE_DIR)
+  add_executable(kokkos_umap_rivals peers/rivals.cpp)
+  target_include_directories(kokkos_umap_rivals SYSTEM PRIVATE ${LIBCUCKOO_INCLUDE_DIR})
+  target_link_libraries(kokkos_umap_rivals PRIVATE TBB::tbb OpenMP::OpenMP_CXX)
+endif()

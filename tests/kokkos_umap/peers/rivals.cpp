@@ -1,0 +1,51 @@
+// kokkos_umap_rivals MAP KEYS SAMPLES: unique keys into another library's concurrent map, sized
+// beforehand, from OpenMP's threads. Prints the median seconds per insert.
+#include <omp.h>
+#include <tbb/concurrent_hash_map.h>
+#include <tbb/concurrent_unordered_map.h>
+
+#include <libcuckoo/cuckoohash_map.hh>
+#include <map>
+
+#include "median_time.hpp"
+
+namespace {
+
+using Key = std::uint32_t;
+using Cuckoo = libcuckoo::cuckoohash_map<Key, Key>;
+
+// Their default hash of an integer is the integer, which would walk consecutive keys through memory
+// in order. These are the keys of `--keys random`.
+Key scramble(Key x) {
+  x = (x ^ (x >> 16)) * 0x85ebca6bU;
+  x = (x ^ (x >> 13)) * 0xc2b2ae35U;
+  return x ^ (x >> 16);
+}
+
+template <class Map>
+double insert_once(std::uint32_t keys) {
+  Map map(keys);
+  const double start = omp_get_wtime();
+#pragma omp parallel for schedule(static)
+  for (Key i = 0; i < keys; ++i) {
+    if constexpr (std::is_same_v<Map, Cuckoo>) {
+      map.insert(scramble(i), i);
+    } else {
+      map.insert({scramble(i), i});
+    }
+  }
+  const double seconds = omp_get_wtime() - start;
+  if (map.size() != keys) throw std::runtime_error("keys were lost");
+  return seconds;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  const std::map<std::string, double (*)(std::uint32_t)> maps = {
+      {"tbb-hash", insert_once<tbb::concurrent_hash_map<Key, Key>>},
+      {"tbb-unordered", insert_once<tbb::concurrent_unordered_map<Key, Key>>},
+      {"libcuckoo", insert_once<Cuckoo>}};
+  if (argc != 4) return 1;
+  print_median_time(argv[2], argv[3], maps.at(argv[1]));
+}
