@@ -1,0 +1,137 @@
+#include "ocl_uncoalesced/benchmark.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+#include <random>
+
+#include "common/hash.hpp"
+#include "common/timing/clock.hpp"
+#include "common/timing/sampler.hpp"
+#include "common/timing/statistics.hpp"
+#include "ocl_uncoalesced/tuner.hpp"
+
+namespace shakedown::ocl {
+namespace {
+
+constexpr float poison = std::numeric_limits<float>::quiet_NaN();
+constexpr std::uint64_t floats_per_read_back = 1 << 20;
+
+// Launches are queued back to back to hide their latency. Each has an output of its own, so that
+// each is checked; with many reads per output there is room for more of them.
+std::uint64_t most_launches(const Access& access) {
+  return std::clamp<std::uint64_t>(access.reads / 4, 1, 8);
+}
+
+// One output for each launch of a sample: fewer where a sample would last over half a second.
+std::vector<Buffer> allocate_outputs(const Queue& queue, const Kernel& reader,
+                                     const Access& access) {
+  std::vector<Buffer> outputs;
+  outputs.push_back(queue.allocate(access.work_items()));
+  double launch_seconds = 0;
+  for (int n = 0; n < 2; ++n) {  // The first launch may compile.
+    const Stopwatch watch;
+    launch_reader(queue, reader, access, outputs[0]);
+    queue.finish();
+    launch_seconds = watch.seconds();
+  }
+  while (outputs.size() < most_launches(access) &&
+         launch_seconds * static_cast<double>(outputs.size() + 1) < 0.5) {
+    outputs.push_back(queue.allocate(access.work_items()));
+  }
+  return outputs;
+}
+
+struct Seconds {
+  double event, wall;
+};
+
+// The timed loop.
+Seconds time_launches(const Queue& queue, const Kernel& reader, const Access& access,
+                      const std::vector<Buffer>& outputs) {
+  std::vector<Event> events(outputs.size());
+  queue.finish();
+
+  const Stopwatch watch;
+  for (std::size_t n = 0; n < outputs.size(); ++n) {
+    events[n] = launch_reader(queue, reader, access, outputs[n]);
+  }
+  queue.finish();
+  Seconds seconds{.event = 0, .wall = watch.seconds()};
+
+  for (const Event& event : events) seconds.event += event_seconds(event);
+  return seconds;
+}
+
+void check_sums(const Queue& queue, const Buffer& output, const std::vector<float>& expected,
+                int sample) {
+  const auto scale = static_cast<float>(Data::scale(sample));
+  std::vector<float> sums;
+  for (std::uint64_t first = 0; first < expected.size(); first += floats_per_read_back) {
+    sums.assign(std::min(floats_per_read_back, expected.size() - first), poison);
+    queue.read(output, first, sums);
+    for (std::uint64_t n = 0; n < sums.size(); ++n) {
+      if (sums[n] == expected[first + n] * scale) continue;
+      throw WrongSum(fmt::format("work-item {} gave {} in place of {} in {}", first + n, sums[n],
+                                 expected[first + n] * scale,
+                                 sample == 0 ? "the warm-up" : fmt::format("sample {}", sample)));
+    }
+  }
+}
+
+// Not from --seed: code brought in by build options could then compute the input and not read it.
+std::uint64_t secret_key() {
+  std::random_device entropy;
+  return mix(entropy(), entropy());
+}
+
+}  // namespace
+
+Footprint footprint(const Access& access) {
+  const std::uint64_t output_bytes = (access.work_items() + largest_tuned_group) * sizeof(float);
+  return {.largest_buffer_bytes = access.reads > 1 ? access.bytes() : output_bytes,
+          .device_bytes = access.bytes() + most_launches(access) * output_bytes,
+          .host_bytes = output_bytes + floats_per_read_back * sizeof(float)};
+}
+
+Timings measure(const Device& device, Access access, const Build& build, int samples) {
+  const Queue queue(device);  // A context for each case, so that one failure spoils no other.
+  const Kernel filler = build_filler(queue);
+  const Buffer input = queue.allocate(access.floats);
+  // Memory that was never written may be one page of zeros, which reads at the speed of a cache.
+  launch_filler(queue, filler, input, access.floats, data_for(access, secret_key()), 0);
+  queue.finish();
+  if (access.order == Order::tuned) access.tuning = tune(queue, access, build, input);
+
+  const Kernel reader = build_reader(queue, access, build);
+  bind_reader(reader, access, input);
+  const std::vector<Buffer> outputs = allocate_outputs(queue, reader, access);
+  const Data data = data_for(access, secret_key());
+  const std::vector<float> expected = expected_sums(access, data);
+
+  Timings timings{access, outputs.size()};
+  timings.event_seconds = take_samples(1, samples, [&](int sample) {
+    for (std::size_t n = 1; n < outputs.size(); ++n)
+      queue.fill(outputs[n], expected.size(), poison);
+    launch_filler(queue, filler, input, access.floats, data, sample);
+    // An untimed launch pays for writing back what those left in the caches.
+    launch_reader(queue, reader, access, outputs[0]);
+    queue.fill(outputs[0], expected.size(), poison);
+
+    const Seconds seconds = time_launches(queue, reader, access, outputs);
+
+    for (const Buffer& output : outputs) check_sums(queue, output, expected, sample);
+    if (sample > 0) timings.wall_seconds.push_back(seconds.wall);
+    return seconds.event;
+  });
+  return timings;
+}
+
+bool timers_disagree(const Timings& timings) {
+  // The wall clock's interval holds the events', and little else unless the kernel is very short.
+  const double ratio = median(timings.event_seconds) / median(timings.wall_seconds);
+  return ratio > 1.02 || ratio < 0.85;
+}
+
+}  // namespace shakedown::ocl

@@ -1,0 +1,136 @@
+#include "ocl_uncoalesced/device.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cstdlib>
+#include <map>
+
+#include "common/arguments/units.hpp"
+#include "common/error.hpp"
+#include "common/host.hpp"
+#include "common/text.hpp"
+
+namespace shakedown::ocl {
+namespace {
+
+// Within a platform, one address can be several devices: the tiles or partitions of a card.
+bool same_hardware(const Device& a, const Device& b) {
+  if (a.handle == b.handle) return true;
+  if (a.platform == b.platform) return false;
+  if (a.type == DeviceType::cpu && b.type == DeviceType::cpu) return true;
+  return (!a.uuid.empty() && a.uuid == b.uuid) ||
+         (!a.pci_address.empty() && a.pci_address == b.pci_address);
+}
+
+std::optional<int> leading_number(std::string_view text) {
+  int number = 0;
+  const auto parsed = std::from_chars(text.data(), text.data() + text.size(), number);
+  return parsed.ec == std::errc{} && number >= 0 ? std::optional(number) : std::nullopt;
+}
+
+std::string_view variable(const char* name) {
+  const char* text = std::getenv(name);
+  return text != nullptr ? text : "";
+}
+
+std::size_t numbered(const std::string& request, std::size_t devices) {
+  const std::uint64_t number = parse_count(request);
+  if (number < devices) return number;
+  throw SharedError(fmt::format("--device {}: the last device on {} is number {}; see --list",
+                                number, host_name(), devices - 1));
+}
+
+}  // namespace
+
+std::string type_name(DeviceType type) {
+  return std::array{"gpu", "accelerator", "cpu", "other"}.at(static_cast<std::size_t>(type));
+}
+
+std::vector<Device> identify(std::vector<Device> devices) {
+  std::stable_sort(devices.begin(), devices.end(),
+                   [](const Device& a, const Device& b) { return a.type < b.type; });
+  std::map<std::string, int> seen;
+  for (std::size_t n = 0; n < devices.size(); ++n) {
+    Device& device = devices[n];
+    for (std::size_t earlier = 0; earlier < n && !device.same_as; ++earlier) {
+      if (same_hardware(device, devices[earlier])) {
+        device.same_as = devices[earlier].same_as.value_or(earlier);
+      }
+    }
+    if (device.same_as) {
+      device.name = devices[*device.same_as].name;
+      device.id = devices[*device.same_as].id;
+      continue;
+    }
+    const std::string offered = device.uuid.empty() ? device.pci_address : device.uuid;
+    const std::string stem = offered.empty() ? type_name(device.type) : offered;
+    const int before = seen[stem]++;
+    device.id = offered.empty() || before > 0 ? fmt::format("{}#{}", stem, before) : stem;
+  }
+  return devices;
+}
+
+std::optional<int> tasks_on_node(std::string_view list, int node) {
+  for (const std::string& entry : split(list, ',')) {
+    const std::size_t times = entry.find("(x");
+    node -= times == std::string::npos ? 1 : leading_number(entry.substr(times + 2)).value_or(1);
+    if (node < 0) return leading_number(entry);
+  }
+  return std::nullopt;
+}
+
+LocalTasks local_tasks() {
+  LocalTasks tasks{.rank = local_rank()};
+  if (!tasks.rank) return tasks;
+  for (const char* name : {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"}) {
+    if (!tasks.count) tasks.count = leading_number(variable(name));
+  }
+  if (!tasks.count) {
+    tasks.count = tasks_on_node(variable("SLURM_STEP_TASKS_PER_NODE"),
+                                leading_number(variable("SLURM_NODEID")).value_or(0));
+    tasks.own_gpus = !variable("SLURM_GPUS_PER_TASK").empty();
+  }
+  return tasks;
+}
+
+Choice choose_devices(const std::vector<Device>& devices, const std::string& request,
+                      const LocalTasks& tasks) {
+  // Tasks are dealt only devices of the first type: a spare task must not pass a CPU off as a GPU.
+  std::vector<std::size_t> distinct, dealt;
+  for (std::size_t n = 0; n < devices.size(); ++n) {
+    if (devices[n].same_as) continue;
+    distinct.push_back(n);
+    if (devices[n].type == devices[0].type) dealt.push_back(n);
+  }
+  const auto rank = static_cast<std::size_t>(tasks.rank.value_or(0));
+  const auto count = std::max(rank + 1, static_cast<std::size_t>(tasks.count.value_or(0)));
+  const std::string mode = !request.empty() ? request : tasks.rank ? "local" : "all";
+  const bool isolated = tasks.own_gpus && devices[0].type == DeviceType::gpu;
+
+  Choice choice{distinct};
+  if (mode == "local") {
+    choice.numbers = {dealt[rank % dealt.size()]};
+  } else if (mode != "all") {
+    choice.numbers = {numbered(mode, devices.size())};
+  }
+
+  const std::string census = fmt::format("{} has {} task(s) for {} {} device(s)", host_name(),
+                                         count, dealt.size(), type_name(devices[0].type));
+  if (!isolated && count > (mode == "all" ? 1 : dealt.size())) {
+    choice.shared = true;
+    choice.remark = census +
+                    ", and tasks that share a device slow each other. Start one task per device "
+                    "with --device local, or one per node with --device all.";
+  } else if (mode == "local" &&
+             (isolated ? dealt.size() > 1 : tasks.count && count < dealt.size())) {
+    choice.remark = census +
+                    ", so some go unmeasured. Start one task per device, or one per node "
+                    "with --device all.";
+  }
+  return choice;
+}
+
+}  // namespace shakedown::ocl

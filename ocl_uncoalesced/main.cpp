@@ -1,0 +1,8 @@
+#include "common/run.hpp"
+#include "ocl_uncoalesced/options.hpp"
+#include "ocl_uncoalesced/screen.hpp"
+
+int main(int argc, char** argv) {
+  using namespace shakedown;
+  return run_miniapp(argc, argv, ocl::declare_miniapp(), ocl::screen_devices);
+}

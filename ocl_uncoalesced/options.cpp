@@ -1,0 +1,121 @@
+#include "ocl_uncoalesced/options.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "common/arguments/units.hpp"
+#include "common/error.hpp"
+#include "common/text.hpp"
+#include "ocl_uncoalesced/access.hpp"
+#include "ocl_uncoalesced/platforms.hpp"
+
+namespace shakedown::ocl {
+namespace {
+
+Schema schema() {
+  return {.name = "ocl_uncoalesced",
+          .axes = {{.name = "kernel",
+                    .help = "the order of the reads",
+                    .defaults = "uncoalesced,coalesced,tuned",
+                    .choices = {"uncoalesced", "coalesced", "tuned", "strided", "random"}},
+                   {.name = "stride",
+                    .kind = AxisKind::count,
+                    .help = "floats between what neighbouring work-items read",
+                    .defaults = "2,8,128",
+                    .only_if = "kernel=strided",
+                    .max = 1 << 30},
+                   {.name = "build",
+                    .help = "the OpenCL C version; cl2.0-amd adds -fsc-use-buffer-for-hsa-global",
+                    .defaults = "cl1.2",
+                    .choices = {"cl1.2", "cl2.0", "cl2.0-amd", "cl3.0"}},
+                   {.name = "build_options",
+                    .kind = AxisKind::text,
+                    .help = "further flags for the device's compiler"},
+                   {.name = "size",
+                    .kind = AxisKind::bytes,
+                    .help = "bytes of input",
+                    .defaults = "512MiB",
+                    .min = sizeof(float),
+                    .max = 0x1p40},
+                   {.name = "reads",
+                    .kind = AxisKind::count,
+                    .help = "floats that each work-item sums; vectors, for tuned",
+                    .defaults = "32",
+                    .max = 1024}},
+          .observed = {"device_type"},
+          .subject = {"host", "device", "device_id"},
+          .metrics = {{"bandwidth", "B/s"}, {"wall_bandwidth", "B/s"}}};
+}
+
+std::vector<Table> tables(const std::vector<Case>& cases) {
+  const std::vector<std::string> sweep = {"size", "reads"};
+  const std::vector<std::string> variants = {"build", "kernel", "stride"};
+  const Column event{"event timer", "bandwidth", "median", "GB/s"};
+  const Column wall{"wall clock", "wall_bandwidth", "median", "GB/s"};
+  const Column share{"of best", "bandwidth", "median", "%"};
+  const std::vector<std::string> per_device = {"device", "device_id"};
+  const bool one_point = std::all_of(cases.begin(), cases.end(), [&](const Case& c) {
+    return c.only(sweep) == cases.front().only(sweep);
+  });
+  if (one_point) return {{variants, {}, {event, wall, share}, "", per_device}};
+  return {{sweep, variants, {event}, "", per_device}, {sweep, variants, {share}, "", per_device}};
+}
+
+void check(const Settings& settings, const std::vector<Case>& cases) {
+  const std::string device = device_request(settings);
+  const bool number = !device.empty() && device.size() < 10 &&
+                      device.find_first_not_of("0123456789") == std::string::npos;
+  if (settings.options.contains("device") && !number && device != "all" && device != "local") {
+    throw SharedError(
+        fmt::format("--device: {} is not all, local, or a number from --list", in_quotes(device)));
+  }
+  for (const Case& c : cases) {
+    if (c.has("build_options") && c.text("build_options").find("-cl-std") != std::string::npos) {
+      throw SharedError("--build-options: -cl-std would contradict --build; choose it there");
+    }
+    if (access_of(c, settings.seed).floats == 0) {
+      throw SharedError(fmt::format("a size of {} is too small for {}; raise --size",
+                                    format_bytes(c.count("size")),
+                                    c.only({"reads", "stride"}).str()));
+    }
+  }
+}
+
+std::string listing(const Settings& settings) {
+  return settings.options.contains("list") ? describe(find_devices()) : "";
+}
+
+}  // namespace
+
+std::string device_request(const Settings& settings) {
+  const auto given = settings.options.find("device");
+  return given == settings.options.end() ? "" : lower(trim(given->second));
+}
+
+Miniapp declare_miniapp() {
+  return {.schema = schema(),
+          .summary = "Measures how fast OpenCL devices read their memory, coalesced and not.",
+          .options = {{"device", "N|all|local",
+                       "a number from --list, every device in turn, or the device of this task's "
+                       "local rank [local under a launcher, otherwise all]"},
+                      {"list", "", "show the devices, and measure nothing"}},
+          .presets = {{"classic",
+                       "the source's kernel under its three builds, with 250,000 work-items",
+                       {{"kernel", "uncoalesced"},
+                        {"build", "cl1.2,cl2.0,cl2.0-amd"},
+                        {"size", "32MB"},
+                        {"reads", "32"},
+                        {"samples", "125"}}}},
+          .default_samples = 10,
+          // Each result names its own platform and driver: asking here could hang --version.
+          .software =
+              [] {
+                return Fields{{"opencl_api", "1.2"}};
+              },
+          .tables = tables,
+          .check = check,
+          .listing = listing};
+}
+
+}  // namespace shakedown::ocl

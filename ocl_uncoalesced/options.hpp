@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string>
+
+#include "common/miniapp.hpp"
+
+namespace shakedown::ocl {
+
+Miniapp declare_miniapp();
+
+// --device, in lower case; empty if it was not given.
+std::string device_request(const Settings& settings);
+
+}  // namespace shakedown::ocl

@@ -1,0 +1,90 @@
+#include "ocl_uncoalesced/programs.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <map>
+
+#include "ocl_uncoalesced/kernels/sources.hpp"
+
+namespace shakedown::ocl {
+namespace {
+
+// In the source and not on the command line, where a user's -D could override it.
+template <class T>
+std::string define(const char* name, const T& value) {
+  return fmt::format("#undef {0}\n#define {0} {1}\n", name, value);
+}
+
+std::string wide(std::uint64_t number) { return fmt::format("{}UL", number); }
+
+}  // namespace
+
+Build build_of(const Case& c) {
+  static const std::map<std::string, Build> builds = {
+      {"cl1.2", {120, "-cl-std=CL1.2"}},
+      {"cl2.0", {200, "-cl-std=CL2.0"}},
+      {"cl2.0-amd", {200, "-cl-std=CL2.0 -fsc-use-buffer-for-hsa-global"}},
+      {"cl3.0", {300, "-cl-std=CL3.0"}}};
+  Build build = builds.at(c.text("build"));
+  if (c.has("build_options")) build.options += " " + c.text("build_options");
+  return build;
+}
+
+Kernel build_reader(const Queue& queue, const Access& access, const Build& build) {
+  std::string source = fmt::format(
+      "#if __OPENCL_C_VERSION__ < {}\n#error the compiler fell back to an older OpenCL C\n#endif\n",
+      build.language_version);
+  source += define("READS", access.reads);
+  if (access.order == Order::tuned) {
+    const std::uint64_t width = access.tuning.width;
+    source += define("WIDTH", width) +
+              define("VECTOR", width == 1 ? "float" : fmt::format("float{}", width)) + "#line 1\n" +
+              tuned_source;
+  } else {
+    source += define("ITEMS", wide(access.work_items())) + define("STRIDE", wide(access.stride)) +
+              define("BITS", access.bits()) + define("SEED", wide(access.seed)) + "#line 1\n" +
+              reads_source;
+  }
+  constexpr std::array names = {"uncoalesced", "coalesced", "strided", "random", "tuned"};
+  return queue.build(source, names.at(static_cast<std::size_t>(access.order)), build.options);
+}
+
+void bind_reader(const Kernel& reader, const Access& access, const Buffer& input) {
+  set_arguments(reader, 0, input.get());
+  if (access.order != Order::tuned) return;
+  const Steps steps = steps_of(access);
+  // A stream count that is no power of two equals the reads, so rounding it up changes nothing.
+  const auto stream_bits = static_cast<cl_uint>(std::bit_width(access.tuning.streams - 1));
+  set_arguments(reader, 2, cl_ulong{access.floats / access.tuning.width},
+                cl_ulong{steps.group_step}, cl_ulong{steps.item_step}, cl_ulong{steps.stream_step},
+                stream_bits);
+}
+
+Event launch_reader(const Queue& queue, const Kernel& reader, const Access& access,
+                    const Buffer& output) {
+  set_arguments(reader, 1, output.get());
+  return queue.launch(reader, access.work_items(),
+                      access.order == Order::tuned ? access.tuning.group_size : 0);
+}
+
+Kernel build_filler(const Queue& queue) {
+  try {
+    return queue.build(fill_source, "fill", "");
+  } catch (const BuildRefused& refusal) {
+    // This is plain OpenCL C, so it is the compiler that is broken, and no case can run.
+    throw DeviceError(fmt::format("{}\n{}", refusal.what(), refusal.log));
+  }
+}
+
+void launch_filler(const Queue& queue, const Kernel& filler, const Buffer& input,
+                   std::uint64_t floats, const Data& data, int sample) {
+  set_arguments(filler, 0, input.get(), cl_ulong{floats}, cl_ulong{data.key}, cl_uint{data.mask},
+                cl_uint{Data::scale(sample)});
+  const std::uint64_t group = std::min<std::uint64_t>(256, queue.largest_group(filler));
+  queue.launch(filler, (floats + group - 1) / group * group, group);
+}
+
+}  // namespace shakedown::ocl

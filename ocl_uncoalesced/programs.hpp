@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+
+#include "ocl_uncoalesced/access.hpp"
+#include "ocl_uncoalesced/queue.hpp"
+
+// The host's side of kernels/*.cl.
+namespace shakedown::ocl {
+
+// What the `build` and `build_options` axes ask of the compiler.
+struct Build {
+  int language_version;  // as __OPENCL_C_VERSION__ has it
+  std::string options;
+};
+Build build_of(const Case& c);
+
+Kernel build_reader(const Queue& queue, const Access& access, const Build& build);
+// Sets every argument but the output.
+void bind_reader(const Kernel& reader, const Access& access, const Buffer& input);
+Event launch_reader(const Queue& queue, const Kernel& reader, const Access& access,
+                    const Buffer& output);
+
+// It is built with no options, so a vendor's flags cannot touch the data.
+Kernel build_filler(const Queue& queue);
+void launch_filler(const Queue& queue, const Kernel& filler, const Buffer& input,
+                   std::uint64_t floats, const Data& data, int sample);
+
+}  // namespace shakedown::ocl

@@ -1,0 +1,79 @@
+#include "ocl_uncoalesced/queue.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "common/text.hpp"
+
+namespace shakedown::ocl {
+
+Queue::Queue(const Device& device)
+    : device_(device),
+      context_(OCL_CREATE(clCreateContext, nullptr, 1, &device.handle, nullptr, nullptr)),
+      queue_(OCL_CREATE(clCreateCommandQueue, context_.get(), device.handle,
+                        CL_QUEUE_PROFILING_ENABLE)) {}
+
+Kernel Queue::build(const std::string& source, const char* name, const std::string& options) const {
+  const char* text = source.c_str();
+  const Owned<cl_program, clReleaseProgram> program(
+      OCL_CREATE(clCreateProgramWithSource, context_.get(), 1, &text, nullptr));
+  heartbeat("clBuildProgram");
+  const cl_int status =
+      clBuildProgram(program.get(), 1, &device_.handle, options.c_str(), nullptr, nullptr);
+  if (status == CL_BUILD_PROGRAM_FAILURE || status == CL_INVALID_BUILD_OPTIONS) {
+    throw BuildRefused(
+        fmt::format("the build with {} failed with {}",
+                    options.empty() ? "no options" : in_quotes(options), describe_status(status)),
+        trim(OCL_TEXT(clGetProgramBuildInfo, program.get(), device_.handle, CL_PROGRAM_BUILD_LOG)));
+  }
+  check(status, "clBuildProgram");
+  return Kernel(OCL_CREATE(clCreateKernel, program.get(), name));
+}
+
+std::uint64_t Queue::largest_group(const Kernel& kernel) const {
+  std::size_t size = 0;
+  OCL_CALL(clGetKernelWorkGroupInfo, kernel.get(), device_.handle, CL_KERNEL_WORK_GROUP_SIZE,
+           sizeof size, &size, nullptr);
+  return std::max<std::uint64_t>(1, std::min<std::uint64_t>(size, device_.largest_group));
+}
+
+Buffer Queue::allocate(std::uint64_t floats) const {
+  return Buffer(OCL_CREATE(clCreateBuffer, context_.get(), CL_MEM_READ_WRITE,
+                           floats * sizeof(float), nullptr));
+}
+
+void Queue::fill(const Buffer& buffer, std::uint64_t floats, float value) const {
+  OCL_CALL(clEnqueueFillBuffer, queue_.get(), buffer.get(), &value, sizeof value, 0,
+           floats * sizeof value, 0, nullptr, nullptr);
+}
+
+void Queue::read(const Buffer& buffer, std::uint64_t first, std::span<float> into) const {
+  OCL_CALL(clEnqueueReadBuffer, queue_.get(), buffer.get(), CL_TRUE, first * sizeof(float),
+           into.size_bytes(), into.data(), 0, nullptr, nullptr);
+}
+
+Event Queue::launch(const Kernel& kernel, std::size_t work_items, std::size_t group_size) const {
+  cl_event event = nullptr;
+  OCL_CALL(clEnqueueNDRangeKernel, queue_.get(), kernel.get(), 1, nullptr, &work_items,
+           group_size > 0 ? &group_size : nullptr, 0, nullptr, &event);
+  return Event(event);
+}
+
+void Queue::finish() const { OCL_CALL(clFinish, queue_.get()); }
+
+double event_seconds(const Event& event) {
+  cl_ulong start = 0, end = 0;
+  OCL_CALL(clGetEventProfilingInfo, event.get(), CL_PROFILING_COMMAND_START, sizeof start, &start,
+           nullptr);
+  OCL_CALL(clGetEventProfilingInfo, event.get(), CL_PROFILING_COMMAND_END, sizeof end, &end,
+           nullptr);
+  if (end <= start) {
+    throw DeviceError(
+        "the event timer gave a launch no time at all; if the kernel is shorter than "
+        "the timer's step, try a larger --size");
+  }
+  return 1e-9 * static_cast<double>(end - start);
+}
+
+}  // namespace shakedown::ocl

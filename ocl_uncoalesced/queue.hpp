@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <utility>
+
+#include "ocl_uncoalesced/device.hpp"
+#include "ocl_uncoalesced/opencl.hpp"
+
+namespace shakedown::ocl {
+
+// The device's compiler would not build a program with these options.
+struct BuildRefused : DeviceError {
+  BuildRefused(const std::string& reason, std::string whole_log)
+      : DeviceError(reason), log(std::move(whole_log)) {}
+  std::string log;
+};
+
+// A context on one device, and its in-order command queue. Only read() and finish() wait.
+class Queue {
+ public:
+  explicit Queue(const Device& device);
+
+  const Device& device() const { return device_; }
+
+  Kernel build(const std::string& source, const char* name, const std::string& options) const;
+  std::uint64_t largest_group(const Kernel& kernel) const;
+
+  Buffer allocate(std::uint64_t floats) const;
+  void fill(const Buffer& buffer, std::uint64_t floats, float value) const;
+  void read(const Buffer& buffer, std::uint64_t first, std::span<float> into) const;
+
+  // A group size of 0 leaves it to the driver.
+  Event launch(const Kernel& kernel, std::size_t work_items, std::size_t group_size) const;
+  void finish() const;
+
+ private:
+  const Device& device_;
+  Owned<cl_context, clReleaseContext> context_;
+  Owned<cl_command_queue, clReleaseCommandQueue> queue_;
+};
+
+// By the device's own timer, once the launch has finished.
+double event_seconds(const Event& event);
+
+}  // namespace shakedown::ocl

@@ -1,0 +1,149 @@
+// Makes OpenCL misbehave, or look like other hardware. Each fault has an environment variable.
+#include <CL/cl.h>
+#include <CL/cl_ext.h>
+
+#include <array>
+#include <cstring>
+#include <string>
+
+#include "tests/support/interpose.hpp"
+
+namespace {
+
+bool set(const char* name) { return std::getenv(name) != nullptr; }
+
+// Whether the variable is set to a part of the object's name.
+template <class Object>
+bool names(const char* variable, Object object, auto query, cl_uint name_key) {
+  char name[256] = {};
+  query(object, name_key, sizeof name, name, nullptr);
+  return set(variable) && std::strstr(name, std::getenv(variable)) != nullptr;
+}
+
+bool is_reader(cl_kernel kernel) {
+  char name[64] = {};
+  clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name, name, nullptr);
+  return std::strcmp(name, "fill") != 0;
+}
+
+cl_int answer(const auto& value, size_t room, void* into, size_t* size) {
+  if (size != nullptr) *size = sizeof value;
+  if (into != nullptr && room < sizeof value) return CL_INVALID_VALUE;
+  if (into != nullptr) std::memcpy(into, &value, sizeof value);
+  return CL_SUCCESS;
+}
+
+cl_mem input = nullptr;
+
+}  // namespace
+
+cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint room,
+                      cl_device_id* devices, cl_uint* count) {
+  if (names("BROKEN_PLATFORM", platform, clGetPlatformInfo, CL_PLATFORM_NAME)) {
+    return CL_OUT_OF_HOST_MEMORY;
+  }
+  return NEXT(clGetDeviceIDs)(platform, type, room, devices, count);
+}
+
+cl_int clGetDeviceInfo(cl_device_id device, cl_device_info what, size_t room, void* into,
+                       size_t* size) {
+  if (what == CL_DEVICE_TYPE && names("GPU", device, NEXT(clGetDeviceInfo), CL_DEVICE_NAME)) {
+    return answer(cl_device_type{CL_DEVICE_TYPE_GPU}, room, into, size);
+  }
+  for (const auto& [key, variable] : {std::pair{CL_DEVICE_MAX_MEM_ALLOC_SIZE, "LARGEST_ALLOCATION"},
+                                      {CL_DEVICE_GLOBAL_MEM_CACHE_SIZE, "CACHE_BYTES"}}) {
+    if (what == static_cast<cl_device_info>(key) && set(variable)) {
+      return answer(static_cast<cl_ulong>(environment_number(variable, 0)), room, into, size);
+    }
+  }
+  if (what == CL_DEVICE_EXTENSIONS && set("EXTENSION")) {
+    char extension[64] = {};
+    std::strncpy(extension, std::getenv("EXTENSION"), sizeof extension - 1);
+    return answer(extension, room, into, size);
+  }
+  switch (what) {
+    case CL_DEVICE_UUID_KHR:
+      return answer(std::array<cl_uchar, CL_UUID_SIZE_KHR>{0xab, 1, 2, 3, 4, 5, 6, 7, 8, 9}, room,
+                    into, size);
+    case CL_DEVICE_PCI_BUS_INFO_KHR:
+      return answer(cl_device_pci_bus_info_khr{1, 0xc1, 2, 3}, room, into, size);
+    default:
+      return NEXT(clGetDeviceInfo)(device, what, room, into, size);
+  }
+}
+
+cl_context clCreateContext(const cl_context_properties* properties, cl_uint count,
+                           const cl_device_id* devices,
+                           void (*notify)(const char*, const void*, size_t, void*), void* data,
+                           cl_int* status) {
+  if (names("BROKEN_DEVICE", devices[0], clGetDeviceInfo, CL_DEVICE_NAME)) {
+    *status = CL_DEVICE_NOT_AVAILABLE;
+    return nullptr;
+  }
+  return NEXT(clCreateContext)(properties, count, devices, notify, data, status);
+}
+
+cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char** sources,
+                                     const size_t* lengths, cl_int* status) {
+  std::string source = sources[0];
+  // The input is never negative, so the coalesced kernel spins for ever.
+  const std::size_t kernel = source.find("kernel void coalesced");
+  if (set("ENDLESS_KERNEL") && kernel != std::string::npos) {
+    source.insert(source.find('{', kernel) + 1, "while (*(volatile global float*)input >= 0) {}");
+  }
+  const char* text = source.c_str();
+  return NEXT(clCreateProgramWithSource)(context, count, &text, lengths, status);
+}
+
+cl_int clSetKernelArg(cl_kernel kernel, cl_uint index, size_t size, const void* value) {
+  if (index == 0) input = *static_cast<const cl_mem*>(value);
+  return NEXT(clSetKernelArg)(kernel, index, size, value);
+}
+
+cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint dimensions,
+                              const size_t* offset, const size_t* items, const size_t* group,
+                              cl_uint waits, const cl_event* wait_list, cl_event* event) {
+  static long reader_launches = 0, fill_launches = 0;
+  const bool reader = is_reader(kernel);
+  const bool drop = reader ? ++reader_launches == environment_number("DROP_LAUNCH", -1)
+                           : ++fill_launches == environment_number("DROP_FILL", -1);
+  if (drop) return clEnqueueMarkerWithWaitList(queue, 0, nullptr, event);
+  if (reader && set("CORRUPT_FLOAT")) {
+    const float zero = 0;
+    const auto at = static_cast<size_t>(environment_number("CORRUPT_FLOAT", 0)) * sizeof zero;
+    clEnqueueWriteBuffer(queue, input, CL_TRUE, at, sizeof zero, &zero, 0, nullptr, nullptr);
+  }
+  if (reader && group != nullptr &&
+      static_cast<long>(*group) > environment_number("LARGEST_GROUP", 1 << 30)) {
+    return CL_INVALID_WORK_GROUP_SIZE;
+  }
+  return NEXT(clEnqueueNDRangeKernel)(queue, kernel, dimensions, offset, items, group, waits,
+                                      wait_list, event);
+}
+
+cl_int clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device,
+                                cl_kernel_work_group_info what, size_t room, void* into,
+                                size_t* size) {
+  if (what == CL_KERNEL_WORK_GROUP_SIZE && set("LARGEST_GROUP")) {
+    return answer(static_cast<size_t>(environment_number("LARGEST_GROUP", 0)), room, into, size);
+  }
+  return NEXT(clGetKernelWorkGroupInfo)(kernel, device, what, room, into, size);
+}
+
+cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
+                           size_t size, void* into, cl_uint waits, const cl_event* wait_list,
+                           cl_event* event) {
+  static long reads = 0;
+  if (++reads == environment_number("DROP_READ_BACK", -1)) return CL_SUCCESS;
+  return NEXT(clEnqueueReadBuffer)(queue, buffer, blocking, offset, size, into, waits, wait_list,
+                                   event);
+}
+
+cl_int clGetEventProfilingInfo(cl_event event, cl_profiling_info what, size_t room, void* into,
+                               size_t* size) {
+  if (!set("EVENT_NANOSECONDS"))
+    return NEXT(clGetEventProfilingInfo)(event, what, room, into, size);
+  const long time =
+      what == CL_PROFILING_COMMAND_END ? environment_number("EVENT_NANOSECONDS", 0) : 0;
+  return answer(static_cast<cl_ulong>(time), room, into, size);
+}
