@@ -1,5 +1,5 @@
-// kokkos_umap_rivals MAP KEYS SAMPLES: unique keys into another library's concurrent map, sized
-// beforehand, from OpenMP's threads. Prints the median seconds per insert.
+// kokkos_umap_rivals MAP far|random KEYS SAMPLES: unique keys into another library's concurrent
+// map, sized beforehand, from OpenMP's threads. Prints the median seconds per insert.
 #include <omp.h>
 #include <tbb/concurrent_hash_map.h>
 #include <tbb/concurrent_unordered_map.h>
@@ -14,9 +14,11 @@ namespace {
 using Key = std::uint32_t;
 using Cuckoo = libcuckoo::cuckoohash_map<Key, Key>;
 
-// Their default hash of an integer is the integer, which would walk consecutive keys through memory
-// in order. These are the keys of `--keys random`.
-Key scramble(Key x) {
+bool random_keys = false;
+
+// The keys of kokkos_umap's --keys far and --keys random.
+Key key_of(Key x) {
+  if (!random_keys) return x;
   x = (x ^ (x >> 16)) * 0x85ebca6bU;
   x = (x ^ (x >> 13)) * 0xc2b2ae35U;
   return x ^ (x >> 16);
@@ -29,9 +31,9 @@ double insert_once(std::uint32_t keys) {
 #pragma omp parallel for schedule(static)
   for (Key i = 0; i < keys; ++i) {
     if constexpr (std::is_same_v<Map, Cuckoo>) {
-      map.insert(scramble(i), i);
+      map.insert(key_of(i), i);
     } else {
-      map.insert({scramble(i), i});
+      map.insert({key_of(i), i});
     }
   }
   const double seconds = omp_get_wtime() - start;
@@ -46,6 +48,7 @@ int main(int argc, char** argv) {
       {"tbb-hash", insert_once<tbb::concurrent_hash_map<Key, Key>>},
       {"tbb-unordered", insert_once<tbb::concurrent_unordered_map<Key, Key>>},
       {"libcuckoo", insert_once<Cuckoo>}};
-  if (argc != 4) return 1;
-  print_median_time(argv[2], argv[3], maps.at(argv[1]));
+  if (argc != 5) return 1;
+  random_keys = std::string(argv[2]) == "random";
+  print_median_time(argv[3], argv[4], maps.at(argv[1]));
 }
