@@ -1,0 +1,24 @@
+cmake_minimum_required(VERSION 3.21)
+project(nc4_parallel_io LANGUAGES C CXX)
+include(${CMAKE_CURRENT_SOURCE_DIR}/../common/cmake/Shakedown.cmake)
+
+find_package(MPI QUIET COMPONENTS CXX)
+if(NOT MPI_FOUND)
+  shakedown_leave_out("MPI was not found. Load its module, or set MPI_CXX_COMPILER to its mpicxx.")
+endif()
+include(cmake/ParallelNetcdf.cmake)
+find_parallel_netcdf(problem)
+if(problem)
+  shakedown_leave_out("${problem}")
+endif()
+
+add_library(nc4_parallel_io_lib STATIC
+  advice.cpp benchmark.cpp collectives.cpp decomposition.cpp experiment.cpp field.cpp findings.cpp
+  hints.cpp measure.cpp options.cpp storage.cpp workspace.cpp
+  layers/calls.cpp layers/file.cpp layers/hdf5_file.cpp layers/mpiio_file.cpp
+  layers/netcdf_file.cpp)
+target_link_libraries(nc4_parallel_io_lib PUBLIC shakedown::netcdf shakedown::mpi)
+
+add_executable(nc4_parallel_io main.cpp)
+target_link_libraries(nc4_parallel_io PRIVATE nc4_parallel_io_lib)
+install(TARGETS nc4_parallel_io)

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "common/results/record.hpp"
+
+// What the results mean, in words.
+namespace shakedown::nc4 {
+
+// What to do about a result's labels. Results that share a cause get the same line.
+std::vector<std::string> warnings(const Result& result);
+
+// A line for each amount of data and layer: the fastest settings, and their gain over the source's.
+std::vector<std::string> best_settings(const std::vector<Result>& results);
+
+}  // namespace shakedown::nc4

@@ -1,0 +1,95 @@
+#include "nc4_parallel_io/findings.hpp"
+
+#include <fmt/core.h>
+
+#include "common/text.hpp"
+#include "nc4_parallel_io/storage.hpp"
+
+namespace shakedown::nc4 {
+namespace {
+
+constexpr std::uint64_t least_telling_slab_bytes = 1 << 20;
+constexpr double most_cached_fraction = 0.01;
+
+std::uint64_t slab_bytes(const Experiment& e) { return cells(e.largest_slab()) * sizeof(Word); }
+
+std::vector<double> each(const Measurement& m, double Sample::*member) {
+  std::vector<double> values;
+  values.reserve(m.samples.size());
+  for (const Sample& sample : m.samples) values.push_back(sample.*member);
+  return values;
+}
+
+double cached_fraction(const Measurement& m) {
+  const std::vector<double> fractions = each(m, &Sample::cached_fraction);
+  return *std::max_element(fractions.begin(), fractions.end());
+}
+
+bool may_be_cached(const Experiment& e, const Measurement& m, const Workspace& workspace) {
+  // In a collective write, any rank may have written any slab.
+  const bool others_data = m.samples.back().read_on_other_nodes && !e.collective;
+  return cached_fraction(m) > most_cached_fraction ||
+         !(others_data || caches_only_in_page_cache(workspace.filesystem));
+}
+
+std::vector<std::string> labels(const Experiment& e, const Measurement& m,
+                                const Workspace& workspace) {
+  const auto in_force = [&](const auto& hint) { return contains(m.hints, hint); };
+  std::vector<std::string> all;
+  if (!e.cache_can_act()) all.emplace_back("cache-unused");
+  if (workspace.in_memory) all.emplace_back("in-memory");
+  if (workspace.in_memory || may_be_cached(e, m, workspace)) all.emplace_back("maybe-cached");
+  if (slab_bytes(e) < least_telling_slab_bytes) all.emplace_back("small-slabs");
+  if (m.idle_ranks) all.emplace_back("idle-ranks");
+  if (!std::all_of(e.hints.begin(), e.hints.end(), in_force)) all.emplace_back("hint-ignored");
+  return all;
+}
+
+void add_details(const Experiment& e, const Measurement& m, Fields& details) {
+  for (std::size_t phase = 0; phase < phase_names.size(); ++phase) {
+    double total = 0;
+    for (const Sample& sample : m.samples) total += sample.write_phases[phase];
+    details.set(fmt::format("{}_time", phase_names[phase]),
+                total / static_cast<double>(m.samples.size()));
+  }
+  const std::uint64_t file_bytes = m.samples.back().file_bytes;
+  details.set("payload_bytes", e.payload_bytes())
+      .set("file_bytes", file_bytes)
+      .set("slab_bytes", slab_bytes(e))
+      .set("file_grid", e.shape_text(e.grid));
+  if (e.chunked) details.set("chunk_shape", e.shape_text(e.chunk));
+  if (e.deflate > 0) {
+    details.set("deflate_level", e.deflate)
+        .set("compression_ratio",
+             static_cast<double>(e.payload_bytes()) / static_cast<double>(file_bytes));
+  }
+  std::vector<std::string> hints;
+  for (const auto& [key, value] : m.hints) hints.push_back(fmt::format("{}={}", key, value));
+  details.set("cached_fraction", cached_fraction(m))
+      .set("read_from", m.samples.back().read_on_other_nodes ? "other-node" : "same-node")
+      .set("slowest_rank", m.slowest_rank)
+      .set("slowest_host", m.slowest_host)
+      .set("hints", join(hints, " "));
+}
+
+}  // namespace
+
+void record(const Experiment& experiment, const Measurement& measurement,
+            const Workspace& workspace, Result& result) {
+  if (!measurement.kept_path.empty()) result.details.set("file", measurement.kept_path);
+  if (!measurement.mismatch.empty()) {
+    result.wrong(measurement.mismatch);
+    return;
+  }
+  add_details(experiment, measurement, result.details);
+  result.labels = labels(experiment, measurement, workspace);
+  const auto bytes = static_cast<double>(experiment.payload_bytes());
+  const std::vector<double> writes = each(measurement, &Sample::write_seconds);
+  const std::vector<double> reads = each(measurement, &Sample::read_seconds);
+  result.verify({{"write_bandwidth", rate_statistics(writes, bytes, "B/s")},
+                 {"write_time", time_statistics(writes)},
+                 {"read_bandwidth", rate_statistics(reads, bytes, "B/s")},
+                 {"read_time", time_statistics(reads)}});
+}
+
+}  // namespace shakedown::nc4

@@ -1,0 +1,81 @@
+#include "nc4_parallel_io/layers/file.hpp"
+
+#include <fmt/core.h>
+#include <hdf5.h>
+
+#include <algorithm>
+
+#include "common/mpi/world.hpp"
+#include "common/text.hpp"
+#include "nc4_parallel_io/layers/calls.hpp"
+
+namespace shakedown::nc4 {
+namespace {
+
+class Info {
+ public:
+  explicit Info(MPI_Info adopted) : info_(adopted) {}
+  explicit Info(const Hints& hints) {
+    mpi_call("MPI_Info_create", MPI_Info_create, &info_);
+    for (const auto& [key, value] : hints) {
+      mpi_call("MPI_Info_set", MPI_Info_set, info_, key.c_str(), value.c_str());
+    }
+  }
+  Info(const Info&) = delete;
+  Info& operator=(const Info&) = delete;
+  ~Info() { MPI_Info_free(&info_); }
+
+  MPI_Info get() const { return info_; }
+
+  Hints hints() const {
+    int keys = 0;
+    mpi_call("MPI_Info_get_nkeys", MPI_Info_get_nkeys, info_, &keys);
+    Hints all;
+    for (int n = 0; n < keys; ++n) {
+      char key[MPI_MAX_INFO_KEY + 1] = "", value[MPI_MAX_INFO_VAL + 1] = "";
+      int found = 0;
+      mpi_call("MPI_Info_get_nthkey", MPI_Info_get_nthkey, info_, n, key);
+      mpi_call("MPI_Info_get", MPI_Info_get, info_, key, MPI_MAX_INFO_VAL, value, &found);
+      all.emplace_back(key, value);
+    }
+    std::sort(all.begin(), all.end());
+    return all;
+  }
+
+ private:
+  MPI_Info info_ = MPI_INFO_NULL;
+};
+
+}  // namespace
+
+std::unique_ptr<File> open_file(const FileRequest& request) {
+  const Info info(request.experiment.hints);
+  if (request.experiment.layer == Layer::hdf5) return open_hdf5_file(request, info.get());
+  if (request.experiment.layer == Layer::mpiio) return open_mpiio_file(request, info.get());
+  return open_netcdf_file(request, info.get());
+}
+
+void start_libraries() {
+  // At exit HDF5 would close its files, collectively, on a rank that is trying to abort.
+  H5dont_atexit();
+  netcdf_call("nc_initialize", nc_initialize);  // It turns HDF5's error handler off.
+  listen_to_hdf5();
+}
+
+Fields library_versions() {
+  return mpi::software()
+      .set("netcdf", split(nc_inq_libvers(), ' ').front())
+      .set("hdf5", fmt::format("{}.{}.{}", H5_VERS_MAJOR, H5_VERS_MINOR, H5_VERS_RELEASE));
+}
+
+Hints hints_in_force(const std::string& name, const Hints& asked) {
+  MPI_File file = MPI_FILE_NULL;
+  MPI_Info used = MPI_INFO_NULL;
+  mpi_call("MPI_File_open", MPI_File_open, MPI_COMM_WORLD, name.c_str(), MPI_MODE_RDONLY,
+           Info(asked).get(), &file);
+  mpi_call("MPI_File_get_info", MPI_File_get_info, file, &used);
+  mpi_call("MPI_File_close", MPI_File_close, &file);
+  return Info(used).hints();
+}
+
+}  // namespace shakedown::nc4

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <cstdint>
+#include <memory>
+#include <string>
+
+#include "common/fields.hpp"
+#include "nc4_parallel_io/experiment.hpp"
+#include "nc4_parallel_io/field.hpp"
+
+namespace shakedown::nc4 {
+
+enum class Mode { create, read };
+
+struct FileRequest {
+  const Experiment& experiment;
+  std::string name;
+  Mode mode;
+  bool collective;  // its puts or gets
+};
+
+// A file that all ranks have open, through one layer. Every rank makes the same calls, with an
+// empty box if it has nothing to move. Closing is collective, so no destructor does it.
+class File {
+ public:
+  File() = default;
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+  virtual ~File() = default;
+
+  virtual void define() = 0;
+  virtual void put(const Transfer& transfer, const Word* values) = 0;
+  // A file that is read starts with no chunk cache. Setting a variable's also empties it.
+  virtual void set_cache(int variable, std::uint64_t bytes) = 0;
+  virtual void get(const Transfer& transfer, Word* values) = 0;
+  virtual void close() = 0;
+};
+
+// Never replaces a file that exists.
+std::unique_ptr<File> open_file(const FileRequest& request);
+
+// Once, before any file is opened.
+void start_libraries();
+Fields library_versions();
+
+// Collective: what MPI-IO uses for an existing file when it is given these hints.
+Hints hints_in_force(const std::string& name, const Hints& asked);
+
+// The rest is for the layers' own use.
+
+std::unique_ptr<File> open_netcdf_file(const FileRequest& request, MPI_Info info);
+std::unique_ptr<File> open_hdf5_file(const FileRequest& request, MPI_Info info);
+std::unique_ptr<File> open_mpiio_file(const FileRequest& request, MPI_Info info);
+
+// A prime, and room for the chunks that a cache of any usual size holds.
+inline constexpr std::size_t cache_slots = 10007;
+// netCDF's and HDF5's default: how much sooner a chunk that was read in full is dropped.
+inline constexpr float cache_preemption = 0.75F;
+
+}  // namespace shakedown::nc4

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "common/miniapp.hpp"
+
+namespace shakedown::nc4 {
+
+const Schema& schema();
+Miniapp declare_miniapp();
+
+}  // namespace shakedown::nc4
