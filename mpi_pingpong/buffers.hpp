@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <istream>
+#include <memory>
+
+namespace shakedown::pingpong {
+
+// A send and a receive buffer, page-aligned, with every page already faulted in.
+class Buffers {
+ public:
+  Buffers(std::uint64_t bytes_each, bool huge_pages);
+  // The memory that they would take.
+  static std::uint64_t footprint(std::uint64_t bytes_each, bool huge_pages);
+
+  std::byte* send() const { return send_; }
+  std::byte* receive() const { return receive_; }
+  // The share that the kernel says is on huge pages; 0 if they were not asked for.
+  double huge_fraction() const { return huge_fraction_; }
+
+ private:
+  struct Unmap {
+    std::size_t bytes;
+    void operator()(void* start) const;
+  };
+
+  std::unique_ptr<void, Unmap> mapping_;
+  std::byte *send_ = nullptr, *receive_ = nullptr;
+  double huge_fraction_ = 0;
+};
+
+// From the text of /proc/self/smaps: the huge-page bytes of the mapping that starts at `address`.
+std::uint64_t huge_bytes_at(std::istream& smaps, std::uintptr_t address);
+
+}  // namespace shakedown::pingpong

@@ -1,0 +1,195 @@
+#include "mpi_pingpong/fleet.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+namespace shakedown::pingpong {
+namespace {
+
+constexpr double deviations = 5;        // chance alone puts one in three million past this many
+constexpr double ordinary_share = 0.2;  // what this share of pairs do is the fabric, not a fault
+constexpr std::size_t fewest_far = 4;   // two groups of two nodes have this many far pairs
+constexpr std::size_t most_typical = 5;
+
+// Always one of the values, so that a median never falls between two levels of a fabric.
+double quantile(std::vector<double> values, double share) {
+  const auto at =
+      values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size() - 1));
+  std::nth_element(values.begin(), at, values.end());
+  return *at;
+}
+
+double low_median(std::vector<double> values) { return quantile(std::move(values), 0.5); }
+
+// The standard deviation, in log time, of the times that cluster at `level`. Half may lie
+// elsewhere, so the nearest quarter gives a first guess. The divisors are those of a normal
+// distribution.
+double spread(const std::vector<double>& times, double level) {
+  std::vector<double> distances;
+  distances.reserve(times.size());
+  for (const double seconds : times) distances.push_back(std::abs(std::log(seconds / level)));
+  const double guess = quantile(distances, 0.25) / 0.3186;
+  std::erase_if(distances, [&](double distance) { return distance > 3 * guess; });
+  return low_median(distances) / 0.6745;
+}
+
+double bar(const std::vector<double>& times, double level, double tolerance) {
+  return std::max(1 + tolerance, std::exp(deviations * spread(times, level)));
+}
+
+std::vector<double> times_of(const std::vector<Timing>& timings) {
+  std::vector<double> times;
+  times.reserve(timings.size());
+  for (const Timing& timing : timings) times.push_back(timing.seconds);
+  return times;
+}
+
+// The pairs that take at least some time, by node. Quicker ones cross fewer switches, and say
+// nothing about whether a node keeps up at this level.
+struct Graph {
+  std::vector<std::vector<Timing>> pairs;
+  std::vector<double> medians;  // zero for a node without pairs
+
+  Graph(const std::vector<Timing>& timings, int nodes, double least_seconds) : pairs(nodes) {
+    for (const Timing& timing : timings) {
+      if (timing.seconds < least_seconds) continue;
+      pairs[timing.nodes.first].push_back(timing);
+      pairs[timing.nodes.second].push_back(timing);
+    }
+    for (const auto& own : pairs) medians.push_back(own.empty() ? 0 : low_median(times_of(own)));
+  }
+
+  std::vector<double> known_medians() const {
+    std::vector<double> known = medians;
+    std::erase(known, 0.0);
+    return known;
+  }
+};
+
+int partner(const Timing& timing, int node) {
+  return timing.nodes.first == node ? timing.nodes.second : timing.nodes.first;
+}
+
+// The fleet, on the assumption that `level` is its slowest ordinary level.
+class View {
+ public:
+  View(const std::vector<Timing>& timings, int nodes, double level, double tolerance)
+      : timings_(timings),
+        nodes_(nodes),
+        level_(level),
+        link_bar_(bar(times_of(timings), level, tolerance)),
+        graph_(timings, nodes, level / link_bar_),
+        node_bar_(std::min(link_bar_, bar(graph_.known_medians(), level, tolerance))) {
+    for (int node = 0; node < nodes; ++node) distant_.push_back(is_distant(node));
+  }
+
+  // A slower level that is part of the fabric after all, if there is one.
+  std::optional<double> slower_level() const {
+    std::vector<double> far;
+    double others = 0, among_outliers = 0, within_groups = 0;
+    for (const Timing& timing : timings_) {
+      const auto [a, b] = timing.nodes;
+      if (stands_out(a) && stands_out(b)) {
+        ++among_outliers;
+        if (distant_[a] && distant_[b] && is_quick(timing, a)) ++within_groups;
+      } else if (!stands_out(a) && !stands_out(b)) {
+        ++others;
+        if (timing.seconds > level_ * link_bar_) far.push_back(timing.seconds);
+      }
+    }
+    if (far.size() >= fewest_far && static_cast<double>(far.size()) > ordinary_share * others) {
+      return low_median(far);
+    }
+    if (within_groups <= ordinary_share * among_outliers) return std::nullopt;
+    far.clear();
+    for (int node = 0; node < nodes_; ++node) {
+      if (distant_[node]) far.push_back(graph_.medians[node]);
+    }
+    return low_median(far);
+  }
+
+  Fleet fleet() const {
+    Fleet fleet{level_, node_bar_, link_bar_, {}, {}, {}};
+    for (int node = 0; node < nodes_; ++node) {
+      if (!stands_out(node) || distant_[node]) continue;
+      if (auto slow = slow_node(node)) fleet.slow_nodes.push_back(std::move(*slow));
+    }
+    std::vector<Timing> ordinary;
+    for (const Timing& timing : timings_) {
+      const auto [a, b] = timing.nodes;
+      if (timing.seconds > level_ * link_bar_) {
+        if (!distant_[a] && !distant_[b]) fleet.slow_pairs.push_back(timing);
+      } else if (!stands_out(a) && !stands_out(b)) {
+        ordinary.push_back(timing);
+      }
+    }
+    std::sort(fleet.slow_pairs.begin(), fleet.slow_pairs.end(),
+              [](const Timing& x, const Timing& y) { return x.seconds > y.seconds; });
+    fleet.typical = nearest_to_level(std::move(ordinary));
+    return fleet;
+  }
+
+ private:
+  bool stands_out(int node) const { return graph_.medians[node] > level_ * node_bar_; }
+
+  // Nearer to the fleet's time than to the node's own usual time.
+  bool is_quick(const Timing& timing, int node) const {
+    return timing.seconds < std::sqrt(level_ * graph_.medians[node]);
+  }
+
+  // A small group behind a switch of its own is slow with most partners too, but its members are
+  // quick with one another. Two faulty nodes are not.
+  bool is_distant(int node) const {
+    if (!stands_out(node)) return false;
+    int lead = 0;
+    for (const Timing& timing : graph_.pairs[node]) {
+      if (is_quick(timing, node)) lead += stands_out(partner(timing, node)) ? 1 : -1;
+    }
+    return lead > 0;
+  }
+
+  // Partners that stand out themselves are no witnesses: that clears a faulty node's partners.
+  std::optional<SlowNode> slow_node(int node) const {
+    std::vector<double> times;
+    std::vector<Pair> slow;
+    for (const Timing& timing : graph_.pairs[node]) {
+      if (stands_out(partner(timing, node))) continue;
+      times.push_back(timing.seconds);
+      if (timing.seconds > level_ * node_bar_) slow.push_back(timing.nodes);
+    }
+    if (slow.size() < 2 || 2 * slow.size() <= times.size()) return std::nullopt;
+    return SlowNode{node, low_median(times), static_cast<int>(times.size()), slow};
+  }
+
+  std::vector<Pair> nearest_to_level(std::vector<Timing> timings) const {
+    const auto distance = [&](const Timing& timing) { return std::abs(timing.seconds - level_); };
+    std::sort(timings.begin(), timings.end(),
+              [&](const Timing& x, const Timing& y) { return distance(x) < distance(y); });
+    std::vector<Pair> pairs(std::min(timings.size(), most_typical));
+    for (std::size_t i = 0; i < pairs.size(); ++i) pairs[i] = timings[i].nodes;
+    return pairs;
+  }
+
+  const std::vector<Timing>& timings_;
+  int nodes_;
+  double level_, link_bar_;
+  Graph graph_;
+  double node_bar_;
+  std::vector<bool> distant_;
+};
+
+}  // namespace
+
+Fleet survey(const std::vector<Timing>& timings, int nodes, double tolerance) {
+  double level = low_median(Graph(timings, nodes, 0).known_medians());
+  // Each turn raises the level by more than the tolerance, so this ends.
+  for (;;) {
+    const View view(timings, nodes, level, tolerance);
+    const std::optional<double> slower = view.slower_level();
+    if (!slower) return view.fleet();
+    level = *slower;
+  }
+}
+
+}  // namespace shakedown::pingpong

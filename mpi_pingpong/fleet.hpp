@@ -1,0 +1,36 @@
+#pragma once
+
+#include <vector>
+
+#include "mpi_pingpong/pairing.hpp"
+
+// Reads a fleet's timings without knowing its topology: what is ordinary, and what stands out.
+namespace shakedown::pingpong {
+
+// A pair of nodes, and its median time for a message.
+struct Timing {
+  Pair nodes;
+  double seconds = 0;
+};
+
+struct SlowNode {
+  int node = 0;
+  double seconds = 0;            // its median over `partners`
+  int partners = 0;              // less those that are near it, or stand out themselves
+  std::vector<Pair> slow_pairs;  // most of those, and at least two
+};
+
+struct Fleet {
+  // The time of an ordinary pair; on a fabric of several levels, of the slowest level.
+  double level_seconds = 0;
+  // A node or a link stands out if it takes more than this many times the level.
+  double node_bar = 1, link_bar = 1;
+  std::vector<SlowNode> slow_nodes;
+  std::vector<Timing> slow_pairs;  // past link_bar, slowest first; those of slow nodes too
+  std::vector<Pair> typical;       // a few pairs at the level, for comparison
+};
+
+// `tolerance` is a fraction: the least that either bar is above the level. Needs some timings.
+Fleet survey(const std::vector<Timing>& timings, int nodes, double tolerance);
+
+}  // namespace shakedown::pingpong

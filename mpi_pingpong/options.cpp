@@ -1,0 +1,111 @@
+#include "mpi_pingpong/options.hpp"
+
+#include "common/arguments/units.hpp"
+#include "common/error.hpp"
+#include "common/mpi/world.hpp"
+#include "common/text.hpp"
+
+namespace shakedown::pingpong {
+namespace {
+
+Schema schema() {
+  return {
+      .name = "mpi_pingpong",
+      .axes = {{.name = "test",
+                .help = "round trips, or a window of messages one way or both ways",
+                .defaults = "pingpong",
+                .choices = {"pingpong", "stream", "duplex"}},
+               {.name = "size",
+                .kind = AxisKind::bytes,
+                .help = "bytes in a message",
+                .defaults = "8,100kB:1MB:100kB",
+                .min = 0,
+                .max = 0x1p40},
+               {.name = "pairing",
+                .help = "rank i with i + ranks/2, rank 2i with 2i + 1, or every pair of nodes",
+                .defaults = "halves",
+                .choices = {"halves", "neighbors", "all"}},
+               {.name = "pages",
+                .help = "what backs the buffers",
+                .defaults = "normal,huge",
+                .choices = {"normal", "huge"}},
+               {.name = "window",
+                .kind = AxisKind::count,
+                .help = "messages in flight",
+                .defaults = "64",
+                .only_if = "test!=pingpong",
+                .max = 16384},
+               {.name = "rounds",
+                .kind = AxisKind::count,
+                .help = "run only this many rounds, drawn by --seed",
+                .only_if = "pairing=all",
+                .max = 1e6}},
+      .observed = {"link", "ranks", "nodes"},
+      .subject = {"host", "peer"},
+      .metrics = {{"latency", "s", Better::lower},
+                  {"bandwidth", "B/s"},
+                  {"message_rate", "1/s"},
+                  {"aggregate_bandwidth", "B/s"},
+                  {"aggregate_message_rate", "1/s"}},
+  };
+}
+
+std::vector<Table> tables(const std::vector<Case>& /*cases*/) {
+  const auto by_size = [](std::vector<Column> columns, std::string only_if) {
+    return Table{{"size"}, {"pages"}, std::move(columns), std::move(only_if)};
+  };
+  return {by_size({{"latency", "latency", "median", "us"},
+                   {"p99", "latency", "p99", "us"},
+                   {"worst", "latency", "worst", "us"}},
+                  "test=pingpong"),
+          by_size({{"best", "bandwidth", "best", "MB/s"},
+                   {"mean", "bandwidth", "mean", "MB/s"},
+                   {"worst", "bandwidth", "worst", "MB/s"},
+                   {"aggregate", "aggregate_bandwidth", "mean", "MB/s"}},
+                  "size!=0"),
+          by_size({{"messages", "message_rate", "mean", "1/s"},
+                   {"aggregate", "aggregate_message_rate", "mean", "1/s"}},
+                  "test!=pingpong")};
+}
+
+}  // namespace
+
+double tolerance(const Settings& settings) {
+  const std::string& given = settings.options.at("tolerance");
+  std::string_view number = given;
+  if (number.ends_with('%')) number.remove_suffix(1);
+  const std::string problem =
+      "--tolerance " + in_quotes(given) + ": give a percentage from 1 to 1000, such as 10";
+  double percent = 0;
+  try {
+    percent = parse_real(number);
+  } catch (const SharedError&) {
+    throw SharedError(problem);
+  }
+  if (percent < 1 || percent > 1000) throw SharedError(problem);
+  return percent / 100;
+}
+
+Miniapp miniapp() {
+  return {
+      .schema = schema(),
+      .summary =
+          "Point-to-point latency and bandwidth between MPI ranks. With --pairing all, it "
+          "names slow nodes and links.",
+      .options = {{"tolerance", "PERCENT",
+                   "how much slower than the fleet a node or link must be to be a suspect", "10"}},
+      .presets = {{"classic",
+                   "the sizes, pairs and 100 round trips of mpi_bandwidth.c",
+                   {{"test", "pingpong"},
+                    {"size", "100kB:1MB:100kB"},
+                    {"pairing", "halves"},
+                    {"pages", "normal"},
+                    {"samples", "100"}}}},
+      .default_samples = 10'000,
+      .software = mpi::software,
+      .tables = tables,
+      .check = [](const Settings& settings, const std::vector<Case>&) { tolerance(settings); },
+  };
+}
+
+}  // namespace shakedown::pingpong

@@ -1,0 +1,49 @@
+#include "mpi_pingpong/pairing.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "common/hash.hpp"
+
+namespace shakedown::pingpong {
+namespace {
+
+constexpr int nobody = -1;
+
+}  // namespace
+
+Round halves(int ranks) {
+  Round round;
+  for (int i = 0; i < ranks / 2; ++i) round.push_back({i, i + ranks / 2});
+  return round;
+}
+
+Round neighbors(int ranks) {
+  Round round;
+  for (int i = 0; i + 1 < ranks; i += 2) round.push_back({i, i + 1});
+  return round;
+}
+
+Tournament::Tournament(int players, std::uint64_t seed) : seats_(players) {
+  std::iota(seats_.begin(), seats_.end(), 0);
+  if (players % 2 != 0) seats_.push_back(nobody);
+  // std::shuffle would draw other seats under another standard library.
+  for (std::size_t i = seats_.size(); i > 1; --i)
+    std::swap(seats_[i - 1], seats_[mix(seed, i) % i]);
+}
+
+// The circle method: the last seat stays still while the others turn past it.
+Round Tournament::round(int number) const {
+  const int circle = static_cast<int>(seats_.size()) - 1;
+  Round round;
+  for (int step = 0; step <= circle / 2; ++step) {
+    const int across = step == 0 ? circle : (number + circle - step) % circle;
+    const auto [low, high] = std::minmax(seats_[(number + step) % circle], seats_[across]);
+    if (low == nobody) continue;
+    // Everyone is `first` in half of their pairs, so a stream tries each node in both directions.
+    round.push_back((low + high) % 2 != 0 ? Pair{low, high} : Pair{high, low});
+  }
+  return round;
+}
+
+}  // namespace shakedown::pingpong

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "common/mpi/world.hpp"
+#include "mpi_pingpong/buffers.hpp"
+#include "mpi_pingpong/pairing.hpp"
+#include "mpi_pingpong/plan.hpp"
+
+namespace shakedown::pingpong {
+
+// Measures rounds of one case. Every rank makes the same calls.
+class RoundRunner {
+ public:
+  RoundRunner(mpi::World& world, const Case& c, const Plan& plan, std::uint64_t key);
+
+  // Runs these pairs of ranks side by side. A pair's first rank gets its result.
+  std::optional<Result> measure(const Round& round);
+
+ private:
+  mpi::World& world_;
+  const Case& case_;
+  Plan plan_;
+  std::uint64_t key_;
+  std::optional<Buffers> buffers_;  // made when this rank first takes part
+};
+
+}  // namespace shakedown::pingpong

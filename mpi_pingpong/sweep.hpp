@@ -1,0 +1,10 @@
+#pragma once
+
+#include "common/mpi/world.hpp"
+
+namespace shakedown::pingpong {
+
+// Measures and reports every case of the run.
+void sweep(Run& run, mpi::World& world);
+
+}  // namespace shakedown::pingpong
