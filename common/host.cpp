@@ -91,13 +91,18 @@ std::optional<int> local_rank() {
 }
 
 int local_tasks() {
-  int most = launcher_number("OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "").value_or(0);
+  int tasks = launcher_number("OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS", "").value_or(0);
   const char* per_node = std::getenv("SLURM_STEP_TASKS_PER_NODE");  // "4(x2),3"
-  if (most == 0 && per_node != nullptr) {
-    for (const std::string& part : split(per_node, ','))
-      most = std::max(most, std::atoi(part.c_str()));
+  if (tasks == 0 && per_node != nullptr) {
+    int node = launcher_number("", "", "SLURM_NODEID").value_or(0);
+    for (const std::string& part : split(per_node, ',')) {
+      tasks = std::atoi(part.c_str());
+      const std::size_t times = part.find("(x");
+      node -= times == std::string::npos ? 1 : std::atoi(part.c_str() + times + 2);
+      if (node < 0) break;
+    }
   }
-  return std::max(most, 1);
+  return std::max(tasks, 1);
 }
 
 Fields recorded_environment() {

@@ -20,7 +20,7 @@ std::optional<int> launched_tasks();
 // This task's number among them all, and among those on its node; nothing without a launcher.
 std::optional<int> launched_rank();
 std::optional<int> local_rank();
-// How many tasks share this node, at most; 1 without a launcher.
+// How many tasks share this node; 1 without a launcher.
 int local_tasks();
 
 // The environment variables that bear on a figure, from an allow-list.

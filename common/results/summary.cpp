@@ -19,16 +19,18 @@ double over_subjects(const std::vector<double>& values, const std::string& stat,
   return (stat == "best") == is_rate ? *most : *least;
 }
 
-void make_percent_of_best(std::vector<Cell>& cells, std::size_t column, bool is_rate) {
-  std::vector<double> figures;
+// Cells are rivals if they agree in `keys`.
+void make_percent_of_best(std::vector<Cell>& cells, const std::vector<std::string>& keys,
+                          std::size_t column, bool is_rate) {
+  std::unordered_map<std::string, std::vector<double>> rivals;
   for (const Cell& cell : cells) {
-    if (cell.figures[column]) figures.push_back(*cell.figures[column]);
+    if (cell.figures[column]) rivals[cell.key.only(keys).str()].push_back(*cell.figures[column]);
   }
-  if (figures.empty()) return;
-  const double best = over_subjects(figures, "best", is_rate);
   for (Cell& cell : cells) {
-    if (auto& figure = cell.figures[column])
-      figure = 100 * (is_rate ? *figure / best : best / *figure);
+    std::optional<double>& figure = cell.figures[column];
+    if (!figure) continue;
+    const double best = over_subjects(rivals[cell.key.only(keys).str()], "best", is_rate);
+    figure = 100 * (is_rate ? *figure / best : best / *figure);
   }
 }
 
@@ -111,8 +113,10 @@ std::vector<Section> Summary::sections() const {
   for (std::size_t i = 0; i < table_.columns.size(); ++i) {
     const Column& column = table_.columns[i];
     if (column.unit != "%" || column.stat == "detail") continue;
-    for (Section& section : sections)
-      make_percent_of_best(section.cells, i, higher_is_better(column));
+    const auto keys = table_.across.empty() ? std::vector<std::string>() : table_.down;
+    for (Section& section : sections) {
+      make_percent_of_best(section.cells, keys, i, higher_is_better(column));
+    }
   }
   return sections;
 }

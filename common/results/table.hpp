@@ -10,7 +10,8 @@ struct Column {
   std::string header;  // the unit is added to it
   std::string source;  // a metric; or, if `stat` is "detail", a numeric key of `details`
   std::string stat = "median";
-  std::string unit = {};  // as parse_unit reads it; "%" on a metric: of its section's best
+  // As parse_unit reads it. "%" on a metric: of the best in its row or, with no `across`, section.
+  std::string unit = {};
 };
 
 // A pivot table. Case keys that are neither `down` nor `across` split it into titled sections,

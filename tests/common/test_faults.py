@@ -1,0 +1,169 @@
+"""Each way that a job goes wrong ends soon, with its cause, and keeps what had finished."""
+
+import json
+import os
+import signal
+import time
+
+import pytest
+
+from support.launch import command_line, finish, is_mpich, run, run_json, start
+
+TOY = "toy_miniapp"
+SOON = 60  # seconds; a hang would last for --timeout's 300, or for ever
+
+
+def kept(folder):
+    (path,) = folder.glob("*.jsonl")
+    return [json.loads(line) for line in path.read_text().splitlines()]
+
+
+def assert_kept_only_the_fine_case(folder, ranks):
+    records = kept(folder)
+    assert [r["case"]["act"] for r in records if r["record"] == "result"] == ["fine"] * ranks
+    assert all(r["result"] == "INCOMPLETE" for r in records if r["record"] == "end")
+
+
+def fine_then(act, folder, actor=1):
+    return ["--act", f"fine,{act}", "--size", 8, "--actor", actor, "--out", folder]
+
+
+def await_results(folder, count):
+    deadline = time.monotonic() + SOON
+    while sum(path.read_text().count("\n") for path in folder.glob("*.jsonl")) <= count:
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+@pytest.fixture(params=["mpiexec", "srun"])
+def launch(request):
+    """Starts the toy on two ranks."""
+    if request.param == "mpiexec":
+        return lambda *flags, **how: start(command_line(TOY, *flags, ranks=2, **how))
+    slurm = request.getfixturevalue("slurm")
+    return lambda *flags, **how: slurm.start(["srun", "-n", 2, *command_line(TOY, *flags, **how)])
+
+
+@pytest.mark.parametrize("actor", [0, 1])
+def test_frozen_rank_is_named_with_its_host_and_case(launch, tmp_path, actor):
+    done = finish(launch(*fine_then("freeze", tmp_path, actor), "--timeout", 3), SOON)
+    assert done.status != 0
+    assert f"waiting for rank {actor} on {os.uname().nodename}" in done.stderr
+    assert "act=freeze size=8B" in done.stderr
+    assert_kept_only_the_fine_case(tmp_path, 2)
+
+
+def test_few_of_many_waiting_ranks_print(tmp_path):
+    done = run(TOY, *fine_then("freeze", tmp_path, 5), "--timeout", 10, nodes=8, timeout=2 * SOON)
+    assert done.status != 0
+    assert "waiting for rank 5 on n5" in done.stderr
+    assert done.stderr.count("no progress") <= 3
+
+
+def test_stuck_call_is_named():
+    done = run(TOY, "--act", "stall", "--timeout", 2, timeout=SOON)
+    assert done.status == 1
+    assert "no progress for 2 s (--timeout) in the toy's call" in done.stderr
+    assert done.last_line.startswith("RESULT: INCOMPLETE")
+
+
+@pytest.mark.parametrize("actor", [0, 2])
+def test_long_healthy_case_outlasts_the_timeout(actor):
+    flags = ["--act", "crawl", "--size", 8, "--samples", 100, "--actor", actor]
+    assert run(TOY, *flags, "--timeout", 3, ranks=3).status == 0
+
+
+@pytest.mark.parametrize(("act", "status"), [("fine", 0), ("wrong", 2)])
+def test_run_keeps_its_status_if_only_finalize_hangs(launch, act, status):
+    done = finish(launch("--act", act, "--timeout", 3, shims=["hung_finalize"]), SOON)
+    assert done.status == status
+    assert "MPI_Finalize hangs" in done.stderr
+
+
+def test_killed_rank_ends_the_job(launch, tmp_path):
+    done = finish(launch(*fine_then("die", tmp_path), "--timeout", 3), SOON)
+    assert done.status != 0
+    assert_kept_only_the_fine_case(tmp_path, 2)
+
+
+def test_failure_on_one_rank_is_told_by_that_rank(launch, tmp_path):
+    done = finish(launch(*fine_then("throw", tmp_path)), SOON)
+    assert done.status != 0
+    assert f"rank 1 on {os.uname().nodename}: the toy broke" in done.stderr
+    assert_kept_only_the_fine_case(tmp_path, 2)
+
+
+def test_wrong_answer_outranks_a_later_failure():
+    assert run(TOY, "--act", "wrong,throw", "--actor", 1, ranks=2, timeout=SOON).status == 2
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+@pytest.mark.parametrize("ranks", [None, 2])
+def test_signal_closes_the_results_as_incomplete(tmp_path, number, ranks):
+    process = start(command_line(TOY, *fine_then("stall", tmp_path, 0), ranks=ranks))
+    await_results(tmp_path, ranks or 1)
+    process.send_signal(number)
+    assert finish(process, SOON).status != 0
+    assert_kept_only_the_fine_case(tmp_path, ranks or 1)
+    if is_mpich() or not ranks:  # Open MPI's launcher turns every signal into SIGTERM
+        assert number.name in kept(tmp_path)[-1]["error"]
+
+
+def test_slurm_ending_the_job_closes_the_results(slurm, tmp_path):
+    command = command_line(TOY, *fine_then("stall", tmp_path))
+    process = slurm.start(["srun", "-n", 2, "--job-name", "overdue", *command])
+    await_results(tmp_path, 2)
+    slurm.run(["scancel", "--name", "overdue"])
+    assert finish(process, SOON).status != 0
+    assert "SIGTERM" in kept(tmp_path)[-1]["error"]
+
+
+def test_unwritable_out_is_found_before_measuring(tmp_path):
+    (tmp_path / "file").write_text("mine")
+    done = run(TOY, "--act", "stall", "--out", tmp_path / "file", ranks=2, timeout=SOON)
+    assert done.status == 1
+    assert "cannot write to" in done.stderr
+    assert (tmp_path / "file").read_text() == "mine"
+
+
+@pytest.mark.parametrize("form", ["table", "csv", "json"])
+def test_full_disk_on_standard_output_is_an_error(form):
+    with open("/dev/full", "w") as full:
+        done = finish(start(command_line(TOY, "--format", form), stdout=full), SOON)
+    assert done.status == 1
+    assert "standard output: No space left" in done.stderr
+
+
+def test_closed_pipe_is_an_error_and_the_file_keeps_what_had_finished(tmp_path):
+    reading, writing = os.pipe()
+    flags = [*fine_then("crawl", tmp_path, 0), "--samples", 30, "--format", "json"]
+    process = start(command_line(TOY, *flags), stdout=writing)
+    os.close(writing)
+    with open(reading) as pipe:
+        assert json.loads([pipe.readline(), pipe.readline()][1])["record"] == "result"
+    done = finish(process, SOON)
+    assert done.status == 1
+    assert "Broken pipe" in done.stderr
+    assert [r["record"] for r in kept(tmp_path)] == ["run", "result", "result", "end"]
+    assert kept(tmp_path)[-1]["result"] == "INCOMPLETE"
+
+
+def test_worlds_of_one_rank_are_refused(slurm):
+    done = slurm.run(["srun", "--mpi=none", "-n", 2, *command_line(TOY)], timeout=SOON)
+    assert done.status == 1
+    assert done.stderr.count("--mpi=pmi2 or --mpi=pmix") == 1
+    assert "RESULT" not in done.stdout
+
+
+def test_more_ranks_than_cores_are_labelled_and_finish():
+    core = min(os.sched_getaffinity(0))
+    command = command_line(TOY, "--format", "json", ranks=2)
+    ranks_start = command.index("env")
+    done = finish(start([*command[:ranks_start], "taskset", "-c", core, *command[ranks_start:]]))
+    assert done.status == 0
+    assert all(result["labels"] == ["oversubscribed"] for result in done.results)
+    assert done.stderr.count("more ranks than cores") == 1
+
+
+def test_one_rank_is_not_oversubscribed():
+    assert [result["labels"] for result in run_json(TOY).results] == [[], []]
