@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.21)
-project(Shakedown LANGUAGES C CXX)
+project(shakedown LANGUAGES C CXX)
 include(common/cmake/Shakedown.cmake)
 
 set(SHAKEDOWN_PARTS mpi_pingpong pgas_gather nc4_parallel_io kokkos_umap ocl_uncoalesced acceptance
@@ -10,6 +10,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 foreach(part IN LISTS SHAKEDOWN_PARTS)
   add_subdirectory(${part})
 endforeach()
+include(common/cmake/Packaging.cmake)
 
 if(BUILD_TESTING)
   enable_testing()

@@ -101,6 +101,8 @@ void heartbeat(const char* call, int peer_rank) {
   heartbeat();
 }
 
+void heartbeat_from_afar() { ++state.beats; }
+
 ScratchFile::ScratchFile(std::string path) : path_(std::move(path)) {
   const std::lock_guard lock(state.scratch_mutex);
   state.scratch_files.insert(path_);

@@ -11,6 +11,8 @@ namespace shakedown {
 void heartbeat();
 // A heartbeat that also names what may block next. `call` must be a string literal.
 void heartbeat(const char* call, int peer_rank = -1);
+// For another thread, which sees the main thread's one long call advance.
+void heartbeat_from_afar();
 
 // Removes a file when it goes out of scope, and also when the run is stopped or aborted.
 // Under MPI every rank should hold one, since any rank may be the one that aborts.

@@ -44,3 +44,8 @@ build_tree() {
   cmake -S "$source" -B "$build" "${generator[@]}" -DCMAKE_BUILD_TYPE=Release "$@"
   cmake --build "$build" --parallel "$jobs"
 }
+
+# run_ctest BUILD [CTEST ARGUMENTS...]
+run_ctest() {
+  ctest --test-dir "$1" --output-on-failure --no-tests=error "${@:2}"
+}

@@ -1,0 +1,2 @@
+shakedown_end_to_end_tests()
+set_tests_properties(scripts.test_packaging scripts.test_run PROPERTIES LABELS packaging)
