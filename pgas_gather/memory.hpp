@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+namespace shakedown::pgas {
+
+// `guard` more elements lie before and after it, where nothing may write.
+struct Array {
+  static constexpr std::int64_t guard = 8;
+  static constexpr std::uint64_t bytes_for(std::uint64_t size) {
+    return (size + 2 * guard) * sizeof(double);
+  }
+  double* data = nullptr;
+  std::uint64_t size = 0;
+};
+
+// Owns an Array, on huge pages where the kernel gives them. With a size of 0, the Array is null.
+class Buffer {
+ public:
+  explicit Buffer(std::uint64_t size);
+  Array array() const { return array_; }
+
+ private:
+  struct Unmap {
+    std::size_t bytes;
+    void operator()(void* start) const;
+  };
+  std::unique_ptr<void, Unmap> mapping_{nullptr, Unmap{0}};
+  Array array_;
+};
+
+// The largest cache that the first CPU can use.
+std::uint64_t cache_bytes();
+// The room where MPI libraries keep shared windows. Past it, a store raises SIGBUS.
+std::uint64_t shared_memory_bytes();
+
+}  // namespace shakedown::pgas

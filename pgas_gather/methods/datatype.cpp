@@ -1,0 +1,145 @@
+#include <utility>
+
+#include "common/timing/watchdog.hpp"
+#include "pgas_gather/methods/method.hpp"
+#include "pgas_gather/window.hpp"
+
+namespace shakedown::pgas {
+namespace {
+
+using mpi::check;
+
+// One side of an RMA call: `count` of `type`, starting `first` elements in.
+class Layout {
+ public:
+  Layout(std::uint64_t first, std::uint64_t elements)
+      : first_(first), count_(static_cast<int>(elements)) {}
+
+  // `rows` rows, `stride` elements apart.
+  Layout(std::span<const Index> offsets, std::uint64_t stride, std::uint64_t rows)
+      : Layout(offsets[0], offsets.size() * rows) {
+    const auto length = static_cast<int>(offsets.size());
+    const bool one_run = leading_run(offsets) == offsets.size();
+    if (one_run && (rows == 1 || stride == offsets.size())) return;
+    count_ = 1;
+    if (!one_run) {
+      first_ = 0;
+      check(MPI_Type_create_indexed_block(length, 1, offsets.data(), MPI_DOUBLE, &type_),
+            "MPI_Type_create_indexed_block");
+    }
+    if (rows > 1) {
+      MPI_Datatype row = type_;
+      check(MPI_Type_create_hvector(static_cast<int>(rows), one_run ? length : 1,
+                                    static_cast<MPI_Aint>(stride * sizeof(double)), row, &type_),
+            "MPI_Type_create_hvector");
+      if (!one_run) check(MPI_Type_free(&row), "MPI_Type_free");
+    }
+    check(MPI_Type_commit(&type_), "MPI_Type_commit");
+  }
+
+  Layout(Layout&& other) noexcept
+      : first_(other.first_), count_(other.count_), type_(std::exchange(other.type_, MPI_DOUBLE)) {}
+  Layout& operator=(Layout&&) = delete;
+  ~Layout() {
+    if (type_ != MPI_DOUBLE) MPI_Type_free(&type_);
+  }
+
+  std::uint64_t first() const { return first_; }
+  int count() const { return count_; }
+  MPI_Datatype type() const { return type_; }
+
+ private:
+  std::uint64_t first_;
+  int count_;
+  MPI_Datatype type_ = MPI_DOUBLE;
+};
+
+// One RMA call. A copy has the indexed layout at both ends.
+struct Transfer {
+  Layout indexed;
+  std::optional<Layout> packed;
+};
+
+// The standard lets a get read an element twice, but no put may write one twice before a flush.
+// So writes that overlap go layer by layer, and with a delta of 0 also row by row.
+class Datatype final : public Method {
+ public:
+  explicit Datatype(const Task& task)
+      : task_(task),
+        window_(*task.pair, task.access.extent, Window::Kind::rma),
+        layered_(task.experiment.op != Op::gather && task.access.overlaps),
+        step_rows_(layered_ && task.access.delta == 0 ? 1 : task.access.batch_rows) {}
+
+  Array owned() const override { return window_.array(); }
+  void sync() override { window_.sync(); }
+
+  void plan() override {
+    if (!task_.is_origin()) return;
+    describe(step_rows_, whole_step_);
+    if (const std::uint64_t rest = task_.access.count % step_rows_; rest > 0) {
+      describe(rest, last_step_);
+    }
+  }
+
+  void move(const Batch& batch) override {
+    if (!task_.is_origin()) return;
+    for (std::uint64_t row = 0; row < batch.rows; row += step_rows_) {
+      for (const Transfer& transfer : batch.rows < step_rows_ ? last_step_ : whole_step_) {
+        start(transfer, (batch.first + row) * task_.access.delta, row * task_.access.length);
+        window_.flush();
+      }
+    }
+  }
+
+ private:
+  void describe(std::uint64_t rows, std::vector<Transfer>& transfers) const {
+    const Access& access = task_.access;
+    const bool copy = task_.experiment.op == Op::copy;
+    heartbeat("building a datatype");
+    transfers.clear();
+    if (!layered_) {
+      transfers.push_back({Layout(access.offsets, access.delta, rows), {}});
+      if (!copy) transfers.back().packed.emplace(0, rows * access.length);
+      return;
+    }
+    std::vector<Index> offsets;
+    for (const std::vector<Index>& columns : disjoint_layers(access.offsets, access.delta, rows)) {
+      offsets.clear();
+      for (const Index column : columns) offsets.push_back(access.offsets[column]);
+      transfers.push_back({Layout(offsets, access.delta, rows), {}});
+      if (!copy) transfers.back().packed.emplace(columns, access.length, rows);
+      heartbeat();
+    }
+  }
+
+  void start(const Transfer& transfer, std::uint64_t indexed_base,
+             std::uint64_t packed_base) const {
+    const Layout &theirs = transfer.indexed, &mine = transfer.packed ? *transfer.packed : theirs;
+    double* data =
+        task_.origin.data + (transfer.packed ? packed_base : indexed_base) + mine.first();
+    const MPI_Aint at = window_.displacement(indexed_base + theirs.first());
+    if (task_.experiment.op == Op::gather) {
+      heartbeat("MPI_Get", task_.pair->partner());
+      check(MPI_Get(data, mine.count(), mine.type(), Pair::owner_rank, at, theirs.count(),
+                    theirs.type(), window_.handle()),
+            "MPI_Get");
+    } else {
+      heartbeat("MPI_Put", task_.pair->partner());
+      check(MPI_Put(data, mine.count(), mine.type(), Pair::owner_rank, at, theirs.count(),
+                    theirs.type(), window_.handle()),
+            "MPI_Put");
+    }
+  }
+
+  Task task_;
+  Window window_;
+  bool layered_;
+  std::uint64_t step_rows_;
+  std::vector<Transfer> whole_step_, last_step_;
+};
+
+}  // namespace
+
+std::unique_ptr<Method> make_datatype(const Task& task) { return std::make_unique<Datatype>(task); }
+
+}  // namespace shakedown::pgas

@@ -1,0 +1,181 @@
+#include "pgas_gather/options.hpp"
+
+#include <fmt/core.h>
+
+#include "common/error.hpp"
+#include "common/host.hpp"
+#include "common/mpi/world.hpp"
+#include "common/results/output.hpp"
+#include "common/text.hpp"
+#include "common/timing/watchdog.hpp"
+#include "pgas_gather/experiment.hpp"
+#include "pgas_gather/patterns/spatter_file.hpp"
+
+namespace shakedown::pgas {
+namespace {
+
+const std::string listed = "pattern=dense,random", spatter = "pattern!=dense,random";
+
+Schema schema() {
+  return {
+      .name = "pgas_gather",
+      .axes = {{.name = "op",
+                .help = "indexed reads, indexed writes, or both",
+                .defaults = "gather,scatter,copy",
+                .choices = {"gather", "scatter", "copy"}},
+               {.name = "target",
+                .help = "whose array is indexed: a partner's, or the rank's own",
+                .defaults = "remote,local",
+                .choices = {"remote", "local"}},
+               {.name = "method",
+                .help = "the owner packs; one RMA call; one for each element; loads and stores",
+                .defaults = "packed",
+                .choices = {"packed", "datatype", "element", "shared"},
+                .only_if = "target=remote"},
+               {.name = "plan",
+                .help = "send the indices or build the datatype in every call, or once",
+                .defaults = "fresh",
+                .choices = {"fresh", "reused"},
+                .only_if = "target=remote"},
+               {.name = "pairing",
+                .help = "rank i with i + ranks/2, or rank 2i with 2i + 1",
+                .defaults = "halves",
+                .choices = {"halves", "neighbors"},
+                .only_if = "target=remote"},
+               {.name = "pattern",
+                .kind = AxisKind::text,
+                .help = "one of Spatter's: UNIFORM:8:4[:NR], MS1:8:2,3:20, LAPLACIAN:2:1:100 or a "
+                        "list such as 0,4,8 (repeat the flag for more); or from",
+                .defaults = "dense,random",
+                .choices = {"dense", "random"}},
+               {.name = "density",
+                .kind = AxisKind::real,
+                .help = "the share of the array that is moved",
+                .defaults = "0.25,0.5,0.75,1",
+                .only_if = "pattern=random",
+                .min = 1e-6,
+                .max = 1},
+               {.name = "size",
+                .kind = AxisKind::bytes,
+                .help = "bytes moved per call",
+                .defaults = "8:8MiB",
+                .only_if = listed,
+                .min = 8,
+                .max = 0x1p30},
+               {.name = "delta",
+                .kind = AxisKind::count,
+                .help = "elements by which the pattern advances",
+                .defaults = "8",
+                .only_if = takes_delta,
+                .min = 0},
+               {.name = "count",
+                .kind = AxisKind::count,
+                .help = "times that a call applies the pattern",
+                .defaults = "1024",
+                .only_if = spatter},
+               {.name = "wrap",
+                .kind = AxisKind::count,
+                .help = "rows of the packed buffer, used in turn",
+                .defaults = "1",
+                .only_if = "target=local op!=copy " + spatter}},
+      .observed = {"link", "ranks", "nodes"},
+      .subject = {"host", "peer"},
+      .metrics = {{"bandwidth", "B/s"}},
+  };
+}
+
+std::vector<Table> tables(const std::vector<Case>& cases) {
+  std::vector<std::string> methods;
+  for (const Case& c : cases) {
+    if (c.has("method")) add_once(methods, c.text("method"));
+  }
+  const std::vector<Column> figure = {{"median bandwidth", "bandwidth", "median", "MB/s"}};
+  const std::vector<std::string> by_method = {"method", "plan"},
+                                 by_density = {"pattern", "density"};
+  return {
+      {{"size"}, methods.size() > 1 ? by_method : by_density, figure, listed + " target=remote"},
+      {{"size"}, by_density, figure, listed + " target=local"},
+      {{"op", "pattern", "delta", "count", "wrap"}, by_method, figure, spatter}};
+}
+
+void check_cases(const std::vector<Case>& cases) {
+  for (const Case& c : cases) {
+    make_experiment(c);
+    heartbeat();
+  }
+}
+
+// Flags that an entry also sets replace its values, but --op picks entries.
+std::vector<Selection> selections(const Settings& settings, const SharedFileReader& read) {
+  const Selection& flags = settings.selection;
+  const auto option = settings.options.find("patterns");
+  if (option == settings.options.end()) return {flags};
+  const std::string& path = option->second;
+  if (path.empty()) throw SharedError("--patterns: the value is empty");
+  for (const char* axis : {"pattern", "density", "size"}) {
+    if (flags.contains(axis))
+      throw SharedError(fmt::format("--patterns leaves no room for --{}", axis));
+  }
+  const SpatterFile file = parse_spatter_file(read(path, most_pattern_file_bytes), path);
+  for (const std::string& key : file.unknown_keys) {
+    if (launched_rank().value_or(0) != 0) break;
+    tell(fmt::format("pgas_gather: warning: {}: ignoring the key {}, as Spatter does\n",
+                     printable(path), in_quotes(key)));
+  }
+
+  const auto admits = [&](const char* axis, const Value& value) {
+    return !flags.contains(axis) || contains(flags.at(axis), value);
+  };
+  const Schema declared = schema();
+  std::vector<Selection> all;
+  for (std::size_t i = 0; i < file.entries.size(); ++i) {
+    const Fields& entry = file.entries[i];
+    if (!admits("op", entry.text("op"))) continue;
+    Selection& selection = all.emplace_back(flags);
+    selection.erase("op");
+    for (const auto& [axis, value] : entry) {
+      if (axis != "wrap" || admits("target", "local")) selection.insert({axis, {value}});
+    }
+    try {
+      check_cases(expand_cases(declared, selection));
+    } catch (const SharedError& error) {
+      throw SharedError(
+          fmt::format("{}, entry {} of {}: {}", path, i + 1, file.entries.size(), error.what()));
+    }
+  }
+  if (all.empty()) throw SharedError(path + " has no entry with a kernel that --op names");
+  return all;
+}
+
+void check(const Settings& settings, const std::vector<Case>& cases) {
+  read_budget(settings);
+  check_cases(cases);
+}
+
+}  // namespace
+
+Miniapp miniapp() {
+  return {
+      .schema = schema(),
+      .summary =
+          "Bandwidth of indexed gather, scatter and copy, between MPI ranks and within one, on "
+          "dense and random indices and on Spatter's patterns.",
+      .options = {{"patterns", "FILE", "run the entries of one of Spatter's JSON files"},
+                  {"max-iterations", "N", "most calls in a sample", "1000"},
+                  {"max-mb", "MB", "most payload in a sample, though it has at least one call",
+                   "4"}},
+      .presets = {{"classic",
+                   "the pairs, sizes, densities and budgets of titanium_perf.ti",
+                   {{"max-iterations", "10000"},
+                    {"max-mb", "10MiB"},
+                    {"pairing", "neighbors"},
+                    {"samples", "1"}}}},
+      .default_samples = 10,
+      .software = mpi::software,
+      .tables = tables,
+      .selections = selections,
+      .check = check,
+  };
+}
+
+}  // namespace shakedown::pgas
