@@ -117,7 +117,7 @@ std::vector<float> expected_sums(const Access& access, const Data& data) {
   return with_positions(access, [&](auto position_of) {
     std::vector<float> sums(access.work_items());
     for (std::uint64_t item = 0; item < sums.size(); ++item) {
-      if (item % 4096 == 0) heartbeat();
+      if (item % 4096 == 0) heartbeat("computing the expected sums");
       std::uint32_t sum = 0;
       for (std::uint64_t read = 0; read < access.reads; ++read) {
         const std::uint64_t first = position_of(item, read);

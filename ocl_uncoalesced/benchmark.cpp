@@ -17,6 +17,7 @@ namespace {
 
 constexpr float poison = std::numeric_limits<float>::quiet_NaN();
 constexpr std::uint64_t floats_per_read_back = 1 << 20;
+constexpr double long_sample_seconds = 0.5;
 
 // Launches are queued back to back to hide their latency. Each has an output of its own, so that
 // each is checked; with many reads per output there is room for more of them.
@@ -24,44 +25,34 @@ std::uint64_t most_launches(const Access& access) {
   return std::clamp<std::uint64_t>(access.reads / 4, 1, 8);
 }
 
-// One output for each launch of a sample: fewer where a sample would last over half a second.
-std::vector<Buffer> allocate_outputs(const Queue& queue, const Kernel& reader,
-                                     const Access& access) {
-  std::vector<Buffer> outputs;
-  outputs.push_back(queue.allocate(access.work_items()));
-  double launch_seconds = 0;
-  for (int n = 0; n < 2; ++n) {  // The first launch may compile.
-    const Stopwatch watch;
-    launch_reader(queue, reader, access, outputs[0]);
-    queue.finish();
-    launch_seconds = watch.seconds();
-  }
-  while (outputs.size() < most_launches(access) &&
-         launch_seconds * static_cast<double>(outputs.size() + 1) < 0.5) {
-    outputs.push_back(queue.allocate(access.work_items()));
-  }
-  return outputs;
+double seconds_per_launch(const Queue& queue, const Kernel& reader, const Access& access,
+                          const Buffer& output) {
+  launch_reader(queue, reader, access, output);  // The first launch may compile.
+  queue.finish();
+  const Stopwatch watch;
+  launch_reader(queue, reader, access, output);
+  queue.finish();
+  return watch.seconds();
 }
 
-struct Seconds {
-  double event, wall;
+struct Sample {
+  std::vector<Event> events;
+  double wall_seconds = 0;
 };
 
 // The timed loop.
-Seconds time_launches(const Queue& queue, const Kernel& reader, const Access& access,
-                      const std::vector<Buffer>& outputs) {
-  std::vector<Event> events(outputs.size());
+Sample time_launches(const Queue& queue, const Kernel& reader, const Access& access,
+                     const std::vector<Buffer>& outputs) {
+  Sample sample{std::vector<Event>(outputs.size())};
   queue.finish();
 
   const Stopwatch watch;
   for (std::size_t n = 0; n < outputs.size(); ++n) {
-    events[n] = launch_reader(queue, reader, access, outputs[n]);
+    sample.events[n] = launch_reader(queue, reader, access, outputs[n]);
   }
   queue.finish();
-  Seconds seconds{.event = 0, .wall = watch.seconds()};
-
-  for (const Event& event : events) seconds.event += event_seconds(event);
-  return seconds;
+  sample.wall_seconds = watch.seconds();
+  return sample;
 }
 
 void check_sums(const Queue& queue, const Buffer& output, const std::vector<float>& expected,
@@ -80,10 +71,10 @@ void check_sums(const Queue& queue, const Buffer& output, const std::vector<floa
   }
 }
 
-// Not from --seed: code brought in by build options could then compute the input and not read it.
-std::uint64_t secret_key() {
+// Not from --seed: device memory may still hold what an earlier case, task or run left in it.
+Data fresh_data(const Access& access) {
   std::random_device entropy;
-  return mix(entropy(), entropy());
+  return data_for(access, mix(entropy(), entropy()));
 }
 
 }  // namespace
@@ -95,35 +86,51 @@ Footprint footprint(const Access& access) {
           .host_bytes = output_bytes + floats_per_read_back * sizeof(float)};
 }
 
+bool asks_for_huge_pages(const Device& device, const Access& access) {
+  return access.order == Order::tuned && device.type == DeviceType::cpu;
+}
+
 Timings measure(const Device& device, Access access, const Build& build, int samples) {
   const Queue queue(device);  // A context for each case, so that one failure spoils no other.
   const Kernel filler = build_filler(queue);
-  const Buffer input = queue.allocate(access.floats);
+  const Buffer input = asks_for_huge_pages(device, access)
+                           ? queue.allocate_in_huge_pages(access.floats)
+                           : queue.allocate(access.floats);
   // Memory that was never written may be one page of zeros, which reads at the speed of a cache.
-  launch_filler(queue, filler, input, access.floats, data_for(access, secret_key()), 0);
+  launch_filler(queue, filler, input, access.floats, fresh_data(access), 0);
   queue.finish();
   if (access.order == Order::tuned) access.tuning = tune(queue, access, build, input);
 
   const Kernel reader = build_reader(queue, access, build);
   bind_reader(reader, access, input);
-  const std::vector<Buffer> outputs = allocate_outputs(queue, reader, access);
-  const Data data = data_for(access, secret_key());
+  const std::uint64_t items = access.work_items();
+  std::vector<Buffer> outputs;
+  outputs.push_back(queue.allocate(items));
+  const double launch_seconds = seconds_per_launch(queue, reader, access, outputs[0]);
+  while (outputs.size() < most_launches(access) &&
+         launch_seconds * static_cast<double>(outputs.size() + 1) < long_sample_seconds) {
+    outputs.push_back(queue.allocate(items));
+  }
+  const Data data = fresh_data(access);
   const std::vector<float> expected = expected_sums(access, data);
 
   Timings timings{access, outputs.size()};
-  timings.event_seconds = take_samples(1, samples, [&](int sample) {
-    for (std::size_t n = 1; n < outputs.size(); ++n)
-      queue.fill(outputs[n], expected.size(), poison);
-    launch_filler(queue, filler, input, access.floats, data, sample);
-    // An untimed launch pays for writing back what those left in the caches.
-    launch_reader(queue, reader, access, outputs[0]);
-    queue.fill(outputs[0], expected.size(), poison);
+  timings.event_seconds = take_samples(1, samples, [&](int n) {
+    for (const Buffer& output : outputs) queue.fill(output, items, poison);
+    launch_filler(queue, filler, input, access.floats, data, n);
+    if (launch_seconds < long_sample_seconds) {
+      // An untimed launch pays for writing back what those left in the caches.
+      launch_reader(queue, reader, access, outputs[0]);
+      queue.fill(outputs[0], items, poison);
+    }
 
-    const Seconds seconds = time_launches(queue, reader, access, outputs);
+    const Sample sample = time_launches(queue, reader, access, outputs);
 
-    for (const Buffer& output : outputs) check_sums(queue, output, expected, sample);
-    if (sample > 0) timings.wall_seconds.push_back(seconds.wall);
-    return seconds.event;
+    for (const Buffer& output : outputs) check_sums(queue, output, expected, n);
+    if (n > 0) timings.wall_seconds.push_back(sample.wall_seconds);
+    double seconds = 0;
+    for (const Event& event : sample.events) seconds += event_seconds(event);
+    return seconds;
   });
   return timings;
 }

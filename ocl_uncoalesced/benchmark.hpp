@@ -24,6 +24,9 @@ struct Footprint {
 };
 Footprint footprint(const Access& access);
 
+// Part of the tuning on a CPU, whose driver leaves buffers in small pages.
+bool asks_for_huge_pages(const Device& device, const Access& access);
+
 // Tunes if the kernel is `tuned`, then times and checks. Throws WrongSum, BuildRefused or
 // DeviceError.
 Timings measure(const Device& device, Access access, const Build& build, int samples);

@@ -4,14 +4,12 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cstdlib>
 #include <map>
 
 #include "common/arguments/units.hpp"
 #include "common/error.hpp"
 #include "common/host.hpp"
-#include "common/text.hpp"
 
 namespace shakedown::ocl {
 namespace {
@@ -25,17 +23,6 @@ bool same_hardware(const Device& a, const Device& b) {
          (!a.pci_address.empty() && a.pci_address == b.pci_address);
 }
 
-std::optional<int> leading_number(std::string_view text) {
-  int number = 0;
-  const auto parsed = std::from_chars(text.data(), text.data() + text.size(), number);
-  return parsed.ec == std::errc{} && number >= 0 ? std::optional(number) : std::nullopt;
-}
-
-std::string_view variable(const char* name) {
-  const char* text = std::getenv(name);
-  return text != nullptr ? text : "";
-}
-
 std::size_t numbered(const std::string& request, std::size_t devices) {
   const std::uint64_t number = parse_count(request);
   if (number < devices) return number;
@@ -47,6 +34,12 @@ std::size_t numbered(const std::string& request, std::size_t devices) {
 
 std::string type_name(DeviceType type) {
   return std::array{"gpu", "accelerator", "cpu", "other"}.at(static_cast<std::size_t>(type));
+}
+
+bool cache_sized(const Device& device, std::uint64_t bytes) {
+  // Drivers for GPUs tend to state a first-level cache, and keep quiet about a far larger last one.
+  const std::uint64_t least = device.type == DeviceType::gpu ? 64 << 20 : 0;
+  return bytes < 4 * std::max(device.cache_bytes, least);  // STREAM's rule
 }
 
 std::vector<Device> identify(std::vector<Device> devices) {
@@ -73,27 +66,12 @@ std::vector<Device> identify(std::vector<Device> devices) {
   return devices;
 }
 
-std::optional<int> tasks_on_node(std::string_view list, int node) {
-  for (const std::string& entry : split(list, ',')) {
-    const std::size_t times = entry.find("(x");
-    node -= times == std::string::npos ? 1 : leading_number(entry.substr(times + 2)).value_or(1);
-    if (node < 0) return leading_number(entry);
-  }
-  return std::nullopt;
-}
-
-LocalTasks local_tasks() {
-  LocalTasks tasks{.rank = local_rank()};
-  if (!tasks.rank) return tasks;
-  for (const char* name : {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"}) {
-    if (!tasks.count) tasks.count = leading_number(variable(name));
-  }
-  if (!tasks.count) {
-    tasks.count = tasks_on_node(variable("SLURM_STEP_TASKS_PER_NODE"),
-                                leading_number(variable("SLURM_NODEID")).value_or(0));
-    tasks.own_gpus = !variable("SLURM_GPUS_PER_TASK").empty();
-  }
-  return tasks;
+LocalTasks tasks_on_this_node() {
+  const std::optional<int> rank = local_rank();
+  if (!rank) return {};
+  return {.rank = rank,
+          .count = std::max(*rank + 1, local_tasks()),
+          .own_gpus = std::getenv("SLURM_GPUS_PER_TASK") != nullptr};
 }
 
 Choice choose_devices(const std::vector<Device>& devices, const std::string& request,
@@ -106,7 +84,7 @@ Choice choose_devices(const std::vector<Device>& devices, const std::string& req
     if (devices[n].type == devices[0].type) dealt.push_back(n);
   }
   const auto rank = static_cast<std::size_t>(tasks.rank.value_or(0));
-  const auto count = std::max(rank + 1, static_cast<std::size_t>(tasks.count.value_or(0)));
+  const auto count = static_cast<std::size_t>(tasks.count);
   const std::string mode = !request.empty() ? request : tasks.rank ? "local" : "all";
   const bool isolated = tasks.own_gpus && devices[0].type == DeviceType::gpu;
 
@@ -115,6 +93,7 @@ Choice choose_devices(const std::vector<Device>& devices, const std::string& req
     choice.numbers = {dealt[rank % dealt.size()]};
   } else if (mode != "all") {
     choice.numbers = {numbered(mode, devices.size())};
+    choice.by_number = true;
   }
 
   const std::string census = fmt::format("{} has {} task(s) for {} {} device(s)", host_name(),
@@ -124,8 +103,7 @@ Choice choose_devices(const std::vector<Device>& devices, const std::string& req
     choice.remark = census +
                     ", and tasks that share a device slow each other. Start one task per device "
                     "with --device local, or one per node with --device all.";
-  } else if (mode == "local" &&
-             (isolated ? dealt.size() > 1 : tasks.count && count < dealt.size())) {
+  } else if (mode == "local" && (isolated ? 1 : count) < dealt.size()) {
     choice.remark = census +
                     ", so some go unmeasured. Start one task per device, or one per node "
                     "with --device all.";

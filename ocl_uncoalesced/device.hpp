@@ -5,7 +5,6 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 // Which devices there are, and which of them this task measures. No OpenCL calls here.
@@ -30,21 +29,24 @@ struct Device {
   std::optional<std::size_t> same_as = {};  // the same hardware, through an earlier platform
 };
 
+// Whether enough reads may hit a cache to flatter the figure.
+bool cache_sized(const Device& device, std::uint64_t bytes);
+
 // Sorts the devices, GPUs first, and gives every piece of hardware an id of its own.
 std::vector<Device> identify(std::vector<Device> devices);
 
-// This task's place on its node, where a launcher started it.
+// This task's place on its node.
 struct LocalTasks {
-  std::optional<int> rank = {}, count = {};
+  std::optional<int> rank = {};  // nothing without a launcher
+  int count = 1;
   bool own_gpus = false;  // the launcher shows each task only the GPUs that are its alone
 };
-LocalTasks local_tasks();
-// One node's entry in a list such as Slurm's "4(x2),3".
-std::optional<int> tasks_on_node(std::string_view list, int node);
+LocalTasks tasks_on_this_node();
 
 struct Choice {
   std::vector<std::size_t> numbers;
   bool shared = false;  // other tasks of this launch may be using them
+  bool by_number = false;
   std::string remark = {};
 };
 // `request` is --device: a number, "all", "local", or empty. `devices` must not be empty.

@@ -55,7 +55,10 @@ std::string query_text(const char* call, Function function, Arguments... argumen
 
 template <auto release>
 struct Release {
-  void operator()(auto* object) const { release(object); }
+  void operator()(auto* object) const {
+    heartbeat("releasing an OpenCL object");
+    release(object);
+  }
 };
 template <class Handle, auto release>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Release<release>>;

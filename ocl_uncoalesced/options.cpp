@@ -8,6 +8,7 @@
 #include "common/error.hpp"
 #include "common/text.hpp"
 #include "ocl_uncoalesced/access.hpp"
+#include "ocl_uncoalesced/build.hpp"
 #include "ocl_uncoalesced/platforms.hpp"
 
 namespace shakedown::ocl {
@@ -71,9 +72,7 @@ void check(const Settings& settings, const std::vector<Case>& cases) {
         fmt::format("--device: {} is not all, local, or a number from --list", in_quotes(device)));
   }
   for (const Case& c : cases) {
-    if (c.has("build_options") && c.text("build_options").find("-cl-std") != std::string::npos) {
-      throw SharedError("--build-options: -cl-std would contradict --build; choose it there");
-    }
+    if (c.has("build_options")) check_build_options(c.text("build_options"));
     if (access_of(c, settings.seed).floats == 0) {
       throw SharedError(fmt::format("a size of {} is too small for {}; raise --size",
                                     format_bytes(c.count("size")),

@@ -130,20 +130,27 @@ void add_platform(Inventory& inventory, cl_platform_id platform, std::size_t num
   try {
     name = trim(OCL_TEXT(clGetPlatformInfo, platform, cl_platform_info{CL_PLATFORM_NAME}));
     cl_uint count = 0;
-    OCL_CALL(clGetDeviceIDs, platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count);
+    heartbeat("clGetDeviceIDs");
+    const cl_int status = clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, nullptr, &count);
+    if (status != CL_DEVICE_NOT_FOUND) check(status, "clGetDeviceIDs");
+    if (count == 0) {
+      inventory.problems.push_back(
+          {name, fmt::format("Platform {} has no device.", in_quotes(name)), false});
+      return;
+    }
     handles.resize(count);
     OCL_CALL(clGetDeviceIDs, platform, CL_DEVICE_TYPE_ALL, count, handles.data(), nullptr);
   } catch (const DeviceError& error) {
     inventory.problems.push_back(
-        fmt::format("Platform {} was left out: {}.", in_quotes(name), error.what()));
+        {name, fmt::format("Platform {} was left out: {}.", in_quotes(name), error.what())});
     return;
   }
   for (cl_device_id handle : handles) {
     try {
       inventory.devices.push_back(inspect(handle, number, name));
     } catch (const DeviceError& error) {
-      inventory.problems.push_back(
-          fmt::format("A device of platform {} was left out: {}.", in_quotes(name), error.what()));
+      inventory.problems.push_back({name, fmt::format("A device of platform {} was left out: {}.",
+                                                      in_quotes(name), error.what())});
     }
   }
 }
@@ -161,10 +168,12 @@ Inventory find_devices() {
   Inventory inventory;
   for (std::size_t n = 0; n < platforms.size(); ++n) add_platform(inventory, platforms[n], n);
   if (inventory.devices.empty()) {
+    std::vector<std::string> causes;
+    for (const Problem& problem : inventory.problems) add_once(causes, problem.text);
     throw SharedError(fmt::format(
         "no OpenCL device on {}. {} Check that the driver is loaded, that /etc/OpenCL/vendors or "
         "OCL_ICD_VENDORS names it, and that the job was given a device.",
-        host_name(), count == 0 ? "There is no platform." : join(inventory.problems, " ")));
+        host_name(), count == 0 ? "There is no platform." : join(causes, " ")));
   }
   inventory.devices = identify(std::move(inventory.devices));
   return inventory;
@@ -184,7 +193,7 @@ std::string describe(const Inventory& inventory) {
       text += printable(line) + "\n";
     }
   }
-  for (const std::string& problem : inventory.problems) text += wrap(problem);
+  for (const Problem& problem : inventory.problems) text += wrap(problem.text);
   return text;
 }
 

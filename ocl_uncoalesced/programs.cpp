@@ -5,33 +5,20 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <map>
 
 #include "ocl_uncoalesced/kernels/sources.hpp"
 
 namespace shakedown::ocl {
 namespace {
 
-// In the source and not on the command line, where a user's -D could override it.
 template <class T>
 std::string define(const char* name, const T& value) {
-  return fmt::format("#undef {0}\n#define {0} {1}\n", name, value);
+  return fmt::format("#define {} {}\n", name, value);
 }
 
 std::string wide(std::uint64_t number) { return fmt::format("{}UL", number); }
 
 }  // namespace
-
-Build build_of(const Case& c) {
-  static const std::map<std::string, Build> builds = {
-      {"cl1.2", {120, "-cl-std=CL1.2"}},
-      {"cl2.0", {200, "-cl-std=CL2.0"}},
-      {"cl2.0-amd", {200, "-cl-std=CL2.0 -fsc-use-buffer-for-hsa-global"}},
-      {"cl3.0", {300, "-cl-std=CL3.0"}}};
-  Build build = builds.at(c.text("build"));
-  if (c.has("build_options")) build.options += " " + c.text("build_options");
-  return build;
-}
 
 Kernel build_reader(const Queue& queue, const Access& access, const Build& build) {
   std::string source = fmt::format(
@@ -84,7 +71,12 @@ void launch_filler(const Queue& queue, const Kernel& filler, const Buffer& input
   set_arguments(filler, 0, input.get(), cl_ulong{floats}, cl_ulong{data.key}, cl_uint{data.mask},
                 cl_uint{Data::scale(sample)});
   const std::uint64_t group = std::min<std::uint64_t>(256, queue.largest_group(filler));
-  queue.launch(filler, (floats + group - 1) / group * group, group);
+  // Some GPUs count a launch's work-items in 32 bits.
+  const std::uint64_t slice = group << 18;
+  for (std::uint64_t first = 0; first < floats; first += slice) {
+    set_arguments(filler, 5, cl_ulong{first});
+    queue.launch(filler, (std::min(slice, floats - first) + group - 1) / group * group, group);
+  }
 }
 
 }  // namespace shakedown::ocl

@@ -1,19 +1,11 @@
 #pragma once
 
-#include <string>
-
 #include "ocl_uncoalesced/access.hpp"
+#include "ocl_uncoalesced/build.hpp"
 #include "ocl_uncoalesced/queue.hpp"
 
 // The host's side of kernels/*.cl.
 namespace shakedown::ocl {
-
-// What the `build` and `build_options` axes ask of the compiler.
-struct Build {
-  int language_version;  // as __OPENCL_C_VERSION__ has it
-  std::string options;
-};
-Build build_of(const Case& c);
 
 Kernel build_reader(const Queue& queue, const Access& access, const Build& build);
 // Sets every argument but the output.

@@ -1,8 +1,10 @@
 #include "ocl_uncoalesced/queue.hpp"
 
 #include <fmt/core.h>
+#include <sys/mman.h>
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "common/text.hpp"
 
@@ -41,6 +43,21 @@ std::uint64_t Queue::largest_group(const Kernel& kernel) const {
 Buffer Queue::allocate(std::uint64_t floats) const {
   return Buffer(OCL_CREATE(clCreateBuffer, context_.get(), CL_MEM_READ_WRITE,
                            floats * sizeof(float), nullptr));
+}
+
+Buffer Queue::allocate_in_huge_pages(std::uint64_t floats) const {
+  constexpr std::size_t page = 2 << 20;
+  const std::size_t bytes = floats * sizeof(float), whole_pages = (bytes + page - 1) / page * page;
+  std::unique_ptr<void, void (*)(void*)> memory(std::aligned_alloc(page, whole_pages), std::free);
+  if (!memory) throw std::bad_alloc();
+  madvise(memory.get(), whole_pages, MADV_HUGEPAGE);
+  Buffer buffer(OCL_CREATE(clCreateBuffer, context_.get(), CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR,
+                           bytes, memory.get()));
+  // Queued commands may outlive the handle, so only the driver knows when the memory is free.
+  OCL_CALL(
+      clSetMemObjectDestructorCallback, buffer.get(), [](cl_mem, void* start) { std::free(start); },
+      memory.release());
+  return buffer;
 }
 
 void Queue::fill(const Buffer& buffer, std::uint64_t floats, float value) const {

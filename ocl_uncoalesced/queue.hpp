@@ -28,6 +28,8 @@ class Queue {
   std::uint64_t largest_group(const Kernel& kernel) const;
 
   Buffer allocate(std::uint64_t floats) const;
+  // For a CPU, which works in the host's memory. The system may still give small pages.
+  Buffer allocate_in_huge_pages(std::uint64_t floats) const;
   void fill(const Buffer& buffer, std::uint64_t floats, float value) const;
   void read(const Buffer& buffer, std::uint64_t first, std::span<float> into) const;
 

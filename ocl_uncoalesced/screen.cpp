@@ -42,14 +42,14 @@ void record(Run& run, Result& result, const Timings& timings, const Device& devi
       {{"bandwidth", rate_statistics(timings.event_seconds, bytes, "B/s", timings.launches)},
        {"wall_bandwidth", rate_statistics(timings.wall_seconds, bytes, "B/s", timings.launches)}});
   result.details.set("bytes_read", access.bytes()).set("work_items", access.work_items());
-  // STREAM's rule: below four times the cache, enough reads may hit it to flatter the figure.
-  if (access.bytes() < 4 * device.cache_bytes) result.labels.emplace_back("cache-sized");
+  if (cache_sized(device, access.bytes())) result.labels.emplace_back("cache-sized");
   if (timers_disagree(timings)) result.labels.emplace_back("timers-disagree");
   if (access.order != Order::tuned) return;
 
   const Fields choice = {{"vector_width", access.tuning.width},
                          {"order", access.tuning.order_name(access.reads)},
-                         {"work_group_size", access.tuning.group_size}};
+                         {"work_group_size", access.tuning.group_size},
+                         {"pages", asks_for_huge_pages(device, access) ? "huge" : "driver"}};
   for (const auto& [key, value] : choice) result.details.set(key, value);
   run.remark(fmt::format("tuned on {} at {}, {} reads, {}: {}", device.id,
                          format_bytes(result.parameters.count("size")), access.reads,
@@ -85,18 +85,31 @@ Result blank_result(Case c, const Device& device) {
                       {"cache_bytes", device.cache_bytes}}};
 }
 
+// Without these, a clause could pass on the CPU of a node whose GPU does not answer.
+std::vector<Result> hidden_devices(const Case& c, const std::vector<Problem>& problems) {
+  std::vector<Result> results;
+  for (const Problem& problem : problems) {
+    if (!problem.hides_devices) continue;
+    const Device unknown{.name = problem.platform_name,
+                         .platform_name = problem.platform_name,
+                         .id = fmt::format("unknown#{}", results.size())};
+    results.push_back(blank_result(c, unknown).skip(problem.text));
+  }
+  return results;
+}
+
 }  // namespace
 
 void screen_devices(Run& run) {
   const Inventory inventory = find_devices();
-  const LocalTasks tasks = local_tasks();
+  const LocalTasks tasks = tasks_on_this_node();
   const Choice choice = choose_devices(inventory.devices, device_request(run.settings()), tasks);
-  std::vector<std::string> notices = inventory.problems;
-  if (!choice.remark.empty()) notices.push_back(choice.remark);
-  for (const std::string& notice : notices) {
-    run.warn(notice);
-    run.remark(notice);
-  }
+  const auto notice = [&](const std::string& text) {
+    run.warn(text);
+    run.remark(text);
+  };
+  for (const Problem& problem : inventory.problems) notice(problem.text);
+  if (!choice.remark.empty()) notice(choice.remark);
 
   std::vector<std::string> failures;
   for (const Case& c : run.cases()) {
@@ -106,7 +119,7 @@ void screen_devices(Run& run) {
       Result result = blank_result(c, device);
       if (choice.shared) result.labels.emplace_back("shared-device");
       try {
-        attempt(run, result, device, std::max(1, tasks.count.value_or(1)));
+        attempt(run, result, device, tasks.count);
       } catch (const DeviceError& error) {
         result.skip(fmt::format("on {}, {}", device.id, error.what()));
         add_once(failures, fmt::format("device {} ({}) failed: {}", number,
@@ -114,6 +127,7 @@ void screen_devices(Run& run) {
       }
       run.report({result});
     }
+    if (!choice.by_number) run.report(hidden_devices(c, inventory.problems));
   }
   if (!failures.empty()) throw SharedError(join(failures, "\n"));
 }

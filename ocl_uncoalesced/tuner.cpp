@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 #include <map>
+#include <set>
 
 #include "common/text.hpp"
 #include "common/timing/clock.hpp"
@@ -41,18 +42,17 @@ std::vector<Tuning> fastest(const std::vector<Tuning>& candidates, std::size_t k
   return leaders;
 }
 
-// The best of two launches or more, since the first may compile. It goes by the wall clock, which
-// no driver can get wrong.
+// By the wall clock, which no driver can get wrong. A short launch is repeated.
 double best_seconds(const Queue& queue, const Kernel& reader, const Access& access,
                     const Buffer& output) {
   double best = std::numeric_limits<double>::infinity();
   const Stopwatch all;
-  for (int n = 0; n < 2 || all.seconds() < 0.005; ++n) {
+  do {
     const Stopwatch one;
     launch_reader(queue, reader, access, output);
     queue.finish();
     best = std::min(best, one.seconds());
-  }
+  } while (all.seconds() < 0.005);
   return best;
 }
 
@@ -67,13 +67,13 @@ Tuning search(const std::vector<Width>& widths, std::uint64_t reads,
     for (const Tuning& tuning : orders(width, reads)) shapes.push_back(tuning);
   }
   std::vector<Tuning> sized;
-  for (Tuning tuning : fastest(shapes, 3, 1, trial)) {
-    for (std::uint64_t group = 64; group <= largest_tuned_group; group *= 2) {
+  for (Tuning tuning : fastest(fastest(shapes, 10, 1, trial), 3, 3, trial)) {
+    for (std::uint64_t group = 64; group <= largest_tuned_group; group *= 4) {
       tuning.group_size = std::min(group, largest_group[tuning.width]);
       add_once(sized, tuning);
     }
   }
-  return fastest(fastest(sized, 4, 1, trial), 1, 5, trial).front();
+  return fastest(fastest(sized, 4, 3, trial), 1, 7, trial).front();
 }
 
 Tuning tune(const Queue& queue, Access access, const Build& build, const Buffer& input) {
@@ -88,12 +88,18 @@ Tuning tune(const Queue& queue, Access access, const Build& build, const Buffer&
   // Far past the cache, more input changes no ranking and only makes the search long.
   const std::uint64_t enough_bytes =
       std::max<std::uint64_t>(512 << 20, 4 * queue.device().cache_bytes);
-  access.floats = std::min(access.floats, enough_bytes / 64 * 16);
+  access.floats = std::min(access.floats, enough_bytes / sizeof(cl_float16) * 16);
   const Buffer output = queue.allocate(access.floats / access.reads + largest_tuned_group);
+  std::set<std::pair<std::uint64_t, std::uint64_t>> launched;
   return search(widths, access.reads, [&](const Tuning& tuning) {
     access.tuning = tuning;
     const Kernel& reader = readers.at(tuning.width);
     bind_reader(reader, access, input);
+    // A driver may compile at the first launch with each work-group size.
+    if (launched.emplace(tuning.width, tuning.group_size).second) {
+      launch_reader(queue, reader, access, output);
+      queue.finish();
+    }
     return best_seconds(queue, reader, access, output);
   });
 }

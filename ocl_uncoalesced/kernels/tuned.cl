@@ -1,5 +1,5 @@
 // Each work-item sums READS vectors of WIDTH floats. The host defines those two and VECTOR.
-// The order comes in arguments, so that the search compiles once per width: see Steps in access.hpp.
+// The order comes in arguments (Steps, in access.hpp), so that the search compiles once per width.
 kernel void tuned(global const VECTOR* restrict input, global float* restrict output, ulong vectors,
                   ulong group_step, ulong item_step, ulong stream_step, uint stream_bits) {
 #define OFFSET(read) (((read) & ((1u << stream_bits) - 1)) * stream_step + ((read) >> stream_bits))
@@ -16,14 +16,14 @@ kernel void tuned(global const VECTOR* restrict input, global float* restrict ou
   }
 
 #if WIDTH == 16
-  const float4 quad = sum.s0123 + sum.s4567 + sum.s89ab + sum.scdef;
+  const float4 four = sum.s0123 + sum.s4567 + sum.s89ab + sum.scdef;
 #elif WIDTH == 8
-  const float4 quad = sum.lo + sum.hi;
+  const float4 four = sum.lo + sum.hi;
 #elif WIDTH == 4
-  const float4 quad = sum;
+  const float4 four = sum;
 #endif
 #if WIDTH >= 4
-  output[get_global_id(0)] = (quad.x + quad.z) + (quad.y + quad.w);
+  output[get_global_id(0)] = (four.x + four.z) + (four.y + four.w);
 #elif WIDTH == 2
   output[get_global_id(0)] = sum.x + sum.y;
 #else

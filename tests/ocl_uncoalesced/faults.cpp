@@ -12,6 +12,8 @@ namespace {
 
 bool set(const char* name) { return std::getenv(name) != nullptr; }
 
+std::string text_of(const char* name) { return set(name) ? std::getenv(name) : ""; }
+
 // Whether the variable is set to a part of the object's name.
 template <class Object>
 bool names(const char* variable, Object object, auto query, cl_uint name_key) {
@@ -33,12 +35,17 @@ cl_int answer(const auto& value, size_t room, void* into, size_t* size) {
   return CL_SUCCESS;
 }
 
+constexpr cl_device_info pci_bus_nv = 0x4008, pci_slot_nv = 0x4009, topology_amd = 0x4037;
+
 cl_mem input = nullptr;
 
 }  // namespace
 
 cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint room,
                       cl_device_id* devices, cl_uint* count) {
+  if (names("EMPTY_PLATFORM", platform, clGetPlatformInfo, CL_PLATFORM_NAME)) {
+    return CL_DEVICE_NOT_FOUND;
+  }
   if (names("BROKEN_PLATFORM", platform, clGetPlatformInfo, CL_PLATFORM_NAME)) {
     return CL_OUT_OF_HOST_MEMORY;
   }
@@ -47,6 +54,9 @@ cl_int clGetDeviceIDs(cl_platform_id platform, cl_device_type type, cl_uint room
 
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info what, size_t room, void* into,
                        size_t* size) {
+  if (names("SILENT_DEVICE", device, NEXT(clGetDeviceInfo), CL_DEVICE_NAME)) {
+    return CL_INVALID_DEVICE;
+  }
   if (what == CL_DEVICE_TYPE && names("GPU", device, NEXT(clGetDeviceInfo), CL_DEVICE_NAME)) {
     return answer(cl_device_type{CL_DEVICE_TYPE_GPU}, room, into, size);
   }
@@ -67,6 +77,12 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info what, size_t room, vo
                     into, size);
     case CL_DEVICE_PCI_BUS_INFO_KHR:
       return answer(cl_device_pci_bus_info_khr{1, 0xc1, 2, 3}, room, into, size);
+    case pci_bus_nv:
+      return answer(cl_uint{0x3b}, room, into, size);
+    case pci_slot_nv:
+      return answer(cl_uint{2 << 3 | 1}, room, into, size);
+    case topology_amd:
+      return answer(std::array<cl_uint, 6>{1, 0, 0, 0, 0, 0x0104d100}, room, into, size);
     default:
       return NEXT(clGetDeviceInfo)(device, what, room, into, size);
   }
@@ -86,10 +102,9 @@ cl_context clCreateContext(const cl_context_properties* properties, cl_uint coun
 cl_program clCreateProgramWithSource(cl_context context, cl_uint count, const char** sources,
                                      const size_t* lengths, cl_int* status) {
   std::string source = sources[0];
-  // The input is never negative, so the coalesced kernel spins for ever.
-  const std::size_t kernel = source.find("kernel void coalesced");
-  if (set("ENDLESS_KERNEL") && kernel != std::string::npos) {
-    source.insert(source.find('{', kernel) + 1, "while (*(volatile global float*)input >= 0) {}");
+  if (const std::size_t at = source.find(text_of("REPLACE"));
+      set("REPLACE") && at != std::string::npos) {
+    source.replace(at, text_of("REPLACE").size(), text_of("WITH"));
   }
   const char* text = source.c_str();
   return NEXT(clCreateProgramWithSource)(context, count, &text, lengths, status);
@@ -109,9 +124,9 @@ cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint 
                            : ++fill_launches == environment_number("DROP_FILL", -1);
   if (drop) return clEnqueueMarkerWithWaitList(queue, 0, nullptr, event);
   if (reader && set("CORRUPT_FLOAT")) {
-    const float zero = 0;
-    const auto at = static_cast<size_t>(environment_number("CORRUPT_FLOAT", 0)) * sizeof zero;
-    clEnqueueWriteBuffer(queue, input, CL_TRUE, at, sizeof zero, &zero, 0, nullptr, nullptr);
+    const auto value = static_cast<float>(environment_number("CORRUPT_WITH", 0));
+    const auto at = static_cast<size_t>(environment_number("CORRUPT_FLOAT", 0)) * sizeof value;
+    clEnqueueWriteBuffer(queue, input, CL_TRUE, at, sizeof value, &value, 0, nullptr, nullptr);
   }
   if (reader && group != nullptr &&
       static_cast<long>(*group) > environment_number("LARGEST_GROUP", 1 << 30)) {

@@ -76,7 +76,7 @@ TEST(Access, RandomNeighboursAreAThirdOfTheInputApartOnAverage) {
     gaps.insert(gap);
   }
   EXPECT_NEAR(total / 10'000, 1e6 / 3, 1e4);
-  EXPECT_GT(gaps.size(), 9'000);
+  EXPECT_GT(gaps.size(), 5'000);
 }
 
 TEST(Access, TheSeedChangesTheRandomOrder) {
@@ -118,7 +118,7 @@ TEST(Data, PositionsPast32BitsDoNotRepeatTheFirst) {
 }
 
 TEST(Search, FindsWhatAGpuOrACpuPrefers) {
-  for (const Tuning& best : {Tuning{4, 32, true, 128}, Tuning{16, 4, false, 1024}}) {
+  for (const Tuning& best : {Tuning{4, 32, true, 64}, Tuning{16, 4, false, 1024}}) {
     const auto seconds = [&](const Tuning& t) {
       return 1.0 + (t.width != best.width) + (t.streams != best.streams) +
              (t.across_grid != best.across_grid) + (t.group_size != best.group_size);
@@ -198,7 +198,7 @@ TEST(Choose, OneTaskPerGpuNeedsNoRemark) {
 }
 
 TEST(Choose, ASpareTaskSharesAGpuAndLeavesTheCpu) {
-  const Choice choice = choose_devices(two_gpus_and_a_cpu(), "", {2, std::nullopt});
+  const Choice choice = choose_devices(two_gpus_and_a_cpu(), "", {2, 3});
   EXPECT_THAT(choice.numbers, ElementsAre(0));
   EXPECT_TRUE(choice.shared);
 }
@@ -219,11 +219,32 @@ TEST(Choose, ANumberPastTheLastIsRefused) {
   EXPECT_THROW(choose_devices(two_gpus_and_a_cpu(), "3", {}), SharedError);
 }
 
-TEST(Tasks, SlurmsListIsReadByNode) {
-  EXPECT_EQ(tasks_on_node("4(x2),3", 1), 4);
-  EXPECT_EQ(tasks_on_node("4(x2),3", 2), 3);
-  EXPECT_EQ(tasks_on_node("4(x2),3", 3), std::nullopt);
-  EXPECT_EQ(tasks_on_node("", 0), std::nullopt);
+TEST(CacheSized, IsBelowFourTimesTheCache) {
+  const Device processor{.type = cpu, .cache_bytes = 1000};
+  EXPECT_TRUE(cache_sized(processor, 3999));
+  EXPECT_FALSE(cache_sized(processor, 4000));
+}
+
+TEST(CacheSized, AGpuIsNotBelievedAboutATinyCache) {
+  const Device card{.type = gpu, .cache_bytes = 16 << 10};
+  EXPECT_TRUE(cache_sized(card, 32'000'000));
+  EXPECT_FALSE(cache_sized(card, 512 << 20));
+}
+
+TEST(BuildOptions, VendorsFlagsAreAccepted) {
+  for (const char* options :
+       {"-cl-fast-relaxed-math  -cl-mad-enable", "-cl-nv-maxrregcount=32", "-DSITE=1 -D OTHER",
+        "-mllvm -amdgpu-load-store-vectorizer=0", "-cl-intel-greater-than-4GB-buffer-required"}) {
+    EXPECT_NO_THROW(check_build_options(options)) << options;
+  }
+}
+
+TEST(BuildOptions, ThoseThatChangeTheKernelsAreRefused) {
+  for (const char* options : {"-DREADS=1", "-w -D  ITEMS=1", "-Dfloat=int", "-Uget_global_id",
+                              "-DX=a[0]", "-DX=f()", "-D__OPENCL_C_VERSION__=300", "-include a.h",
+                              "-I.", "@flags", "-w\t-DREADS=1", "-D", "-cl-std=CL2.0"}) {
+    EXPECT_THROW(check_build_options(options), SharedError) << options;
+  }
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 // The peer of kernel=uncoalesced: 32 written-out reads per work-item, launched back to back into
-// one output, with nothing of Shakedown around them. Prints B/s by the event timer.
+// one output, with nothing of Shakedown around them. Prints B/s by the event timer, and
+// the name of the device, which is the first of the first platform.
 #include <CL/cl.h>
 
 #include <cstdio>
@@ -75,5 +76,7 @@ int main(int argc, char** argv) {
     total += nanoseconds(event, CL_PROFILING_COMMAND_END) -
              nanoseconds(event, CL_PROFILING_COMMAND_START);
   }
-  std::printf("%.6e\n", 1e9 * static_cast<double>(bytes * events.size()) / total);
+  char name[256] = {};
+  clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof name, name, nullptr);
+  std::printf("%.6e %s\n", 1e9 * static_cast<double>(bytes * events.size()) / total, name);
 }

@@ -1,0 +1,70 @@
+#include "ocl_uncoalesced/build.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <functional>
+#include <map>
+
+#include "common/error.hpp"
+#include "common/text.hpp"
+#include "ocl_uncoalesced/kernels/sources.hpp"
+
+namespace shakedown::ocl {
+namespace {
+
+bool in_a_name(char c) { return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '_'; }
+
+// With no brackets, stars or semicolons, a macro can neither call a function nor reach memory.
+bool plain(char c) { return in_a_name(c) || contains(std::string_view("-+=,.:"), c); }
+
+bool kernels_use(const std::string& name) {
+  std::string text = std::string(reads_source) + tuned_source;
+  std::replace_if(text.begin(), text.end(), std::not_fn(in_a_name), ' ');
+  return name.starts_with('_') || contains(split(text, ' '), name);
+}
+
+// Empty if the word is harmless.
+std::string objection(const std::string& word) {
+  if (!std::all_of(word.begin(), word.end(), plain)) {
+    return "may hold only letters, digits and _ - + = , . :";
+  }
+  if (glob_matches("*-std*", word)) return "would contradict --build; choose the version there";
+  for (const char* pattern :
+       {"-I*", "*-include*", "*-imacros*", "*-config*", "*plugin*", "*-load"}) {
+    if (glob_matches(pattern, word)) return "would bring other code into the kernels; leave it out";
+  }
+  if (glob_matches("-[DU]?*", word) && kernels_use(split(word.substr(2), '=').front())) {
+    return "would change the text of the kernels; leave it out";
+  }
+  return "";
+}
+
+}  // namespace
+
+Build build_of(const Case& c) {
+  static const std::map<std::string, Build> builds = {
+      {"cl1.2", {120, "-cl-std=CL1.2"}},
+      {"cl2.0", {200, "-cl-std=CL2.0"}},
+      {"cl2.0-amd", {200, "-cl-std=CL2.0 -fsc-use-buffer-for-hsa-global"}},
+      {"cl3.0", {300, "-cl-std=CL3.0"}}};
+  Build build = builds.at(c.text("build"));
+  if (c.has("build_options")) build.options += " " + c.text("build_options");
+  return build;
+}
+
+void check_build_options(const std::string& options) {
+  constexpr std::size_t longest = 500;
+  if (options.size() > longest) {
+    throw SharedError("--build-options: the limit is " + std::to_string(longest) + " characters");
+  }
+  std::string word;
+  for (const std::string& part : split(options, ' ')) {
+    word = (word == "-D" || word == "-U" ? word : "") + part;
+    if (const std::string why = objection(word); !why.empty()) {
+      throw SharedError("--build-options: " + in_quotes(word) + " " + why);
+    }
+  }
+  if (word == "-D" || word == "-U") throw SharedError("--build-options: " + word + " needs a name");
+}
+
+}  // namespace shakedown::ocl
