@@ -17,7 +17,8 @@ add_library(nc4_parallel_io_lib STATIC
   hints.cpp measure.cpp options.cpp storage.cpp workspace.cpp
   layers/calls.cpp layers/file.cpp layers/hdf5_file.cpp layers/mpiio_file.cpp
   layers/netcdf_file.cpp)
-target_link_libraries(nc4_parallel_io_lib PUBLIC shakedown::netcdf shakedown::mpi)
+find_package(Threads REQUIRED)
+target_link_libraries(nc4_parallel_io_lib PUBLIC shakedown::netcdf shakedown::mpi Threads::Threads)
 
 add_executable(nc4_parallel_io main.cpp)
 target_link_libraries(nc4_parallel_io PRIVATE nc4_parallel_io_lib)

@@ -34,9 +34,9 @@ std::string describe_best(const std::string& title, Results group) {
     keys.push_back(key);
   }
   if (!contains(best->labels, "cache-unused")) keys.emplace_back("cache");
-  std::string line = fmt::format("Best {} for {}: {} MB/s with {}", verb, title,
-                                 format_figure(rate(best) / 1e6),
-                                 schema().display(best->parameters.only(keys)));
+  std::string line =
+      fmt::format("Best {} for {}: {} MB/s with {}", verb, title, format_figure(rate(best) / 1e6),
+                  schema().display(best->parameters.only(keys)));
   if (contains(best->labels, verb == "read" ? "maybe-cached" : "in-memory")) {
     line += " (may be from memory)";
   }
@@ -52,6 +52,21 @@ std::string describe_best(const std::string& title, Results group) {
 
 }  // namespace
 
+std::string forewarning(const Experiment& e) {
+  constexpr double minutes_of_inflating = 20e9;
+  const auto chunk_bytes = static_cast<double>(cells(e.chunk) * sizeof(Word));
+  const auto gets = static_cast<double>(e.records() * e.largest_slab()[level]);
+  if (!e.cache_can_act() || static_cast<double>(e.cache_bytes) >= chunk_bytes ||
+      gets * chunk_bytes < minutes_of_inflating) {
+    return {};
+  }
+  return fmt::format(
+      "a cache of {} cannot hold a chunk of {}, so each rank will inflate {} or more per file. "
+      "That takes minutes; a larger --cache or smaller --chunks avoids it",
+      format_bytes(e.cache_bytes), format_quantity(chunk_bytes, "B"),
+      format_quantity(gets * chunk_bytes, "B"));
+}
+
 std::vector<std::string> warnings(const Result& result) {
   const auto has = [&](const char* label) { return contains(result.labels, label); };
   const Case& c = result.parameters;
@@ -63,7 +78,8 @@ std::vector<std::string> warnings(const Result& result) {
         schema().display(c.only({"grid", "per_rank"}))));
   }
   if (has("in-memory")) {
-    lines.emplace_back("the directory is in memory, so no figure is a disk's; choose another --dir");
+    lines.emplace_back(
+        "the directory is in memory, so no figure is a disk's; choose another --dir");
   } else if (has("maybe-cached")) {
     lines.emplace_back(
         "reads labelled maybe-cached may be from memory: eviction did not work, or this file "

@@ -88,8 +88,9 @@ void evict(const std::string& name, Sample& sample) {
 
 // From open to close. The buffer is left with the last get that moved anything, which is checked
 // once the clock has stopped; of the others, the clock allows a look at each end.
-std::string timed_read(const Experiment& e, const std::string& name, const Field& field,
-                       mpi::World& world, Sample& sample) {
+std::string timed_read(const FileRequest& request, const Field& field, mpi::World& world,
+                       Sample& sample) {
+  const Experiment& e = request.experiment;
   const Box& slab = field.slab();
   const std::uint64_t level_cells = slab.count[row] * slab.count[column];
   const std::vector<Box> pieces =
@@ -100,8 +101,7 @@ std::string timed_read(const Experiment& e, const std::string& name, const Field
   barrier();
 
   const Stopwatch clock;
-  // Collective reads go past the chunk cache.
-  const std::unique_ptr<File> file = open_file({e, name, Mode::read, e.collective && !e.analysis});
+  const std::unique_ptr<File> file = open_file(request);
   for (int variable = 0; variable < e.variables; ++variable) {
     if (e.analysis) file->set_cache(variable, e.cache_bytes);
     const Stopwatch own;
@@ -128,12 +128,12 @@ std::string timed_read(const Experiment& e, const std::string& name, const Field
 
 // Compares every value. To check them between timed gets, the clock would have to stop while the
 // kernel went on reading ahead.
-std::string checked_read(const Experiment& e, const std::string& name, const Field& field,
-                         mpi::World& world) {
+std::string checked_read(const FileRequest& request, const Field& field, mpi::World& world) {
+  const Experiment& e = request.experiment;
   const std::vector<Box> pieces = pieces_in_step(field.slab(), e.piece_cells());
   std::vector<Word> buffer(largest_cells(pieces));
   std::string mismatch;
-  const std::unique_ptr<File> file = open_file({e, name, Mode::read, e.collective && !e.analysis});
+  const std::unique_ptr<File> file = open_file(request);
   for (int variable = 0; variable < e.variables; ++variable) {
     for (std::uint64_t t = 0; t < e.grid[step]; ++t) {
       for (const Box& piece : pieces) {
@@ -171,8 +171,13 @@ Sample write_and_read(const Experiment& experiment, const std::string& name, std
   const Field expected = make_field(writer);
   evict(name, sample);
   sample.read_on_other_nodes = !on_any_rank(world.node_of(reader) == world.node_of(writer));
-  std::string mismatch = timed_read(experiment, name, expected, world, sample);
-  if (!on_any_rank(!mismatch.empty())) mismatch = checked_read(experiment, name, expected, world);
+  // Collective reads go past the chunk cache. Readers keep the writers' order, or MPI-IO would take
+  // their slabs for interleaved, and pass them all through its aggregators.
+  FileRequest request = {experiment, name, Mode::read,
+                         experiment.collective && !experiment.analysis, ordered_by(writer)};
+  std::string mismatch = timed_read(request, expected, world, sample);
+  if (!on_any_rank(!mismatch.empty())) mismatch = checked_read(request, expected, world);
+  mpi::check(MPI_Comm_free(&request.comm), "MPI_Comm_free");
   if (!mismatch.empty()) {
     // A library can lose the error of a write that found no room.
     if (disk_is_full()) throw_io_error("a write", ENOSPC);

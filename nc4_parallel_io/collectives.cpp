@@ -27,6 +27,13 @@ Largest largest(double mine) {
   return all;
 }
 
+MPI_Comm ordered_by(int key) {
+  MPI_Comm comm = MPI_COMM_NULL;
+  heartbeat("MPI_Comm_split");
+  mpi::check(MPI_Comm_split(MPI_COMM_WORLD, 0, key, &comm), "MPI_Comm_split");
+  return comm;
+}
+
 void copy_from(int rank, std::span<double> values) {
   broadcast(rank, values.data(), values.size_bytes());
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <mpi.h>
+
 #include <span>
 #include <string>
 
@@ -14,6 +16,9 @@ struct Largest {
 };
 Largest largest(double mine);
 inline bool on_any_rank(bool mine) { return largest(mine ? 1 : 0).value > 0; }
+
+// All ranks, in the order of their keys. The caller frees it, which is collective.
+MPI_Comm ordered_by(int key);
 
 void copy_from(int rank, std::span<double> values);
 // The text of the lowest rank that has any.

@@ -53,8 +53,8 @@ Extents chunk_shape(const Experiment& e, const std::string& name) {
 
 void check_chunks(const Experiment& e) {
   if (!std::equal(e.chunk.begin(), e.chunk.end(), e.grid.begin(), std::less_equal())) {
-    throw SharedError(fmt::format("chunks of {} are larger than the grid {}",
-                                  e.shape_text(e.chunk), e.shape_text(e.grid)));
+    throw SharedError(fmt::format("chunks of {} are larger than the grid {}", e.shape_text(e.chunk),
+                                  e.shape_text(e.grid)));
   }
   if (static_cast<double>(cells(chunks_across(e.grid, e.chunk))) * e.variables > most_chunks) {
     throw SharedError(fmt::format("chunks of {} make more than {:.0f} in a file; use larger ones",
@@ -73,8 +73,14 @@ Extents Experiment::largest_slab() const {
 }
 
 std::uint64_t Experiment::piece_cells() const {
-  // Each put compresses again the chunks that it touches; 2 GiB in one call is unsafe in HDF5 1.10.
-  if (deflate > 0) return gibibyte / sizeof(Word);
+  if (deflate > 0) {
+    // Each put compresses again the chunks that it touches, so a slab is cut only between them.
+    // But 2 GiB in one call is unsafe in HDF5 1.10.
+    const Extents slab = largest_slab();
+    const std::uint64_t most = gibibyte / sizeof(Word);
+    if (chunk[level] > 1) return most;
+    return std::clamp(slab[row] * slab[column], 16 * mebibyte / sizeof(Word), most);
+  }
   // Small pieces keep the disk busy from the start, and stay in the processor's cache. The source
   // moves a slab at once, but netCDF converts it through a copy, which must fit in memory.
   return (tuned ? 4 : 32) * mebibyte / sizeof(Word);
@@ -103,7 +109,8 @@ double Experiment::memory_bytes_per_rank() const {
 
 std::string Experiment::obstacle() const {
 #if !defined(NC_HAS_PAR_FILTERS) || !NC_HAS_PAR_FILTERS
-  if (deflate > 0) return "this netCDF cannot deflate in parallel: that needs 4.7.4, on HDF5 1.10.3";
+  if (deflate > 0)
+    return "this netCDF cannot deflate in parallel: that needs 4.7.4, on HDF5 1.10.3";
 #endif
   // HDF5 writes a chunk of fill values, or a deflated one, with a single int count.
   const std::uint64_t limit = (fills() || deflate > 0 ? 2 : 4) * gibibyte;
@@ -141,9 +148,10 @@ Experiment make_experiment(const Case& c, int ranks) {
   const double unscaled = bytes(e.grid) * e.variables;
   const double wanted = c.has("per_rank") ? c.number("per_rank") * ranks : unscaled;
   if (std::max(wanted, unscaled) > most_file_bytes) {
-    throw SharedError(fmt::format("a file of {:.3g} bytes is past the limit of 8 PiB; ask for a "
-                                  "smaller --grid or --per-rank, or fewer --variables",
-                                  std::max(wanted, unscaled)));
+    throw SharedError(
+        fmt::format("a file of {:.3g} bytes is past the limit of 8 PiB; ask for a "
+                    "smaller --grid or --per-rank, or fewer --variables",
+                    std::max(wanted, unscaled)));
   }
   if (static_cast<double>(e.records()) > most_records) {
     throw SharedError(fmt::format("{} variables of {} time steps are more than {:.0f} in all",

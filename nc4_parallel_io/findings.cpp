@@ -45,13 +45,19 @@ std::vector<std::string> labels(const Experiment& e, const Measurement& m,
   return all;
 }
 
-void add_details(const Experiment& e, const Measurement& m, Fields& details) {
+// Those of the middle sample, or the middle two, so that they add up to the median time.
+void add_phases(std::vector<Sample> samples, Fields& details) {
+  std::sort(samples.begin(), samples.end(),
+            [](const Sample& a, const Sample& b) { return a.write_seconds < b.write_seconds; });
+  const Phases& low = samples[(samples.size() - 1) / 2].write_phases;
+  const Phases& high = samples[samples.size() / 2].write_phases;
   for (std::size_t phase = 0; phase < phase_names.size(); ++phase) {
-    double total = 0;
-    for (const Sample& sample : m.samples) total += sample.write_phases[phase];
-    details.set(fmt::format("{}_time", phase_names[phase]),
-                total / static_cast<double>(m.samples.size()));
+    details.set(fmt::format("{}_time", phase_names[phase]), (low[phase] + high[phase]) / 2);
   }
+}
+
+void add_details(const Experiment& e, const Measurement& m, Fields& details) {
+  add_phases(m.samples, details);
   const std::uint64_t file_bytes = m.samples.back().file_bytes;
   details.set("payload_bytes", e.payload_bytes())
       .set("file_bytes", file_bytes)

@@ -5,6 +5,7 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <optional>
 
 #include "common/hash.hpp"
 #include "common/text.hpp"
@@ -56,6 +57,8 @@ Measurement take_samples(const Experiment& e, std::size_t number, const Run& run
   for (int n = 0; n <= settings.samples && m.mismatch.empty(); ++n) {
     const std::string name = fmt::format("{}-{}-{}.part", workspace.prefix, number + 1, n);
     const ScratchFile scratch(workspace.path_of(name));
+    std::optional<GrowthWatch> watch;
+    if (e.fills()) watch.emplace(name, settings.timeout_seconds);
     const Sample sample =
         write_and_read(n == 0 ? warm_up : e, name, mix(settings.seed, number, n), world);
     m.mismatch = sample.mismatch;
@@ -92,12 +95,12 @@ void measure(Run& run, mpi::World& world) {
     run.begin(c);
     const Experiment e = make_experiment(c, world.ranks());
     Result result = {.parameters = c, .subject = {{"path", workspace.path}}};
-    result.parameters.set("ranks", world.ranks())
-        .set("nodes", world.nodes())
-        .set("filesystem", workspace.filesystem);
+    result.parameters.set("ranks", world.ranks()).set("nodes", world.nodes());
+    result.details.set("filesystem", workspace.filesystem);
     if (const std::string obstacle = e.obstacle(); !obstacle.empty()) {
       result.skip(obstacle);
     } else {
+      if (const std::string line = forewarning(e); !line.empty()) run.warn(line);
       record(e, take_samples(e, number, run, workspace, world), workspace, result);
     }
     for (const std::string& line : warnings(result)) run.warn(line);
@@ -105,6 +108,8 @@ void measure(Run& run, mpi::World& world) {
     if (world.rank() == 0) results.push_back(result);
   }
 
+  run.remark(fmt::format("Measured in {} ({}), on {} file(s) per case (--samples).",
+                         printable(workspace.path), workspace.filesystem, run.settings().samples));
   if (keeps_files(run.settings())) {
     run.remark(fmt::format("Kept the last file of each case: {}-*",
                            printable(workspace.path_of(workspace.prefix))));

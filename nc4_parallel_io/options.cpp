@@ -43,7 +43,7 @@ std::vector<Axis> axes() {
       {.name = "chunks",
        .kind = AxisKind::shape,
        .help = "none, one time step, half of each dimension, the whole variable, a rank's slab, or "
-               "a shape",
+               "a shape; a 4-D analysis takes only step unless this is given",
        .defaults = "contiguous,step,halves,whole",
        .choices = {"contiguous", "step", "halves", "whole", "slab"}},
       {.name = "deflate",
@@ -85,13 +85,10 @@ std::vector<Exclusion> exclusions() {
       {"chunks=*x*x*x* grid!=*x*x*x*", unlike},
       {"workload=analysis grid=*x* grid!=*x*x*", "workload=analysis needs a grid with levels"},
       {"workload=analysis deflate=0", "workload=analysis is always deflated"},
-      {"workload=analysis chunks=halves,whole grid=*x*x*x*",
-       "workload=analysis would deflate chunks=halves or whole again at every time step; to "
-       "measure that, give --chunks their shape"},
   };
-  for (const auto& [rule, name] : {std::pair{"workload=analysis", "workload=analysis"},
-                                   std::pair{"deflate=[1-9]", "deflate"},
-                                   std::pair{"unlimited=yes", "unlimited time"}}) {
+  for (const auto& [rule, name] :
+       {std::pair{"workload=analysis", "workload=analysis"}, std::pair{"deflate=[1-9]", "deflate"},
+        std::pair{"unlimited=yes", "unlimited time"}}) {
     for (const auto& [other, need] : {std::pair{"access=independent", "access=collective"},
                                       std::pair{"chunks=contiguous", "chunks"},
                                       std::pair{"layer=mpiio", "layer=netcdf or hdf5"}}) {
@@ -128,7 +125,17 @@ std::vector<Table> tables(const std::vector<Case>& cases) {
 std::vector<Selection> selections(const Settings& settings, const SharedFileReader& /*unused*/) {
   Selection selection = settings.selection;
   if (selection.contains("hint")) selection["hint"] = combine_hints(selection["hint"]);
-  return {selection};
+  if (selection.contains("chunks") || !settings.limits_path.empty()) return {selection};
+
+  // Chunks that span time steps are deflated again at each one. That takes minutes, so it is
+  // measured only when --chunks or a contract asks for it.
+  std::vector<Selection> one_per_case;
+  for (const Case& c : expand_cases(schema(), selection)) {
+    if (rule_holds("workload=analysis chunks=halves,whole grid=*x*x*x*", c)) continue;
+    Selection& one = one_per_case.emplace_back();
+    for (const auto& [key, value] : c) one[key] = {value};
+  }
+  return one_per_case;
 }
 
 void check(const Settings& /*unused*/, const std::vector<Case>& cases) {
@@ -144,7 +151,7 @@ const Schema& schema() {
   static const Schema declared = {.name = "nc4_parallel_io",
                                   .axes = axes(),
                                   .exclusions = exclusions(),
-                                  .observed = {"ranks", "nodes", "filesystem"},
+                                  .observed = {"ranks", "nodes"},
                                   .subject = {"path"},
                                   .metrics = {{"write_bandwidth", "B/s", Better::higher},
                                               {"write_time", "s", Better::lower},

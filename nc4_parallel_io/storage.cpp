@@ -11,6 +11,9 @@
 #include <cstring>
 #include <filesystem>
 #include <stdexcept>
+#include <thread>
+#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "common/text.hpp"
@@ -137,6 +140,20 @@ double Descriptor::cached_fraction() const {
     seen += static_cast<double>(pages.size());
   }
   return seen > 0 ? cached / seen : 1;
+}
+
+GrowthWatch::GrowthWatch(const std::string& name, double timeout_seconds) {
+  const std::chrono::duration<double> interval(std::min(timeout_seconds / 4, 600.0));
+  // Detached, since a file system that hangs holds its stat too.
+  std::thread([name, interval, ended = ended_.get_future()] {
+    std::tuple<blkcnt_t, time_t, long> seen;
+    while (ended.wait_for(interval) == std::future_status::timeout) {
+      struct stat status {};
+      if (stat(name.c_str(), &status) != 0) continue;
+      const decltype(seen) now = {status.st_blocks, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
+      if (std::exchange(seen, now) != now) heartbeat_from_afar();
+    }
+  }).detach();
 }
 
 }  // namespace shakedown::nc4

@@ -52,10 +52,10 @@ constexpr const char* ask_for_less = "ask for a smaller --grid or --per-rank";
 
 std::string disk_problem(const Workspace& workspace, double largest_file, double all_files) {
   if (const auto room = static_cast<double>(free_bytes()); all_files > room) {
-    return fmt::format("not enough free space in {}: the run needs {} and {} is free; {}, or "
-                       "choose another --dir",
-                       printable(workspace.path), size_text(all_files), size_text(room),
-                       ask_for_less);
+    return fmt::format(
+        "not enough free space in {}: the run needs {} and {} is free; {}, or "
+        "choose another --dir",
+        printable(workspace.path), size_text(all_files), size_text(room), ask_for_less);
   }
   rlimit limit{};
   if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && largest_file > static_cast<double>(limit.rlim_cur)) {
@@ -69,9 +69,10 @@ std::string disk_problem(const Workspace& workspace, double largest_file, double
 std::string memory_problem(double needed, int ranks_here) {
   const auto room = static_cast<double>(available_memory_bytes());
   if (needed <= room) return {};
-  return fmt::format("not enough memory: this node's {} rank(s) need {} and {} is available; {}, "
-                     "smaller --chunks, or more nodes",
-                     ranks_here, size_text(needed), size_text(room), ask_for_less);
+  return fmt::format(
+      "not enough memory: this node's {} rank(s) need {} and {} is available; {}, "
+      "smaller --chunks, or more nodes",
+      ranks_here, size_text(needed), size_text(room), ask_for_less);
 }
 
 }  // namespace

@@ -19,6 +19,7 @@ struct FileRequest {
   std::string name;
   Mode mode;
   bool collective;  // its puts or gets
+  MPI_Comm comm = MPI_COMM_WORLD;
 };
 
 // A file that all ranks have open, through one layer. Every rank makes the same calls, with an

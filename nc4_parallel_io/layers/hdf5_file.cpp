@@ -31,7 +31,7 @@ class Hdf5File final : public File {
     hdf5_call("H5Pset_dxpl_mpio", H5Pset_dxpl_mpio, transfer_.get(),
               request.collective ? H5FD_MPIO_COLLECTIVE : H5FD_MPIO_INDEPENDENT);
     const Handle access = properties(H5P_FILE_ACCESS);
-    hdf5_call("H5Pset_fapl_mpio", H5Pset_fapl_mpio, access.get(), MPI_COMM_WORLD, info);
+    hdf5_call("H5Pset_fapl_mpio", H5Pset_fapl_mpio, access.get(), request.comm, info);
     hdf5_call("H5Pset_coll_metadata_write", H5Pset_coll_metadata_write, access.get(), true);
     const char* name = request.name.c_str();
     if (request.mode == Mode::create) {

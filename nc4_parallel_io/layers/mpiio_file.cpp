@@ -42,7 +42,7 @@ class MpiioFile final : public File {
       : e_(request.experiment), collective_(request.collective) {
     const int mode = request.mode == Mode::create ? MPI_MODE_CREATE | MPI_MODE_EXCL | MPI_MODE_RDWR
                                                   : MPI_MODE_RDONLY;
-    mpi_call("MPI_File_open", MPI_File_open, MPI_COMM_WORLD, request.name.c_str(), mode, info,
+    mpi_call("MPI_File_open", MPI_File_open, request.comm, request.name.c_str(), mode, info,
              &file_);
   }
 

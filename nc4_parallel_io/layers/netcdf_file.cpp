@@ -20,11 +20,11 @@ class NetcdfFile final : public File {
     if (request.mode == Mode::create) {
       netcdf_call("nc_set_chunk_cache", nc_set_chunk_cache, e_.cache_bytes, cache_slots,
                   cache_preemption);
-      netcdf_call("nc_create_par", nc_create_par, name, NC_NETCDF4 | NC_NOCLOBBER, MPI_COMM_WORLD,
+      netcdf_call("nc_create_par", nc_create_par, name, NC_NETCDF4 | NC_NOCLOBBER, request.comm,
                   info, &file_);
       return;
     }
-    netcdf_call("nc_open_par", nc_open_par, name, NC_NOWRITE, MPI_COMM_WORLD, info, &file_);
+    netcdf_call("nc_open_par", nc_open_par, name, NC_NOWRITE, request.comm, info, &file_);
     for (int v = 0; v < e_.variables; ++v) {
       netcdf_call("nc_inq_varid", nc_inq_varid, file_, variable_name(v).c_str(), &ids_[v]);
       set_access(ids_[v]);
@@ -39,7 +39,8 @@ class NetcdfFile final : public File {
     std::vector<int> dimensions;
     for (std::size_t d = names.size() - e_.dimensions; d < names.size(); ++d) {
       netcdf_call("nc_def_dim", nc_def_dim, file_, names[d],
-                  d == step && e_.unlimited ? NC_UNLIMITED : e_.grid[d], &dimensions.emplace_back());
+                  d == step && e_.unlimited ? NC_UNLIMITED : e_.grid[d],
+                  &dimensions.emplace_back());
     }
     for (int v = 0; v < e_.variables; ++v) {
       netcdf_call("nc_def_var", nc_def_var, file_, variable_name(v).c_str(),

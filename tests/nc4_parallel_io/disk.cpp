@@ -1,0 +1,125 @@
+// A disk that misbehaves under the miniapp's files, whichever library moves the data.
+//
+// DISK_FAULT names the fault. It strikes DISK_RANK (every rank by default) in the files whose names
+// end in DISK_FILE (by default the timed file of each case). With DISK_LOG, calls are logged there.
+#include <fcntl.h>
+#include <sys/statvfs.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tests/support/interpose.hpp"
+
+namespace {
+
+constexpr std::size_t least_data_bytes = 8192;  // in the tests' files, metadata comes in less
+
+std::string_view setting(const char* name, const char* fallback) {
+  const char* text = std::getenv(name);
+  return text != nullptr ? text : fallback;
+}
+
+long rank() {
+  return environment_number("OMPI_COMM_WORLD_RANK", environment_number("PMI_RANK", 0));
+}
+
+bool is_target(int fd) {
+  char link[64], path[4096];
+  std::snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
+  const ssize_t length = readlink(link, path, sizeof path);
+  return length > 0 && std::string_view(path, length).ends_with(setting("DISK_FILE", "-1.part"));
+}
+
+bool strikes(std::string_view fault, int fd) {
+  return setting("DISK_FAULT", "") == fault && environment_number("DISK_RANK", rank()) == rank() &&
+         is_target(fd);
+}
+
+void log(const char* call, int fd) {
+  const char* path = std::getenv("DISK_LOG");
+  if (path == nullptr || !is_target(fd)) return;
+  const int file = open(path, O_WRONLY | O_APPEND | O_CREAT, 0644);
+  dprintf(file, "%ld %s\n", rank(), call);
+  close(file);
+}
+
+int fail(int error) {
+  errno = error;
+  return -1;
+}
+
+}  // namespace
+
+extern "C" {
+
+ssize_t pwrite(int fd, const void* data, size_t bytes, off_t offset) {
+  log("write", fd);
+  if (bytes < least_data_bytes) return NEXT(pwrite)(fd, data, bytes, offset);
+  if (strikes("full", fd)) return fail(ENOSPC);
+  if (strikes("quota", fd)) return fail(EDQUOT);
+  if (strikes("broken", fd)) return fail(EIO);
+  if (strikes("lose", fd)) return static_cast<ssize_t>(bytes);
+  while (strikes("stuck_write", fd)) {
+    log("stuck", fd);
+    pause();
+  }
+  if (strikes("slow_write", fd)) usleep(300'000);
+  if (strikes("flip", fd)) {
+    const auto* first = static_cast<const char*>(data);
+    std::vector<char> changed(first, first + bytes);
+    changed[bytes / 8 * 4] ^= 1;
+    return NEXT(pwrite)(fd, changed.data(), bytes, offset);
+  }
+  return NEXT(pwrite)(fd, data, bytes, offset);
+}
+
+ssize_t pread(int fd, void* data, size_t bytes, off_t offset) {
+  log(bytes < least_data_bytes ? "read_metadata" : "read", fd);
+  while (bytes >= least_data_bytes && strikes("stuck_read", fd)) pause();
+  return NEXT(pread)(fd, data, bytes, offset);
+}
+
+// Open MPI's way to write.
+ssize_t pwritev(int fd, const iovec* parts, int count, off_t offset) {
+  if (!is_target(fd) || count == 0) return NEXT(pwritev)(fd, parts, count, offset);
+  ssize_t total = 0;
+  for (int i = 0; i < count; ++i) {
+    const ssize_t written = pwrite(fd, parts[i].iov_base, parts[i].iov_len, offset + total);
+    if (written < 0) return written;
+    total += written;
+  }
+  return total;
+}
+
+ssize_t preadv(int fd, const iovec* parts, int count, off_t offset) {
+  if (count == 1) return pread(fd, parts->iov_base, parts->iov_len, offset);
+  return NEXT(preadv)(fd, parts, count, offset);
+}
+
+int fsync(int fd) {
+  log("sync", fd);
+  if (strikes("full_at_sync", fd)) return fail(ENOSPC);
+  while (strikes("stuck_sync", fd)) pause();
+  if (strikes("slow_sync", fd)) usleep(300'000);
+  return NEXT(fsync)(fd);
+}
+
+int posix_fadvise(int fd, off_t offset, off_t bytes, int advice) noexcept {
+  if (advice == POSIX_FADV_DONTNEED) log("evict", fd);
+  return strikes("sticky_cache", fd) ? 0 : NEXT(posix_fadvise)(fd, offset, bytes, advice);
+}
+
+// DISK_FREE is the free space that the disk claims, in bytes.
+int statvfs(const char* path, struct statvfs* status) noexcept {
+  const int code = NEXT(statvfs)(path, status);
+  if (const long bytes = environment_number("DISK_FREE", -1); code == 0 && bytes >= 0) {
+    status->f_bavail = bytes / status->f_frsize;
+  }
+  return code;
+}
+}
