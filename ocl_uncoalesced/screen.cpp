@@ -46,14 +46,17 @@ void record(Run& run, Result& result, const Timings& timings, const Device& devi
   if (timers_disagree(timings)) result.labels.emplace_back("timers-disagree");
   if (access.order != Order::tuned) return;
 
-  const Fields choice = {{"vector_width", access.tuning.width},
-                         {"order", access.tuning.order_name(access.reads)},
-                         {"work_group_size", access.tuning.group_size},
-                         {"pages", asks_for_huge_pages(device, access) ? "huge" : "driver"}};
-  for (const auto& [key, value] : choice) result.details.set(key, value);
-  run.remark(fmt::format("tuned on {} at {}, {} reads, {}: {}", device.id,
+  const Tuning& tuning = access.tuning;
+  const std::string order = tuning.order_name(access.reads);
+  const bool huge = asks_for_huge_pages(device, access);
+  result.details.set("vector_width", tuning.width)
+      .set("order", order)
+      .set("work_group_size", tuning.group_size)
+      .set("pages", huge ? "huge" : "driver");
+  run.remark(fmt::format("tuned on {} ({}, {} reads, {}): width {}, {}, groups of {}{}", device.id,
                          format_bytes(result.parameters.count("size")), access.reads,
-                         result.parameters.text("build"), choice.str()));
+                         result.parameters.text("build"), tuning.width, order, tuning.group_size,
+                         huge ? ", huge pages" : ""));
 }
 
 // Gives the result its status, unless the device fails.

@@ -3,6 +3,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+
 from support.launch import SANITIZED
 
 POCL = Path("/etc/OpenCL/vendors/pocl.icd")
@@ -26,9 +27,9 @@ def vendors(tmp_path, monkeypatch, kernel_cache):
     monkeypatch.setenv("POCL_CACHE_DIR", str(kernel_cache))
     monkeypatch.setenv("POCL_DEVICES", "pthread")
     if SANITIZED:
-        # PoCL's compiler leaks, and replaces the signal stack that the sanitizer would unmap.
+        # PoCL's compiler replaces the signal stack, which the sanitizer would then unmap.
         given = os.environ.get("ASAN_OPTIONS", "")
-        monkeypatch.setenv("ASAN_OPTIONS", f"{given}:detect_leaks=0:use_sigaltstack=0")
+        monkeypatch.setenv("ASAN_OPTIONS", f"{given}:use_sigaltstack=0")
     return folder
 
 

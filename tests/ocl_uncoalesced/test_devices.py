@@ -1,6 +1,7 @@
 import shutil
 
 import pytest
+
 from ocl_uncoalesced.runs import NAME, SHIMS, contract, flags, measure, statuses
 from support.launch import MPIEXEC, run
 

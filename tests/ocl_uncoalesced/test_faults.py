@@ -2,6 +2,7 @@ import json
 import signal
 
 import pytest
+
 from ocl_uncoalesced.runs import NAME, SHIMS, contract, flags, measure, statuses
 from support.launch import command_line, finish, start
 

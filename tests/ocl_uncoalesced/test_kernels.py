@@ -1,6 +1,7 @@
 import shutil
 
 import pytest
+
 from ocl_uncoalesced.runs import NAME, contract, flags, measure, statuses
 from support.launch import SANITIZED, finish, program, run, start
 
