@@ -39,6 +39,7 @@ void Benchmark::time_samples() {
     channel_.exchange(n + 1 < plan_.samples ? usual : last);
     seconds_[n] = stopwatch.lap();
   }
+  channel_.trade(nullptr, nullptr, 0);  // The peer's last message may still need this end's help.
 }
 
 void Benchmark::verify() {

@@ -16,9 +16,12 @@ namespace {
 
 std::uint64_t page_bytes(bool huge) {
   if (!huge) return static_cast<std::uint64_t>(sysconf(_SC_PAGESIZE));
-  std::uint64_t bytes = 0;
-  std::ifstream("/sys/kernel/mm/transparent_hugepage/hpage_pmd_size") >> bytes;
-  return bytes != 0 ? bytes : 2 << 20;
+  static const std::uint64_t huge_bytes = [] {
+    std::uint64_t bytes = 0;
+    std::ifstream("/sys/kernel/mm/transparent_hugepage/hpage_pmd_size") >> bytes;
+    return bytes != 0 ? bytes : 2 << 20;
+  }();
+  return huge_bytes;
 }
 
 std::uint64_t round_up(std::uint64_t value, std::uint64_t step) {

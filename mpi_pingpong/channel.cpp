@@ -1,5 +1,6 @@
 #include "mpi_pingpong/channel.hpp"
 
+#include <algorithm>
 #include <array>
 #include <climits>
 
@@ -95,12 +96,12 @@ void Channel::post_receives(const Window& window) {
   }
 }
 
-// A whole window of long messages could outlast --timeout, so those are waited for one by one.
+// A whole window of long messages could outlast --timeout, so it is waited for in batches.
 void Channel::complete(std::vector<MPI_Request>& requests, int messages) const {
-  const int batch = size_ > (4 << 20) ? 1 : messages;
-  for (int i = 0; i < messages; i += batch) {
+  for (int i = 0; i < messages; i += batch_) {
     heartbeat("MPI_Waitall", peer_);
-    check(MPI_Waitall(batch, &requests[i], MPI_STATUSES_IGNORE), "MPI_Waitall");
+    check(MPI_Waitall(std::min(batch_, messages - i), &requests[i], MPI_STATUSES_IGNORE),
+          "MPI_Waitall");
   }
 }
 
@@ -115,13 +116,13 @@ Channel::Channel(const Plan& plan, int peer, bool first)
     : test_(plan.test),
       peer_(peer),
       first_(first),
-      size_(plan.size),
+      batch_(plan.slots),
       sends_(plan.window),
       receives_(plan.window) {
-  if (size_ > INT_MAX) {
-    type_ = long_message_type(size_);
+  if (plan.size > INT_MAX) {
+    type_ = long_message_type(plan.size);
   } else {
-    count_ = static_cast<int>(size_);
+    count_ = static_cast<int>(plan.size);
   }
 }
 

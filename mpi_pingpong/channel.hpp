@@ -48,7 +48,7 @@ class Channel {
   Test test_;
   int peer_;
   bool first_;
-  std::uint64_t size_;
+  int batch_;
   int count_ = 1;
   MPI_Datatype type_ = MPI_BYTE;
   std::vector<MPI_Request> sends_, receives_;

@@ -22,16 +22,45 @@ double quantile(std::vector<double> values, double share) {
 
 double low_median(std::vector<double> values) { return quantile(std::move(values), 0.5); }
 
-// The standard deviation, in log time, of the times that cluster at `level`. Half may lie
-// elsewhere, so the nearest quarter gives a first guess. The divisors are those of a normal
-// distribution.
+std::vector<double> close_to(double seconds, std::vector<double> times) {
+  constexpr double reach = 1.05;
+  std::erase_if(times,
+                [&](double time) { return time < seconds / reach || time > seconds * reach; });
+  return times;
+}
+
+// The level that `sample`, which is drawn from `times`, points to. On a fabric of several levels,
+// its median alone could lie at the edge of one, or among the few faulty pairs between two.
+double level_of(const std::vector<double>& sample, const std::vector<double>& times) {
+  constexpr int steps_to_the_middle = 6;
+  std::vector<double> cluster;
+  for (const double share : {0.5, 0.35, 0.2}) {
+    std::vector<double> other = close_to(quantile(sample, share), times);
+    if (other.size() > cluster.size()) cluster = std::move(other);
+  }
+  for (int step = 0; step < steps_to_the_middle; ++step) {
+    cluster = close_to(low_median(cluster), times);
+  }
+  return low_median(cluster);
+}
+
+// The standard deviation, in log time, of the times that cluster at `level`. Many may lie
+// elsewhere, so the nearest quarter of those that can belong to it gives a first guess. The
+// divisors are those of a normal distribution.
 double spread(const std::vector<double>& times, double level) {
   std::vector<double> distances;
   distances.reserve(times.size());
-  for (const double seconds : times) distances.push_back(std::abs(std::log(seconds / level)));
-  const double guess = quantile(distances, 0.25) / 0.3186;
-  std::erase_if(distances, [&](double distance) { return distance > 3 * guess; });
-  return low_median(distances) / 0.6745;
+  double share_above = 0;
+  for (const double seconds : times) {
+    distances.push_back(std::abs(std::log(seconds / level)));
+    if (seconds >= level) share_above += 1 / static_cast<double>(times.size());
+  }
+  double deviation = quantile(distances, std::min(2 * share_above, 1.0) / 4) / 0.3186;
+  for (int refinement = 0; refinement < 2; ++refinement) {
+    std::erase_if(distances, [&](double distance) { return distance > 3 * deviation; });
+    deviation = low_median(distances) / 0.6745;
+  }
+  return deviation;
 }
 
 double bar(const std::vector<double>& times, double level, double tolerance) {
@@ -71,7 +100,8 @@ int partner(const Timing& timing, int node) {
   return timing.nodes.first == node ? timing.nodes.second : timing.nodes.first;
 }
 
-// The fleet, on the assumption that `level` is its slowest ordinary level.
+// The fleet, on the assumption that `level` is its slowest ordinary level. It takes a whole bar to
+// be accused but half of one to excuse others, so that a level near the bar is not cut in two.
 class View {
  public:
   View(const std::vector<Timing>& timings, int nodes, double level, double tolerance)
@@ -84,8 +114,8 @@ class View {
     for (int node = 0; node < nodes; ++node) distant_.push_back(is_distant(node));
   }
 
-  // A slower level that is part of the fabric after all, if there is one.
-  std::optional<double> slower_level() const {
+  // Times of a slower level that is part of the fabric after all, if there is one.
+  std::vector<double> slower_level() const {
     std::vector<double> far;
     double others = 0, among_outliers = 0, within_groups = 0;
     for (const Timing& timing : timings_) {
@@ -95,35 +125,43 @@ class View {
         if (distant_[a] && distant_[b] && is_quick(timing, a)) ++within_groups;
       } else if (!stands_out(a) && !stands_out(b)) {
         ++others;
-        if (timing.seconds > level_ * link_bar_) far.push_back(timing.seconds);
+        if (timing.seconds > level_ * std::sqrt(link_bar_)) far.push_back(timing.seconds);
       }
     }
     if (far.size() >= fewest_far && static_cast<double>(far.size()) > ordinary_share * others) {
-      return low_median(far);
+      return far;
     }
-    if (within_groups <= ordinary_share * among_outliers) return std::nullopt;
+    if (within_groups <= ordinary_share * among_outliers) return {};
     far.clear();
     for (int node = 0; node < nodes_; ++node) {
       if (distant_[node]) far.push_back(graph_.medians[node]);
     }
-    return low_median(far);
+    return far;
   }
 
   Fleet fleet() const {
-    Fleet fleet{level_, node_bar_, link_bar_, {}, {}, {}};
+    Fleet fleet{level_, level_, level_, node_bar_, link_bar_, {}, {}, {}};
     for (int node = 0; node < nodes_; ++node) {
       if (!stands_out(node) || distant_[node]) continue;
       if (auto slow = slow_node(node)) fleet.slow_nodes.push_back(std::move(*slow));
     }
     std::vector<Timing> ordinary;
+    std::vector<double> near, far;
     for (const Timing& timing : timings_) {
       const auto [a, b] = timing.nodes;
+      if (timing.seconds < level_ / link_bar_) near.push_back(timing.seconds);
       if (timing.seconds > level_ * link_bar_) {
-        if (!distant_[a] && !distant_[b]) fleet.slow_pairs.push_back(timing);
+        if (distant_[a] || distant_[b]) {
+          far.push_back(timing.seconds);
+        } else {
+          fleet.slow_pairs.push_back(timing);
+        }
       } else if (!stands_out(a) && !stands_out(b)) {
         ordinary.push_back(timing);
       }
     }
+    if (!near.empty()) fleet.near_seconds = low_median(near);
+    if (!far.empty()) fleet.far_seconds = low_median(far);
     std::sort(fleet.slow_pairs.begin(), fleet.slow_pairs.end(),
               [](const Timing& x, const Timing& y) { return x.seconds > y.seconds; });
     fleet.typical = nearest_to_level(std::move(ordinary));
@@ -132,6 +170,8 @@ class View {
 
  private:
   bool stands_out(int node) const { return graph_.medians[node] > level_ * node_bar_; }
+
+  bool leans_out(int node) const { return graph_.medians[node] > level_ * std::sqrt(node_bar_); }
 
   // Nearer to the fleet's time than to the node's own usual time.
   bool is_quick(const Timing& timing, int node) const {
@@ -142,9 +182,14 @@ class View {
   // quick with one another. Two faulty nodes are not.
   bool is_distant(int node) const {
     if (!stands_out(node)) return false;
+    const double plainly_quick = level_ * std::pow(graph_.medians[node] / level_, 0.25);
     int lead = 0;
     for (const Timing& timing : graph_.pairs[node]) {
-      if (is_quick(timing, node)) lead += stands_out(partner(timing, node)) ? 1 : -1;
+      if (leans_out(partner(timing, node))) {
+        lead += is_quick(timing, node) ? 1 : 0;
+      } else {
+        lead -= timing.seconds < plainly_quick ? 1 : 0;
+      }
     }
     return lead > 0;
   }
@@ -182,13 +227,15 @@ class View {
 }  // namespace
 
 Fleet survey(const std::vector<Timing>& timings, int nodes, double tolerance) {
-  double level = low_median(Graph(timings, nodes, 0).known_medians());
-  // Each turn raises the level by more than the tolerance, so this ends.
+  const std::vector<double> times = times_of(timings);
+  double level = level_of(Graph(timings, nodes, 0).known_medians(), times);
+  // Each turn raises the level to another of the times, so this ends.
   for (;;) {
     const View view(timings, nodes, level, tolerance);
-    const std::optional<double> slower = view.slower_level();
-    if (!slower) return view.fleet();
-    level = *slower;
+    const std::vector<double> slower = view.slower_level();
+    if (slower.empty()) return view.fleet();
+    const double next = level_of(slower, times);
+    level = next > level ? next : low_median(slower);
   }
 }
 

@@ -23,6 +23,9 @@ struct SlowNode {
 struct Fleet {
   // The time of an ordinary pair; on a fabric of several levels, of the slowest level.
   double level_seconds = 0;
+  // The usual times of the quicker and the slower pairs that were taken for the fabric's own
+  // levels, not for faults. Both are `level_seconds` if there are none.
+  double near_seconds = 0, far_seconds = 0;
   // A node or a link stands out if it takes more than this many times the level.
   double node_bar = 1, link_bar = 1;
   std::vector<SlowNode> slow_nodes;

@@ -58,14 +58,28 @@ std::vector<Table> tables(const std::vector<Case>& /*cases*/) {
                    {"p99", "latency", "p99", "us"},
                    {"worst", "latency", "worst", "us"}},
                   "test=pingpong"),
-          by_size({{"best", "bandwidth", "best", "MB/s"},
+          by_size({{"median", "bandwidth", "median", "MB/s"},
+                   {"best", "bandwidth", "best", "MB/s"},
                    {"mean", "bandwidth", "mean", "MB/s"},
                    {"worst", "bandwidth", "worst", "MB/s"},
                    {"aggregate", "aggregate_bandwidth", "mean", "MB/s"}},
                   "size!=0"),
-          by_size({{"messages", "message_rate", "mean", "1/s"},
-                   {"aggregate", "aggregate_message_rate", "mean", "1/s"}},
+          by_size({{"messages", "message_rate", "median", "k/s"},
+                   {"aggregate", "aggregate_message_rate", "mean", "k/s"}},
                   "test!=pingpong")};
+}
+
+// Under --limits a flag only narrows the clauses' cases, so --rounds could otherwise go unheeded.
+void check(const Settings& settings, const std::vector<Case>& cases) {
+  tolerance(settings);
+  const auto all_pairs = [](const Case& c) {
+    return c.text("pairing") == "all" && !c.has("rounds");
+  };
+  if (settings.selection.contains("rounds") && std::any_of(cases.begin(), cases.end(), all_pairs)) {
+    throw SharedError(
+        "--rounds samples the pairs, but a clause is about all of them; drop --rounds, or put "
+        "rounds=K in the clause");
+  }
 }
 
 }  // namespace
@@ -104,7 +118,7 @@ Miniapp miniapp() {
       .default_samples = 10'000,
       .software = mpi::software,
       .tables = tables,
-      .check = [](const Settings& settings, const std::vector<Case>&) { tolerance(settings); },
+      .check = check,
   };
 }
 

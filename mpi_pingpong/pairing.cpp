@@ -12,15 +12,11 @@ constexpr int nobody = -1;
 
 }  // namespace
 
-Round halves(int ranks) {
+Round rank_pairs(std::string_view pairing, int ranks) {
   Round round;
-  for (int i = 0; i < ranks / 2; ++i) round.push_back({i, i + ranks / 2});
-  return round;
-}
-
-Round neighbors(int ranks) {
-  Round round;
-  for (int i = 0; i + 1 < ranks; i += 2) round.push_back({i, i + 1});
+  for (int i = 0; i < ranks / 2; ++i) {
+    round.push_back(pairing == "halves" ? Pair{i, i + ranks / 2} : Pair{2 * i, 2 * i + 1});
+  }
   return round;
 }
 
@@ -28,8 +24,9 @@ Tournament::Tournament(int players, std::uint64_t seed) : seats_(players) {
   std::iota(seats_.begin(), seats_.end(), 0);
   if (players % 2 != 0) seats_.push_back(nobody);
   // std::shuffle would draw other seats under another standard library.
-  for (std::size_t i = seats_.size(); i > 1; --i)
+  for (std::size_t i = seats_.size(); i > 1; --i) {
     std::swap(seats_[i - 1], seats_[mix(seed, i) % i]);
+  }
 }
 
 // The circle method: the last seat stays still while the others turn past it.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
 namespace shakedown::pingpong {
@@ -14,9 +15,8 @@ struct Pair {
 // Pairs that run side by side. No one is in two of them.
 using Round = std::vector<Pair>;
 
-// With an odd count, both leave the last rank out.
-Round halves(int ranks);
-Round neighbors(int ranks);
+// For "halves" or "neighbors". With an odd count, the last rank is left out.
+Round rank_pairs(std::string_view pairing, int ranks);
 
 // A round-robin tournament: any two players meet in exactly one round. Seats are drawn by the seed,
 // so the first few rounds are a fair sample. Who is `first` in a pair does not depend on the seed.

@@ -33,10 +33,10 @@ Plan make_plan(const Case& c, const Settings& settings, bool oversubscribed) {
 
   // Ranks that share a core may pay a time slice for every message.
   const std::uint64_t sample_bytes = plan.size * plan.messages_per_sample();
-  plan.warm_ups = how_many_fit(sample_bytes, untimed_bytes, 1, oversubscribed ? 10 : 200);
   plan.samples = settings.samples_given ? settings.samples
                                         : how_many_fit(sample_bytes, timed_bytes, 5,
                                                        oversubscribed ? 100 : settings.samples);
+  plan.warm_ups = how_many_fit(sample_bytes, untimed_bytes, 1, std::clamp(plan.samples, 5, 200));
 
   plan.stride = (plan.size + cache_line - 1) / cache_line * cache_line;
   plan.slots = how_many_fit(plan.stride, untimed_bytes, 1, plan.window);

@@ -18,6 +18,7 @@ struct Plan {
   int window = 1;
   bool huge_pages = false;
   int warm_ups = 0, samples = 0;
+  // `slots` is as much of a window as fits in 16 MiB, and at least one message.
   // The checked pass is `checked_samples` windows of `slots` messages, `stride` bytes apart.
   int checked_samples = 0, slots = 1;
   std::uint64_t stride = 0;

@@ -13,15 +13,20 @@ namespace shakedown::pingpong {
 // Measures rounds of one case. Every rank makes the same calls.
 class RoundRunner {
  public:
-  RoundRunner(mpi::World& world, const Case& c, const Plan& plan, std::uint64_t key);
+  RoundRunner(mpi::World& world, const Settings& settings, const Case& c, std::uint64_t key);
+
+  const Plan& plan() const { return plan_; }
 
   // Runs these pairs of ranks side by side. A pair's first rank gets its result.
   std::optional<Result> measure(const Round& round);
 
  private:
+  void aggregate(const Round& round, std::optional<Result>& result, double seconds);
+
   mpi::World& world_;
   const Case& case_;
   Plan plan_;
+  double timeout_seconds_;
   std::uint64_t key_;
   std::optional<Buffers> buffers_;  // made when this rank first takes part
 };

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "common/arguments/units.hpp"
+#include "common/text.hpp"
 #include "common/timing/watchdog.hpp"
 #include "mpi_pingpong/options.hpp"
 
@@ -26,6 +27,20 @@ std::string quote(const Plan& plan, double message_seconds) {
     return format_quantity(static_cast<double>(plan.size) / message_seconds, "B/s");
   }
   return format_quantity(message_seconds, "s") + (plan.test == Test::pingpong ? "" : " a message");
+}
+
+std::string evidence(const Finding& finding, const std::string& name, const Plan& plan) {
+  const char* how = finding.direction == Direction::sending     ? "sending to"
+                    : finding.direction == Direction::receiving ? "receiving from"
+                                                                : "with";
+  const std::string what = finding.nodes.size() == 1
+                               ? fmt::format("slow {} {} of {} comparable partners", how,
+                                             finding.slow_partners, finding.partners)
+                               : "slow while both ends are fine elsewhere";
+  return fmt::format(
+      "{}: {} against the fleet's {}; measured again alone, {} against {} for ordinary pairs ({})",
+      what, quote(plan, finding.seconds), quote(plan, finding.fleet_seconds),
+      quote(plan, finding.alone_seconds), quote(plan, finding.control_seconds), name);
 }
 
 // Collective: rank 0's pair.
@@ -59,9 +74,8 @@ void Suspects::add(const std::vector<Result>& results) {
   }
 }
 
-void Suspects::investigate(const std::string& name, const Plan& plan, int rounds,
-                           RoundRunner& runner) {
-  const std::vector<Timing> timings = std::exchange(timings_, {});
+void Suspects::investigate(const std::string& name, int rounds, RoundRunner& runner) {
+  std::vector<Timing> timings = std::exchange(timings_, {});
   if (world_.nodes() < fewest_nodes_for_blame || rounds < fewest_rounds_for_blame) {
     ++cases_too_small_;
     return;
@@ -70,15 +84,33 @@ void Suspects::investigate(const std::string& name, const Plan& plan, int rounds
     for (Pair nodes; (nodes = announce(world_, {})) != no_more;) measure_alone(nodes, runner);
     return;
   }
-  const Blame blame =
-      find_blame(timings, world_.nodes(), tolerance(run_.settings()),
-                 [&](Pair nodes) { return measure_alone(announce(world_, nodes), runner); });
+  if (!timings.empty()) {  // There are none if every pair's data was wrong.
+    const Plan& plan = runner.plan();
+    const Inquiry inquiry = {world_.nodes(), tolerance(run_.settings()), plan.test == Test::stream,
+                             accused_};
+    const auto alone = [&](Pair nodes) { return measure_alone(announce(world_, nodes), runner); };
+    record(find_blame(std::move(timings), inquiry, alone), name, plan);
+  }
   announce(world_, no_more);
-  for (const Finding& finding : blame.findings) accuse(finding, name, plan);
-  cases_judged_ += timings.empty() ? 0 : 1;
+}
+
+void Suspects::record(const Blame& blame, const std::string& name, const Plan& plan) {
+  for (const Finding& finding : blame.findings) {
+    accused_.insert(finding.nodes);
+    std::vector<std::string> hosts;
+    hosts.reserve(finding.nodes.size());
+    for (const int node : finding.nodes) hosts.push_back(world_.host_of(leaders_[node]));
+    run_.suspect({hosts.size() == 1 ? "node" : "link", hosts, evidence(finding, name, plan)});
+  }
+  ++cases_judged_;
   cleared_ += blame.cleared;
   untested_ += blame.untested;
   widest_bar_ = std::max(widest_bar_, blame.node_bar);
+  if (const double gap = blame.far_seconds / blame.near_seconds; gap > widest_gap_) {
+    widest_gap_ = gap;
+    levels_ = fmt::format("{} and {} at {}", quote(plan, blame.near_seconds),
+                          quote(plan, blame.far_seconds), name);
+  }
 }
 
 // A pair alone is another experiment than its case, so its figure is no result. Corrupt data is.
@@ -96,25 +128,6 @@ std::optional<double> Suspects::measure_alone(Pair nodes, RoundRunner& runner) {
   return seconds > 0 ? std::optional(seconds) : std::nullopt;
 }
 
-void Suspects::accuse(const Finding& finding, const std::string& name, const Plan& plan) {
-  std::vector<std::string> hosts;
-  for (const int node : finding.nodes) {
-    if (accused_.contains({node})) return;
-    hosts.push_back(world_.host_of(leaders_[node]));
-  }
-  if (!accused_.insert(finding.nodes).second) return;
-  const bool is_node = hosts.size() == 1;
-  const std::string what = is_node ? fmt::format("slow with {} of {} comparable partners",
-                                                 finding.slow_partners, finding.partners)
-                                   : "slow while both ends are fine elsewhere";
-  run_.suspect({is_node ? "node" : "link", hosts,
-                fmt::format("{}: {} against the fleet's {}; measured again alone, {} against {} "
-                            "for ordinary pairs ({})",
-                            what, quote(plan, finding.seconds), quote(plan, finding.fleet_seconds),
-                            quote(plan, finding.alone_seconds),
-                            quote(plan, finding.control_seconds), name)});
-}
-
 void Suspects::remark() const {
   if (cases_too_small_ > 0) {
     const bool nodes = world_.nodes() < fewest_nodes_for_blame;
@@ -125,13 +138,18 @@ void Suspects::remark() const {
   }
   if (cases_judged_ == 0) return;
   std::string line = fmt::format(
-      "Blame: {} suspect{} among {} nodes. To stand out, a node had to be {:.0f}% slower than the "
+      "Blame: {} among {} nodes. To stand out, a node had to be {:.0f}% slower than the "
       "fleet{}.",
-      accused_.empty() ? "no" : std::to_string(accused_.size()), accused_.size() == 1 ? "" : "s",
-      world_.nodes(), 100 * (widest_bar_ - 1), cases_judged_ > 1 ? ", in the noisiest case" : "");
+      counted(accused_.size(), "suspect"), world_.nodes(), 100 * (widest_bar_ - 1),
+      cases_judged_ > 1 ? ", in the noisiest case" : "");
   if (cleared_ > 0) line += fmt::format(" Slow in the rounds but fine alone: {}.", cleared_);
   if (untested_ > 0) line += fmt::format(" Further slow pairs, not measured again: {}.", untested_);
   run_.remark(line);
+  if (levels_.empty()) return;
+  run_.remark(fmt::format(
+      "Blame: the pairs fall on more than one level, such as {}. That was taken for the fabric's "
+      "shape; if it should be flat, see --verbose.",
+      levels_));
 }
 
 }  // namespace shakedown::pingpong

@@ -22,12 +22,12 @@ class Suspects {
   // Keeps the timings of a round's results until the next investigation.
   void add(const std::vector<Result>& results);
   // Collective. `name` is the case, as a user would type it.
-  void investigate(const std::string& name, const Plan& plan, int rounds, RoundRunner& runner);
+  void investigate(const std::string& name, int rounds, RoundRunner& runner);
   void remark() const;
 
  private:
   std::optional<double> measure_alone(Pair nodes, RoundRunner& runner);
-  void accuse(const Finding& finding, const std::string& name, const Plan& plan);
+  void record(const Blame& blame, const std::string& name, const Plan& plan);
 
   Run& run_;
   mpi::World& world_;
@@ -36,7 +36,8 @@ class Suspects {
   std::set<std::vector<int>> accused_;
   int cases_judged_ = 0, cases_too_small_ = 0;
   std::size_t cleared_ = 0, untested_ = 0;
-  double widest_bar_ = 1;
+  double widest_bar_ = 1, widest_gap_ = 1;
+  std::string levels_;  // the near and far figures of the case with the widest gap
 };
 
 }  // namespace shakedown::pingpong

@@ -2,26 +2,17 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "common/arguments/units.hpp"
 #include "common/error.hpp"
 #include "common/hash.hpp"
 #include "common/host.hpp"
-#include "common/text.hpp"
-#include "common/timing/clock.hpp"
 #include "mpi_pingpong/options.hpp"
+#include "mpi_pingpong/remarks.hpp"
 #include "mpi_pingpong/round.hpp"
 #include "mpi_pingpong/suspects.hpp"
 
 namespace shakedown::pingpong {
 namespace {
-
-constexpr std::size_t most_pairs_listed = 8;
-
-Round rank_pairs(const std::string& pairing, int ranks) {
-  return pairing == "halves" ? halves(ranks) : neighbors(ranks);
-}
 
 void refuse_if_out_of_memory(const Run& run, mpi::World& world) {
   const int neighbours = world.ranks_on_node(world.node_of(world.rank()));
@@ -30,58 +21,29 @@ void refuse_if_out_of_memory(const Run& run, mpi::World& world) {
   for (const Case& c : run.cases()) {
     const Plan plan = make_plan(c, run.settings(), world.oversubscribed());
     const int ranks = c.text("pairing") == "all" ? 1 : neighbours;
-    const std::uint64_t each = Buffers::footprint(plan.buffer_bytes(), plan.huge_pages);
+    // The samples' times are held three times over while their statistics are taken.
+    const std::uint64_t each = Buffers::footprint(plan.buffer_bytes(), plan.huge_pages) +
+                               3 * sizeof(double) * plan.samples;
     if (each <= available / ranks) continue;
     problem = fmt::format(
-        "size={} needs {} of buffers on each of the node's {} ranks, and {} of memory is "
-        "available; lower --size, or start fewer ranks per node",
-        format_bytes(plan.size), format_quantity(static_cast<double>(each), "B"), ranks,
+        "size={} needs {} for each rank, {} on this node, and {} of memory is available; lower "
+        "--size, or start fewer ranks per node",
+        format_bytes(plan.size), format_quantity(static_cast<double>(each), "B"),
+        format_quantity(static_cast<double>(each) * ranks, "B"),
         format_quantity(static_cast<double>(available), "B"));
     break;
   }
   world.refuse_if_any(problem);
 }
 
-void remark_on_pairing(Run& run, const mpi::World& world, const std::string& pairing) {
-  const auto who = [&](int rank) {
-    return fmt::format("rank {} on {}", rank, world.host_of(rank));
-  };
-  if (pairing == "all") {
-    if (world.nodes() < 2) return;
-    std::string line =
-        fmt::format("pairing=all: {} nodes make {} pairs in {} rounds.", world.nodes(),
-                    Tournament::pairs(world.nodes()), Tournament::rounds(world.nodes()));
-    if (world.ranks() > world.nodes()) line += " All but the lowest rank of each node sit out.";
-    return run.remark(line);
-  }
-  const Round round = rank_pairs(pairing, world.ranks());
-  if (round.size() <= most_pairs_listed || run.settings().verbose) {
-    for (const Pair pair : round) {
-      run.remark(fmt::format("pairing={}: {} with {}", pairing, who(pair.first), who(pair.second)));
-    }
-  } else {
-    run.remark(fmt::format("pairing={}: {} pairs; --verbose lists them.", pairing, round.size()));
-  }
-  if (world.ranks() % 2 != 0) {
-    run.remark(fmt::format("pairing={}: {} sits out, as the number of ranks is odd.", pairing,
-                           who(world.ranks() - 1)));
-  }
-}
-
-void remark_on_setup(Run& run, const mpi::World& world) {
-  std::vector<std::string> pairings;
-  for (const Case& c : run.cases()) add_once(pairings, c.text("pairing"));
-  for (const std::string& pairing : pairings) remark_on_pairing(run, world, pairing);
-  if (world.nodes() > 2 && !contains(pairings, "all")) {
-    run.remark("To name slow nodes and links, run with --pairing all.");
-  }
-  run.remark(fmt::format("Clock: resolution {}; a reading costs {}, and each sample includes one.",
-                         format_quantity(clock_resolution_seconds(), "s"),
-                         format_quantity(clock_cost_seconds(), "s")));
-}
-
 std::vector<Result> report(Run& run, const std::optional<Result>& mine) {
   return run.report(mine ? std::vector{*mine} : std::vector<Result>{});
+}
+
+void measure_ranks(Run& run, const mpi::World& world, const Case& c, RoundRunner& runner) {
+  std::optional<Result> result = runner.measure(rank_pairs(c.text("pairing"), world.ranks()));
+  if (result && world.ranks() % 2 != 0) result->details.set("rank_sitting_out", world.ranks() - 1);
+  report(run, result);
 }
 
 // Returns how many rounds it ran.
@@ -132,16 +94,15 @@ void sweep(Run& run, mpi::World& world) {
   std::uint64_t key = run.settings().seed;
   for (const Case& c : run.cases()) {
     run.begin(c);
-    const Plan plan = make_plan(c, run.settings(), world.oversubscribed());
     key = mix(key, 1);
-    RoundRunner runner(world, c, plan, key);
+    RoundRunner runner(world, run.settings(), c, key);
     if (c.text("pairing") != "all") {
-      report(run, runner.measure(rank_pairs(c.text("pairing"), world.ranks())));
+      measure_ranks(run, world, c, runner);
     } else if (world.nodes() < 2) {
       skip_on_one_node(run, world, c);
     } else {
       const int rounds = measure_all_nodes(run, world, c, runner, suspects);
-      suspects.investigate(schema.display(c), plan, rounds, runner);
+      suspects.investigate(schema.display(c), rounds, runner);
     }
   }
   suspects.remark();

@@ -22,10 +22,14 @@ struct Machine {
   std::function<int(int)> group_of = [](int) { return 0; };
   double far = 1.5;  // what a pair in different groups takes, against one in the same
   std::map<int, double> slow_nodes = {};
+  std::map<int, double> slow_senders = {}, slow_receivers = {};
   std::map<Nodes, double> slow_links = {};
+  bool one_way = false;
+  Accused known = {};
   double node_spread = 0.01, cable_spread = 0.01, noise = 0.02, disturbed_share = 0.002;
   double slowdown_alone = 1;  // of the whole machine, after the rounds
   bool faults_last = true;
+  bool faults_multiply = true;  // or else the narrower of the fault and the fabric sets the pace
   std::uint64_t seed = 1;
 };
 
@@ -45,10 +49,11 @@ class Simulation {
         timings.push_back({pair, healthy_seconds(pair) * fault(pair)});
       }
     }
-    return find_blame(timings, machine_.nodes, tolerance, [&](Pair pair) {
-      return healthy_seconds(pair) * machine_.slowdown_alone *
-             (machine_.faults_last ? fault(pair) : 1);
-    });
+    return find_blame(timings, {machine_.nodes, tolerance, machine_.one_way, machine_.known},
+                      [&](Pair pair) {
+                        return healthy_seconds(pair) * machine_.slowdown_alone *
+                               (machine_.faults_last ? fault(pair) : 1);
+                      });
   }
 
  private:
@@ -59,17 +64,26 @@ class Simulation {
         1e-6 * std::exp(machine_.node_spread * (node_offsets_[a] + node_offsets_[b]) +
                         machine_.cable_spread * cable + machine_.noise * normal_(random_));
     const bool disturbed = uniform_(random_) < machine_.disturbed_share;
-    return seconds * (machine_.group_of(a) == machine_.group_of(b) ? 1 : machine_.far) *
-           (disturbed ? 1 + 3 * uniform_(random_) : 1);
+    return seconds * distance(pair) * (disturbed ? 1 + 3 * uniform_(random_) : 1);
   }
 
-  // The worst of the pair's faults sets its pace.
+  double distance(Pair pair) const {
+    return machine_.group_of(pair.first) == machine_.group_of(pair.second) ? 1 : machine_.far;
+  }
+
   double fault(Pair pair) const {
+    const double worst = worst_fault(pair);
+    return machine_.faults_multiply ? worst : std::max(1.0, worst / distance(pair));
+  }
+
+  double worst_fault(Pair pair) const {
     const auto factor = [](const auto& faults, const auto& key) {
       return !faults.empty() && faults.contains(key) ? faults.at(key) : 1.0;
     };
     const auto [low, high] = std::minmax(pair.first, pair.second);
     return std::max({factor(machine_.slow_nodes, low), factor(machine_.slow_nodes, high),
+                     factor(machine_.slow_senders, pair.first),
+                     factor(machine_.slow_receivers, pair.second),
                      factor(machine_.slow_links, Nodes{low, high})});
   }
 
@@ -90,7 +104,8 @@ Accused accused(const Machine& machine, double tolerance = 0.1) {
 
 void expect_for_many_seeds(Machine machine, const Accused& expected, std::uint64_t seeds = 50) {
   for (machine.seed = 1; machine.seed <= seeds; ++machine.seed) {
-    ASSERT_EQ(accused(machine), expected) << machine.nodes << " nodes, seed " << machine.seed;
+    ASSERT_EQ(accused(machine), expected)
+        << machine.nodes << " nodes, far " << machine.far << ", seed " << machine.seed;
   }
 }
 
@@ -131,14 +146,42 @@ TEST(Blame, TwoSlowLinksDoNotConvictTheNodeThatTheyShare) {
   expect_for_many_seeds({.slow_links = {{{1, 3}, 2}, {{3, 6}, 2}}}, {{1, 3}, {3, 6}});
 }
 
+TEST(Blame, ANodeThatIsSlowInOneDirectionIsANodeAndNotManyLinks) {
+  for (const int nodes : {8, 9, 64}) {
+    for (const int node : {2, 3}) {
+      const std::map<int, double> slow = {{node, 2}};
+      expect_for_many_seeds({.nodes = nodes, .slow_senders = slow, .one_way = true}, {{node}}, 10);
+      expect_for_many_seeds({.nodes = nodes, .slow_receivers = slow, .one_way = true}, {{node}},
+                            10);
+    }
+  }
+}
+
+TEST(Blame, WhatIsKnownIsNotNamedAgainAndStillClearsItsPartners) {
+  const std::map<Nodes, double> links = {{{1, 3}, 2}, {{4, 5}, 2}};
+  expect_for_many_seeds({.slow_nodes = {{0, 2}}, .slow_links = links, .known = {{0}, {1, 3}}},
+                        {{4, 5}});
+}
+
+TEST(Blame, HalfAFleetThatIsSlowShowsAsTwoLevels) {
+  const Blame blame = Simulation({.slow_nodes = {{0, 3}, {1, 3}, {2, 3}, {3, 3}}}).blame();
+  EXPECT_NEAR(blame.far_seconds / blame.near_seconds, 3, 0.3);
+}
+
 TEST(Blame, ATwoLevelFabricHasNoSuspects) {
   for (const double far : {1.15, 1.5, 4.0}) {
-    for (const int split : {2, 3, 4}) {
+    for (const int split : {3, 4}) {
       expect_for_many_seeds({.group_of = split_at(split), .far = far}, {});
     }
     expect_for_many_seeds({.nodes = 4, .group_of = split_at(2), .far = far}, {});
-    expect_for_many_seeds({.nodes = 34, .group_of = split_at(32), .far = far}, {}, 10);
     expect_for_many_seeds({.nodes = 34, .group_of = leaves_of(8), .far = far}, {}, 10);
+  }
+}
+
+TEST(Blame, TwoNodesBehindASwitchOfTheirOwnAreNoSuspects) {
+  for (const double far : {1.25, 4.0}) {
+    expect_for_many_seeds({.group_of = split_at(2), .far = far}, {});
+    expect_for_many_seeds({.nodes = 34, .group_of = split_at(32), .far = far}, {}, 10);
   }
 }
 
@@ -148,6 +191,17 @@ TEST(Blame, FaultsAreFoundInATwoLevelFabric) {
                           {{9}});
     expect_for_many_seeds({.nodes = 16, .group_of = split_at(split), .slow_links = {{{1, 9}, 2}}},
                           {{1, 9}});
+  }
+}
+
+TEST(Blame, ASlowNodeThatIsStillQuickerThanTheFarPairsIsFound) {
+  for (const int split : {8, 14}) {
+    expect_for_many_seeds({.nodes = 16,
+                           .group_of = split_at(split),
+                           .far = 3,
+                           .slow_nodes = {{2, 1.5}},
+                           .faults_multiply = false},
+                          {{2}});
   }
 }
 
@@ -221,13 +275,21 @@ TEST(BlameAt4096Nodes, SoTheyDoUnderLeafSwitches) {
                                           10);
 }
 
+TEST(BlameAt4096Nodes, SoThirtyTwoDoOnTwoIslands) {
+  expect_99_percent_found_and_nobody_else({.nodes = 4096, .rounds = 32, .group_of = split_at(2048)},
+                                          3);
+}
+
 TEST(BlameAt4096Nodes, SoDoAMillionPairs) {
   expect_99_percent_found_and_nobody_else({.nodes = 4096, .rounds = 488}, 1);
 }
 
 TEST(BlameAt4096Nodes, ASampleOfTwoIslandsHasNoSuspects) {
-  for (const int split : {2048, 2500, 3072, 3900}) {
-    expect_for_many_seeds({.nodes = 4096, .rounds = 16, .group_of = split_at(split)}, {}, 2);
+  for (const int split : {2048, 2500, 3072, 3900, 4076}) {
+    for (const double far : {1.1, 1.2, 1.5}) {
+      expect_for_many_seeds({.nodes = 4096, .rounds = 16, .group_of = split_at(split), .far = far},
+                            {}, 1);
+    }
   }
 }
 

@@ -4,9 +4,11 @@
 //   SLOW_LINK   so are messages between these two ranks
 //   FAR_GROUP   so are messages between these ranks and the others
 //   SLOW_UNTIL  a rank recovers once this many of its messages have been late
-//   VICTIM      the rank that the next three strike; its payloads count from 0
+//   VICTIM      the rank that the next five strike; its payloads count from 0
 //   FLIP        this payload has a bit flipped at OFFSET
 //   LOSE        this payload never reaches the buffer
+//   FREEZE      it stops with SIGSTOP before this payload
+//   DIE         it is killed before this payload
 //   NO_HUGE     the kernel gives it no huge pages
 //   COUNT       each rank prints how many payloads it received
 #include <mpi.h>
@@ -14,6 +16,7 @@
 #include <unistd.h>
 
 #include <climits>
+#include <csignal>
 #include <cstdio>
 #include <vector>
 
@@ -50,6 +53,8 @@ void* destination(void* buffer, int count) {
   static std::vector<char> elsewhere;
   const long number = received++;
   if (!is_victim()) return buffer;
+  if (number == environment_number("FREEZE", -1)) std::raise(SIGSTOP);
+  if (number == environment_number("DIE", -1)) std::raise(SIGKILL);
   if (number == environment_number("FLIP", -1)) {
     to_flip = static_cast<char*>(buffer) + environment_number("OFFSET", 0);
   }

@@ -17,8 +17,8 @@ using testing::HasSubstr;
 using testing::ThrowsMessage;
 
 TEST(Pairing, AnOddCountLeavesTheLastRankOut) {
-  EXPECT_EQ(halves(5), (Round{{0, 2}, {1, 3}}));
-  EXPECT_EQ(neighbors(5), (Round{{0, 1}, {2, 3}}));
+  EXPECT_EQ(rank_pairs("halves", 5), (Round{{0, 2}, {1, 3}}));
+  EXPECT_EQ(rank_pairs("neighbors", 5), (Round{{0, 1}, {2, 3}}));
 }
 
 TEST(Tournament, EveryTwoPlayersMeetOnceAndNobodyPlaysTwiceInARound) {

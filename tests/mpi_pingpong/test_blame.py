@@ -60,7 +60,15 @@ def test_a_node_that_is_slow_in_two_cases_is_named_once_on_the_result_line():
 
 
 def test_far_pairs_that_are_all_slower_are_no_suspects():
-    assert suspects(launch(nodes=6, FAR_GROUP=mask(4, 5))) == []
+    done = launch(nodes=6, FAR_GROUP=mask(4, 5))
+    assert suspects(done) == []
+    assert any("more than one level" in line for line in done.records("end")[0]["remarks"])
+
+
+def test_a_node_that_only_sends_slowly_is_named_by_a_stream():
+    done = launch("--test", "stream", "--window", 1, SLOW_NODES=mask(3))
+    assert suspects(done) == [("node", "n3")]
+    assert "slow sending to 3 of 3" in done.records("suspect")[0]["evidence"]
 
 
 def test_a_node_that_has_recovered_when_measured_alone_is_cleared():
@@ -77,7 +85,9 @@ def test_nobody_is_accused_in_twenty_healthy_runs():
         assert suspects(run_json(APP, *flags, nodes=8)) == []
 
 
-@pytest.mark.parametrize(("nodes", "flags", "lack"), [(3, (), "nodes"), (4, ("--rounds", 2), "rounds")])
+@pytest.mark.parametrize(
+    ("nodes", "flags", "lack"), [(3, (), "nodes"), (4, ("--rounds", 2), "rounds")]
+)
 def test_with_too_little_to_go_on_it_says_so(nodes, flags, lack):
     done = launch(*flags, runner=run, nodes=nodes, SLOW_NODES=mask(1))
     assert f"too few {lack} to tell" in done.stdout

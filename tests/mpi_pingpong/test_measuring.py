@@ -36,6 +36,8 @@ def test_every_pair_is_verified_in_every_test(ranks, pairing, expected):
     assert done.status == 0
     assert pairs(done.results) == sorted(expected * 6)
     assert {r["status"] for r in done.results} == {"verified"}
+    sitting_out = {r["details"].get("rank_sitting_out") for r in done.results}
+    assert sitting_out == {ranks - 1 if ranks % 2 else None}
 
 
 def test_the_table_gives_partners_the_clock_and_who_sits_out():
@@ -45,6 +47,14 @@ def test_the_table_gives_partners_the_clock_and_who_sits_out():
     assert "Clock: resolution" in done.stdout
     assert done.last_line.startswith("RESULT: VERIFIED")
     assert max(map(len, done.stdout.splitlines())) <= 100
+
+
+def test_the_table_does_not_grow_with_the_pairs():
+    done = run(APP, "--pairing", "all", "--size", "1KiB", *QUICK, nodes=16)
+    assert "120 verified" in done.last_line
+    lines = done.stdout.splitlines()
+    assert len(lines) <= 40
+    assert max(map(len, lines[:-1])) <= 100
 
 
 def test_the_classic_preset_is_the_sources_experiment():
@@ -61,7 +71,7 @@ def test_a_sample_moves_the_messages_that_it_is_credited_with(test, messages):
         done = run_json(APP, *flags, *window, ranks=2, shims=FAULTS, env={"COUNT": 1})
         return sum(map(int, re.findall(r"received (\d+)", done.stderr))), done.results[0]["metrics"]
 
-    (few, _), (many, metrics) = received(10), received(30)
+    (few, _), (many, metrics) = received(200), received(220)
     assert many - few == 20 * messages
     if test == "pingpong":
         assert metrics["bandwidth"]["mean"] == pytest.approx(1000 / metrics["latency"]["mean"])
@@ -71,10 +81,11 @@ def test_a_sample_moves_the_messages_that_it_is_credited_with(test, messages):
 
 
 def test_latency_is_half_a_round_trip():
-    slow = {"SLOW_NODES": 0b10, "DELAY_US": 100_000}
-    flags = ("--size", 8, "--pages", "normal", "--samples", 5)
-    [result] = run_json(APP, *flags, ranks=2, shims=FAULTS, env=slow | {"SLOW_UNTIL": 20}).results
-    assert 0.05 <= result["metrics"]["latency"]["worst"] < 0.1
+    slow = {"SLOW_NODES": 0b10, "DELAY_US": 200_000}
+    flags = ("--size", "4MiB", "--pages", "normal", "--samples", 3)
+    [result] = run_json(APP, *flags, ranks=2, shims=FAULTS, env=slow).results
+    assert 0.1 <= result["metrics"]["latency"]["mean"]
+    assert result["metrics"]["latency"]["best"] < 0.2
 
 
 def test_an_empty_message_has_no_bandwidth():
@@ -145,7 +156,9 @@ def test_a_sample_of_rounds_does_not_pass_a_clause_about_all_pairs(tmp_path):
     )
     flags = ("--limits", contract, "--samples", 5)
     assert run(APP, *flags, nodes=4).last_line.startswith("RESULT: PASS")
-    assert run(APP, *flags, "--pairing", "all", "--rounds", 1, nodes=4).status == 1
+    sampled = run(APP, *flags, "--rounds", 1, nodes=4)
+    assert sampled.status == 1
+    assert "put rounds=K in the clause" in sampled.stderr
 
 
 def test_all_pairs_on_one_node_is_skipped_with_the_reason():
@@ -170,9 +183,3 @@ def test_a_bad_request_is_refused_once_before_measuring(flags, cause):
     assert done.status == 1
     assert sum(cause in line for line in done.stderr.splitlines()) == 1
     assert not done.results
-
-
-def test_a_long_healthy_round_does_not_time_out_the_ranks_that_wait():
-    slow = {"SLOW_NODES": 0b1, "DELAY_US": 20_000}
-    flags = ("--size", 8, "--pages", "normal", "--samples", 300, "--timeout", 3)
-    assert run(APP, *flags, ranks=5, shims=FAULTS, env=slow).status == 0

@@ -1,0 +1,47 @@
+"""mpi_pingpong against the OSU Micro-Benchmarks: the same MPI, binding and number of samples.
+
+OSU prints total time over total work, so our figure is the mean too.
+"""
+
+from comparisons.harness import Comparison, Setup, figure_of, output_of
+
+MIB = 1 << 20
+OSU_PROGRAM = {"pingpong": "osu_latency", "stream": "osu_bw", "duplex": "osu_bibw"}
+# Enough for each launch to time a few tenths of a second.
+SAMPLES = {
+    ("pingpong", 8): 200_000,
+    ("pingpong", MIB): 1000,
+    ("stream", 8): 20_000,
+    ("stream", MIB): 40,
+    ("duplex", 8): 20_000,
+    ("duplex", MIB): 40,
+}
+
+
+def compare(setup: Setup, test: str, size: int, pages: str, target: float) -> Comparison:
+    """Bandwidth at 1 MiB; at 8 bytes, the time per message."""
+    samples = SAMPLES[test, size]
+    small = size < MIB
+
+    def figure(bytes_per_second: float) -> float:
+        return 1e6 * size / bytes_per_second if small else bytes_per_second / 1e6
+
+    def ours() -> float:
+        flags = ["--test", test, "--size", str(size), "--pages", pages, "--samples", str(samples)]
+        command = [*setup.mpi(), str(setup.program("mpi_pingpong")), *flags]
+        return figure(figure_of(command, "bandwidth", "mean"))
+
+    def osu() -> float:
+        flags = ["-m", f"{size}:{size}", "-i", str(samples)]
+        output = output_of([*setup.mpi(), setup.peer("osu", OSU_PROGRAM[test]), *flags])
+        printed = float(output.split()[-1])  # microseconds, or MB/s
+        return figure(size / (printed * 1e-6) if test == "pingpong" else printed * 1e6)
+
+    name = f"{test} at {'8 B' if small else '1 MiB'}, {pages} pages, against {OSU_PROGRAM[test]}"
+    unit = "us per message" if small else "MB/s"
+    return Comparison(name, ours, osu, unit, target, lower_is_better=small, launches=15)
+
+
+def comparisons(setup: Setup) -> list[Comparison]:
+    level = [compare(setup, test, size, "normal", 0.95) for test, size in SAMPLES]
+    return [*level, compare(setup, "pingpong", MIB, "huge", 1.6)]
