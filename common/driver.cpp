@@ -63,7 +63,7 @@ RunRecord describe_run(const State& state, const Job& job) {
 }
 
 // For a failure that the ranks cannot agree on. Either thread may call it.
-void abort_run(State& state, const std::string& cause) {
+[[noreturn]] void abort_run(State& state, const std::string& cause) {
   // What follows may block on the very disk, pipe or network that has failed.
   std::thread([&state] {
     std::this_thread::sleep_for(4s);
@@ -81,6 +81,7 @@ void abort_run(State& state, const std::string& cause) {
   if (state.report) state.report->finish(message);
   watchdog::remove_scratch_files();
   job.abort(state.failure_status);
+  std::abort();  // An override of Job::abort could return.
 }
 
 void on_alarm(State& state, const watchdog::Alarm& alarm) {
@@ -164,6 +165,11 @@ int plan_and_measure(State& state, const CommandLine& line,
 
 }  // namespace
 
+void Run::abort(const std::string& cause) {
+  watchdog::await_turn_to_fail();
+  abort_run(state_, cause);
+}
+
 int run_miniapp(int argc, char** argv, const Miniapp& miniapp,
                 const std::function<void(Run&)>& measure, const std::function<Job&()>& start_job) {
   std::signal(SIGPIPE, SIG_IGN);
@@ -198,9 +204,8 @@ int run_miniapp(int argc, char** argv, const Miniapp& miniapp,
     if (state.report) state.report->finish(error.what());
     status = state.failure_status;
   } catch (const std::exception& error) {
-    watchdog::await_turn_to_fail();
     const bool memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
-    abort_run(state, memory ? "out of memory; ask for a smaller case" : error.what());
+    Run(state).abort(memory ? "out of memory; ask for a smaller case" : error.what());
   }
 
   state.final_status = status;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "common/results/json.hpp"
 #include "common/run_state.hpp"
 #include "common/text.hpp"
@@ -17,7 +19,10 @@ void Run::begin(const Case& current) {
   heartbeat("setting up the case");
   const std::lock_guard lock(state_.mutex);
   state_.current_case = state_.miniapp.schema.display(current);
-  state_.cases_begun = std::min(state_.cases_begun + 1, cases().size());
+  const Case axes = current.only(state_.miniapp.schema.axis_names());
+  if (std::exchange(state_.current_axes, axes) != axes) {
+    state_.cases_begun = std::min(state_.cases_begun + 1, cases().size());
+  }
   if (state_.report) {
     show_progress(
         fmt::format("[{}/{}] {}", state_.cases_begun, cases().size(), state_.current_case));

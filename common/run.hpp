@@ -35,6 +35,9 @@ class Run {
   void remark(const std::string& line);  // under the table, and in the end record
   void warn(const std::string& line);    // on standard error, once however often it is called
 
+  // As if this rank alone had thrown, for a callback or a thread that cannot throw.
+  [[noreturn]] void abort(const std::string& cause);
+
  private:
   State& state_;
 };

@@ -1,5 +1,6 @@
 #include "common/text.hpp"
 
+#include <fmt/core.h>
 #include <fnmatch.h>
 
 #include <cctype>
@@ -90,6 +91,29 @@ std::string wrap(std::string_view text, std::size_t indent, std::size_t width) {
     column += display_width(word);
   }
   return result + '\n';
+}
+
+std::string counted(std::size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : noun.ends_with("ch") ? "es" : "s");
+}
+
+std::string first_few(std::vector<std::string> items, std::size_t most) {
+  if (const std::size_t all = items.size(); all > most) {
+    items.resize(most);
+    items.push_back(fmt::format("and {} more", all - most));
+  }
+  return join(items, ", ");
+}
+
+std::string shortened(std::string_view text, std::size_t most) {
+  if (text.size() <= most) return std::string(text);
+  const auto character_start = [&](std::size_t at) {
+    while (at > 0 && (static_cast<unsigned char>(text[at]) & 0xc0) == 0x80) --at;
+    return at;
+  };
+  const std::size_t each_end = (most - 3) / 2;
+  return fmt::format("{}...{}", text.substr(0, character_start(each_end)),
+                     text.substr(character_start(text.size() - each_end)));
 }
 
 }  // namespace shakedown

@@ -20,6 +20,12 @@ bool glob_matches(const std::string& pattern, const std::string& text);
 std::string printable(std::string_view text);
 // A user's word inside a message: in quotes, printable, and cut short if it is long.
 std::string in_quotes(std::string_view text);
+// "1 rank", "2 launches"
+std::string counted(std::size_t count, std::string_view noun);
+// "a, b, and 3 more"
+std::string first_few(std::vector<std::string> items, std::size_t most);
+// Both ends of a text that is longer than `most`, around "...".
+std::string shortened(std::string_view text, std::size_t most);
 // Columns on a terminal, taken as the number of UTF-8 characters.
 std::size_t display_width(std::string_view text);
 inline constexpr std::size_t terminal_width = 100;

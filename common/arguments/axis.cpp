@@ -12,8 +12,11 @@
 namespace shakedown {
 namespace {
 
+constexpr std::size_t longest_shown = 48;
+
 std::string display_value(const Axis& axis, const Value& value) {
-  if (!value.is_number() || !(value.number() >= 0 && value.number() < 1e19)) return value.text();
+  if (!value.is_number()) return shortened(value.text(), longest_shown);
+  if (!(value.number() >= 0 && value.number() < 1e19)) return value.text();
   const auto whole = static_cast<std::uint64_t>(value.number());
   if (axis.kind == AxisKind::bytes) return format_bytes(whole);
   return axis.kind == AxisKind::count ? format_count(whole) : value.text();

@@ -62,7 +62,7 @@ struct Schema {
   const Axis* axis(std::string_view key) const;
   const Metric* metric(std::string_view key) const;
   std::vector<std::string> axis_names() const;
-  // A value or fields as a user would type them: "size=1MiB".
+  // A value or fields as a user would type them: "size=1MiB". A long text is shortened.
   std::string display(std::string_view key, const Value& value) const;
   std::string display(const Fields& fields) const;
 };

@@ -96,6 +96,12 @@ std::vector<BoundClause> bind_clauses(const Contract& contract, const Schema& sc
   return bound;
 }
 
+std::string direction_warning(const Clause& clause, const Schema& schema) {
+  if (is_floor(clause) == (schema.metric(clause.metric)->better == Better::higher)) return {};
+  return fmt::format("{}: with {}, a slower {} passes and a faster one fails", clause.place,
+                     op_text(clause.op), clause.metric);
+}
+
 bool term_holds(const Term& term, const Value& value) {
   if (term.op == Op::equal)
     return term.value == value.text() || glob_matches(term.value, value.text());

@@ -198,6 +198,8 @@ Clause parse_clause(const Header& header, Row row, const std::string& file_name)
 
 std::string op_text(Op op) { return std::string(op_texts.at(static_cast<std::size_t>(op))); }
 
+bool is_floor(const Clause& clause) { return clause.op == Op::at_least || clause.op == Op::above; }
+
 bool compare(double left, Op op, double right) {
   switch (op) {
     case Op::at_most:

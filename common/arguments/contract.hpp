@@ -35,6 +35,9 @@ struct Clause {
   bool relative() const { return unit.base == "%"; }
 };
 
+// Whether a figure must be above the limit.
+bool is_floor(const Clause& clause);
+
 struct Contract {
   std::vector<Clause> clauses;
   std::vector<std::string> warnings;
@@ -55,6 +58,9 @@ struct BoundClause {
 
 // The clauses that name `schema`'s miniapp. Throws SharedError like parse_contract.
 std::vector<BoundClause> bind_clauses(const Contract& contract, const Schema& schema);
+
+// Empty unless the clause rewards the slower machine.
+std::string direction_warning(const Clause& clause, const Schema& schema);
 
 // Whether a filter holds for the value of its key.
 bool term_holds(const Term& term, const Value& value);

@@ -17,13 +17,6 @@ bool admits(const Selection& selection, const Case& c) {
   });
 }
 
-std::string direction_warning(const Clause& clause, const Schema& schema) {
-  const bool is_floor = clause.op == Op::at_least || clause.op == Op::above;
-  if (is_floor == (schema.metric(clause.metric)->better == Better::higher)) return {};
-  return fmt::format("{}: with {}, a slower {} passes and a faster one fails", clause.place,
-                     op_text(clause.op), clause.metric);
-}
-
 }  // namespace
 
 Plan make_plan(const Miniapp& miniapp, const Settings& settings, const SharedFileReader& read) {

@@ -19,19 +19,21 @@ void send(MPI_Comm comm, int rank, Tag tag) {
   check(MPI_Send(nullptr, 0, MPI_BYTE, rank, tag, comm), "MPI_Send");
 }
 
+// It probes, because MPICH 5.0 can fail to complete a tested MPI_Irecv from any source.
 MPI_Status receive(MPI_Comm comm, int rank, World::Idle idle) {
-  MPI_Request request = MPI_REQUEST_NULL;
-  check(MPI_Irecv(nullptr, 0, MPI_BYTE, rank, MPI_ANY_TAG, comm, &request), "MPI_Irecv");
   MPI_Status status{};
   const Stopwatch waited;
-  for (int done = 0;;) {
-    check(MPI_Test(&request, &done, &status), "MPI_Test");
-    if (done != 0) return status;
+  for (int found = 0;;) {
+    check(MPI_Iprobe(rank, MPI_ANY_TAG, comm, &found, &status), "MPI_Iprobe");
+    if (found != 0) break;
     if (idle == World::Idle::sleep && waited.seconds() > 1e-3) {
       std::this_thread::sleep_for(
           std::chrono::duration<double>(std::min(waited.seconds() / 16, 0.01)));
     }
   }
+  check(MPI_Recv(nullptr, 0, MPI_BYTE, status.MPI_SOURCE, status.MPI_TAG, comm, MPI_STATUS_IGNORE),
+        "MPI_Recv");
+  return status;
 }
 
 }  // namespace

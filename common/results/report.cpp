@@ -12,18 +12,6 @@ namespace {
 // The table lists this many reasons and suspects; the records have them all.
 constexpr std::size_t most_listed = 8;
 
-std::string counted(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
-std::string first_few(std::vector<std::string> items, std::size_t most) {
-  if (const std::size_t all = items.size(); all > most) {
-    items.resize(most);
-    items.push_back(fmt::format("and {} more", all - most));
-  }
-  return join(items, ", ");
-}
-
 std::string verbose_text(const Schema& schema, const Result& result) {
   std::string text =
       wrap(schema.display(result.parameters) + ", " + describe_subject(result.subject));

@@ -10,8 +10,6 @@
 namespace shakedown {
 namespace {
 
-bool is_floor(const Clause& clause) { return clause.op == Op::at_least || clause.op == Op::above; }
-
 bool passes_filters(const BoundClause& bound, const Result& result) {
   bool link_named = false;
   for (const Term& term : bound.filters) {

@@ -70,6 +70,7 @@ def command_line(name, *arguments, ranks=None, nodes=None, shims=(), env=None):
             shims.append("yield_when_idle")
         else:
             launcher += ["--oversubscribe", "--allow-run-as-root", "--quiet"]
+            launcher += ["--mca", "orte_allowed_exit_without_sync", "1"]
     if nodes:
         if not is_mpich():
             pytest.skip("pretend nodes need MPICH's launcher")
@@ -87,7 +88,8 @@ def command_line(name, *arguments, ranks=None, nodes=None, shims=(), env=None):
 def start(command, cwd=None, memory_cap=None, **options):
     """Starts a command in a session of its own. `memory_cap` is `ulimit -v`, in bytes."""
 
-    def cap():
+    def prepare():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # A shell's background jobs ignore it.
         if memory_cap and not SANITIZED:
             resource.setrlimit(resource.RLIMIT_AS, (memory_cap, memory_cap))
 
@@ -98,7 +100,7 @@ def start(command, cwd=None, memory_cap=None, **options):
         text=True,
         errors="replace",
         start_new_session=True,
-        preexec_fn=cap,  # noqa: PLW1509 (the tests start no threads)
+        preexec_fn=prepare,  # noqa: PLW1509 (the tests start no threads)
         **(streams | options),
     )
 
