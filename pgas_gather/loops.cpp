@@ -14,7 +14,7 @@
 namespace shakedown::pgas {
 namespace {
 
-constexpr std::size_t line_elements = 8, prefetch_elements = 64;
+constexpr std::size_t line_elements = 8, prefetch_elements = 128;
 
 // One row. `ahead` is the distance, in the indexed array, to the row worth prefetching.
 struct Row {
@@ -59,10 +59,13 @@ template <Op op>
   for (; j < row.offsets.size(); ++j) move_elements<op, 1>(row, j);
 }
 
-template <Op op>
+// As __builtin_prefetch numbers them. A core can have more misses in flight to L2 than to L1.
+enum Level { l2 = 2, l1 = 3 };
+
+template <Op op, Level level>
 [[gnu::always_inline]] inline void prefetch(const Row& row, std::uint64_t position) {
-  if (op != Op::scatter) __builtin_prefetch(row.from + position, 0);
-  if (op != Op::gather) __builtin_prefetch(row.to + position, 1);
+  if (op != Op::scatter) __builtin_prefetch(row.from + position, 0, level);
+  if (op != Op::gather) __builtin_prefetch(row.to + position, 1, level);
 }
 
 template <Op op>
@@ -71,18 +74,19 @@ void plain(const Stencil& stencil, const Motion& motion) {
 }
 
 // A long row is prefetched along itself, and a short one from some rows before.
-template <Op op>
+template <Op op, Level level>
 void prefetching(const Stencil& stencil, const Motion& motion) {
   const std::size_t along = stencil.offsets.size() > 8 * prefetch_elements ? prefetch_elements : 0;
   for_each_row<op>(stencil, motion, [along](const Row& row) {
     const std::uint64_t ahead = along == 0 ? row.ahead : 0;
     std::size_t j = 0;
     for (; j + along + 4 <= row.offsets.size(); j += 4) {
-      for (std::size_t k = 0; k < 4; ++k) prefetch<op>(row, ahead + row.offsets[j + along + k]);
+      for (std::size_t k = 0; k < 4; ++k)
+        prefetch<op, level>(row, ahead + row.offsets[j + along + k]);
       move_elements<op, 4>(row, j);
     }
     for (; j < row.offsets.size(); ++j) {
-      prefetch<op>(row, ahead + row.offsets[j]);
+      prefetch<op, level>(row, ahead + row.offsets[j]);
       move_elements<op, 1>(row, j);
     }
   });
@@ -105,7 +109,7 @@ void blocks(const Stencil& stencil, const Motion& motion) {
   for_each_row<op>(stencil, motion, [runs](const Row& row) {
     Index j = 0;
     for (const auto [offset, length] : runs) {
-      prefetch<op>(row, row.ahead + offset);
+      prefetch<op, l2>(row, row.ahead + offset);
       copy_block(row.from + (op == Op::scatter ? j : offset),
                  row.to + (op == Op::gather ? j : offset), length);
       j += length;
@@ -158,7 +162,9 @@ template <Op op>
 
 template <Op op>
 std::vector<Loop> loops_for(const Stencil& stencil) {
-  std::vector<Loop> loops = {{"plain", plain<op>}, {"prefetch", prefetching<op>}};
+  std::vector<Loop> loops = {{"plain", plain<op>},
+                             {"prefetch-l1", prefetching<op, l1>},
+                             {"prefetch-l2", prefetching<op, l2>}};
   if (!stencil.runs.empty()) loops.push_back({"blocks", blocks<op>});
 #ifdef __x86_64__
   if (op == Op::gather && __builtin_cpu_supports("avx2")) loops.push_back({"avx2", avx2});

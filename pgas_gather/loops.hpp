@@ -1,7 +1,6 @@
 #pragma once
 
 #include <functional>
-#include <string_view>
 
 #include "pgas_gather/patterns/access.hpp"
 
@@ -29,7 +28,7 @@ struct Motion {
 
 // Every loop loads and stores each element of each row, and the last store to an element wins.
 struct Loop {
-  std::string_view name;
+  const char* name;
   void (*move)(const Stencil&, const Motion&);
 };
 

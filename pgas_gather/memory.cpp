@@ -11,9 +11,20 @@
 
 namespace shakedown::pgas {
 
+namespace {
+
+constexpr std::size_t huge_page = 2 << 20;
+
+}  // namespace
+
+void ask_for_huge_pages(void* start, std::size_t bytes) {
+  if (std::align(huge_page, huge_page, start, bytes) == nullptr) return;
+  madvise(start, bytes - bytes % huge_page, MADV_HUGEPAGE);
+}
+
 Buffer::Buffer(std::uint64_t size) {
   if (size == 0) return;
-  constexpr std::size_t huge_page = 2 << 20, least_for_huge_pages = 64 << 10;
+  constexpr std::size_t least_for_huge_pages = 64 << 10;
   const std::size_t bytes = Array::bytes_for(size), mapped = bytes + 2 * huge_page;
   void* start = mmap(nullptr, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (start == MAP_FAILED) {
@@ -22,8 +33,7 @@ Buffer::Buffer(std::uint64_t size) {
                             fmt::format("cannot map {} bytes; ask for a smaller case", mapped));
   }
   mapping_ = {start, Unmap{mapped}};
-  // A kernel that refuses the advice gives normal pages.
-  if (bytes >= least_for_huge_pages) madvise(start, mapped, MADV_HUGEPAGE);
+  if (bytes >= least_for_huge_pages) ask_for_huge_pages(start, mapped);
   std::size_t room = mapped;
   array_ = {static_cast<double*>(std::align(huge_page, bytes, start, room)) + Array::guard, size};
 }

@@ -30,6 +30,9 @@ class Buffer {
   Array array_;
 };
 
+// A kernel that refuses gives normal pages.
+void ask_for_huge_pages(void* start, std::size_t bytes);
+
 // The largest cache that the first CPU can use.
 std::uint64_t cache_bytes();
 // The room where MPI libraries keep shared windows. Past it, a store raises SIGBUS.

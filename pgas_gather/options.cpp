@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "common/arguments/sheet.hpp"
 #include "common/error.hpp"
 #include "common/host.hpp"
 #include "common/mpi/world.hpp"
@@ -116,7 +117,8 @@ std::vector<Selection> selections(const Settings& settings, const SharedFileRead
     if (flags.contains(axis))
       throw SharedError(fmt::format("--patterns leaves no room for --{}", axis));
   }
-  const SpatterFile file = parse_spatter_file(read(path, most_pattern_file_bytes), path);
+  const SpatterFile file =
+      parse_spatter_file(decode_text(read(path, most_pattern_file_bytes), path), path);
   for (const std::string& key : file.unknown_keys) {
     if (launched_rank().value_or(0) != 0) break;
     tell(fmt::format("pgas_gather: warning: {}: ignoring the key {}, as Spatter does\n",
@@ -134,8 +136,11 @@ std::vector<Selection> selections(const Settings& settings, const SharedFileRead
     Selection& selection = all.emplace_back(flags);
     selection.erase("op");
     for (const auto& [axis, value] : entry) {
-      if (axis != "wrap" || admits("target", "local")) selection.insert({axis, {value}});
+      selection.insert({axis, {value}});
     }
+    // What the entry has no use for must not make it an error.
+    if (!admits("target", "local") && !flags.contains("wrap")) selection.erase("wrap");
+    if (!rule_holds(takes_delta, entry)) selection.erase("delta");
     try {
       check_cases(expand_cases(declared, selection));
     } catch (const SharedError& error) {

@@ -6,23 +6,15 @@ namespace shakedown::pgas {
 
 using mpi::check;
 
-Window::Window(const Pair& pair, std::uint64_t size, Kind kind)
-    : pair_(pair), buffer_(getenv("CREATE") && !pair.is_origin() ? size : 0) {
+Window::Window(const Pair& pair, std::uint64_t size, Kind kind) : pair_(pair) {
   const auto bytes = static_cast<MPI_Aint>(pair.is_origin() ? 0 : Array::bytes_for(size));
+  // Memory that MPI allocates is what it can register with the network, or map into the origin.
+  const auto allocate = kind == Kind::shared ? MPI_Win_allocate_shared : MPI_Win_allocate;
+  const char* call = kind == Kind::shared ? "MPI_Win_allocate_shared" : "MPI_Win_allocate";
   double* start = nullptr;
-  if (kind == Kind::shared) {
-    heartbeat("MPI_Win_allocate_shared", pair.partner());
-    check(MPI_Win_allocate_shared(bytes, sizeof(double), MPI_INFO_NULL, pair.comm(), &start,
-                                  &window_),
-          "MPI_Win_allocate_shared");
-  } else if (getenv("CREATE")) {
-    if (!pair.is_origin()) start = buffer_.array().data - Array::guard;
-    check(MPI_Win_create(start, bytes, sizeof(double), MPI_INFO_NULL, pair.comm(), &window_), "c");
-  } else {
-    heartbeat("MPI_Win_allocate", pair.partner());
-    check(MPI_Win_allocate(bytes, sizeof(double), MPI_INFO_NULL, pair.comm(), &start, &window_),
-          "MPI_Win_allocate");
-  }
+  heartbeat(call, pair.partner());
+  check(allocate(bytes, sizeof(double), MPI_INFO_NULL, pair.comm(), &start, &window_), call);
+  ask_for_huge_pages(start, bytes);
   check(MPI_Win_set_errhandler(window_, MPI_ERRORS_RETURN), "MPI_Win_set_errhandler");
   if (kind == Kind::shared) {
     MPI_Aint owners_bytes = 0;

@@ -18,7 +18,9 @@ class Window {
   MPI_Win handle() const { return window_; }
   // On the owner, and on both ranks if it is shared; null elsewhere.
   Array array() const { return array_; }
-  MPI_Aint displacement(std::uint64_t index) const { return first_ + static_cast<MPI_Aint>(index); }
+  static MPI_Aint displacement(std::uint64_t index) {
+    return Array::guard + static_cast<MPI_Aint>(index);
+  }
 
   // Completes the origin's operations at the owner.
   void flush() const;
@@ -27,10 +29,8 @@ class Window {
 
  private:
   const Pair& pair_;
-  Buffer buffer_;
   MPI_Win window_ = MPI_WIN_NULL;
   Array array_;
-  MPI_Aint first_ = Array::guard;
 };
 
 }  // namespace shakedown::pgas

@@ -117,7 +117,7 @@ class Datatype final : public Method {
     const Layout &theirs = transfer.indexed, &mine = transfer.packed ? *transfer.packed : theirs;
     double* data =
         task_.origin.data + (transfer.packed ? packed_base : indexed_base) + mine.first();
-    const MPI_Aint at = window_.displacement(indexed_base + theirs.first());
+    const MPI_Aint at = Window::displacement(indexed_base + theirs.first());
     if (task_.experiment.op == Op::gather) {
       heartbeat("MPI_Get", task_.pair->partner());
       check(MPI_Get(data, mine.count(), mine.type(), Pair::owner_rank, at, theirs.count(),

@@ -19,7 +19,7 @@ class Direct final : public Method {
 
   Array owned() const override { return window_ && task_.is_origin() ? Array{} : indexed_; }
 
-  std::string_view tune() override {
+  std::string tune() override {
     if (!task_.is_origin()) return {};
     plan();
     loop_ = fastest_loop(candidate_loops(task_.experiment.op, stencil_), task_.access,

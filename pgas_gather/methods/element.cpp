@@ -1,12 +1,12 @@
+#include <cmath>
+
+#include "common/timing/clock.hpp"
 #include "common/timing/watchdog.hpp"
 #include "pgas_gather/methods/method.hpp"
 #include "pgas_gather/window.hpp"
 
 namespace shakedown::pgas {
 namespace {
-
-// MPI keeps a few hundred bytes for each operation until the flush.
-const std::uint64_t most_outstanding = getenv("OUT") ? atoi(getenv("OUT")) : 1024;
 
 class Element final : public Method {
  public:
@@ -16,22 +16,48 @@ class Element final : public Method {
   Array owned() const override { return window_.array(); }
   void sync() override { window_.sync(); }
 
-  void move(const Batch& batch) override {
-    if (!task_.is_origin()) return;
+  // The best bound on outstanding operations depends on the library's queues and on the network.
+  // MPI keeps a few hundred bytes for each until the flush.
+  std::string tune() override {
+    if (!task_.is_origin()) return {};
+    constexpr std::uint64_t trial_elements = 4096;
     const Access& access = task_.access;
-    const bool copy = task_.experiment.op == Op::copy;
-    std::uint64_t started = 0;
-    for (std::uint64_t row = batch.first; row < batch.first + batch.rows; ++row) {
-      for (const Index offset : access.offsets) {
-        const std::uint64_t index = offset + access.delta * row;
-        start(task_.origin.data + (copy ? index : started), window_.displacement(index));
-        if (++started % most_outstanding == 0) window_.flush();
+    const auto offsets = std::span(access.offsets).first(std::min(access.length, trial_elements));
+    const std::uint64_t rows = std::min(access.batch_rows, trial_elements / offsets.size());
+    double least_seconds = INFINITY;
+    for (int round = 0; round < 3; ++round) {
+      for (const std::uint64_t bound : {16, 64, 256, 1024}) {
+        const Stopwatch watch;
+        transfer(offsets, {0, rows, rows}, bound);
+        if (const double seconds = watch.seconds(); seconds < least_seconds) {
+          least_seconds = seconds;
+          most_outstanding_ = bound;
+        }
       }
     }
-    if (started % most_outstanding != 0) window_.flush();
+    return "flush-every-" + std::to_string(most_outstanding_);
+  }
+
+  void move(const Batch& batch) override {
+    if (task_.is_origin()) transfer(task_.access.offsets, batch, most_outstanding_);
   }
 
  private:
+  void transfer(std::span<const Index> offsets, const Batch& batch, std::uint64_t bound) const {
+    const bool copy = task_.experiment.op == Op::copy;
+    std::uint64_t packed = 0, outstanding = 0;
+    for (std::uint64_t row = batch.first; row < batch.first + batch.rows; ++row) {
+      for (const Index offset : offsets) {
+        const std::uint64_t index = offset + task_.access.delta * row;
+        start(task_.origin.data + (copy ? index : packed++), Window::displacement(index));
+        if (++outstanding < bound) continue;
+        window_.flush();
+        outstanding = 0;
+      }
+    }
+    if (outstanding > 0) window_.flush();
+  }
+
   void start(double* mine, MPI_Aint theirs) const {
     constexpr int owner = Pair::owner_rank;
     if (task_.experiment.op == Op::gather) {
@@ -54,6 +80,7 @@ class Element final : public Method {
 
   Task task_;
   Window window_;
+  std::uint64_t most_outstanding_ = 1;
 };
 
 }  // namespace

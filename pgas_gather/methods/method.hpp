@@ -27,7 +27,7 @@ class Method {
   // The indexed array, on the rank that owns it.
   virtual Array owned() const = 0;
   // Chooses a loop by trial, and so spoils the arrays. Returns its name, if it uses one.
-  virtual std::string_view tune() { return {}; }
+  virtual std::string tune() { return {}; }
   // The work that plan=fresh repeats in every call.
   virtual void plan() {}
   // When this returns on the origin, the batch is complete at its destination.

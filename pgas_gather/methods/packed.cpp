@@ -11,8 +11,7 @@
 namespace shakedown::pgas {
 namespace {
 
-const std::uint64_t least_piece_elements = getenv("PIECE") ? atoi(getenv("PIECE")) : 1 << 15,
-                    most_segments = 256;
+constexpr std::uint64_t least_piece_elements = 1 << 15, most_segments = 256;
 constexpr std::uint64_t depth = 4;  // pieces in flight
 
 std::uint64_t divide_up(std::uint64_t a, std::uint64_t b) { return (a + b - 1) / b; }
@@ -38,7 +37,7 @@ class Packed final : public Method {
         owned_(pair_.is_origin() ? 0 : access_.extent),
         staging_(indexes_ ? depth * slot_elements_ : 0),
         mine_(pair_.is_origin() ? task.origin.data : owned_.array().data),
-        received_(pair_.is_origin() ? std::vector<Index>{} : access_.offsets),
+        received_(pair_.is_origin() ? 0 : access_.length),
         largest_offset_(*std::max_element(access_.offsets.begin(), access_.offsets.end())) {
     const std::span<const Index> offsets = pair_.is_origin() ? access_.offsets : received_;
     for (std::uint64_t j = 0; j < offsets.size(); j += piece_elements_) {
@@ -50,8 +49,9 @@ class Packed final : public Method {
 
   Array owned() const override { return owned_.array(); }
 
-  std::string_view tune() override {
+  std::string tune() override {
     if (!indexes_) return {};
+    std::copy_n(access_.offsets.begin(), received_.size(), received_.begin());  // only on loan
     for (Stencil& segment : segments_) segment.find_runs();
     loop_ = fastest_loop(candidate_loops(sends_ ? Op::gather : Op::scatter, segments_[0]), access_,
                          [this](const Loop& loop, const Batch& batch) {
@@ -60,7 +60,7 @@ class Packed final : public Method {
                            }
                          });
     std::fill(received_.begin(), received_.end(), -1);
-    return in_place(piece(access_.batch_at(0), 0)) != nullptr ? "none" : loop_.name;
+    return in_place(piece(access_.batch_at(0), 0)) != nullptr ? "in-place" : loop_.name;
   }
 
   void poison() override {
