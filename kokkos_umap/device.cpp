@@ -1,11 +1,10 @@
 #include "kokkos_umap/device.hpp"
 
-#include <sched.h>
 #include <unistd.h>
 
 #include <Kokkos_Core.hpp>
 #include <algorithm>
-#include <bitset>
+#include <climits>
 #include <csignal>
 #include <cstdlib>
 #include <iostream>
@@ -14,6 +13,7 @@
 
 #include "common/error.hpp"
 #include "common/text.hpp"
+#include "kokkos_umap/cpus.hpp"
 #include "kokkos_umap/loops.hpp"
 
 namespace shakedown::umap {
@@ -21,6 +21,7 @@ namespace {
 
 // While Kokkos starts, it prints to standard output, which is for results; and from version 4 it
 // meets a bad flag or a missing GPU with its message and abort(), where we owe exit status 1.
+// Far too many threads crash it.
 class StartUpGuard {
  public:
   StartUpGuard() = default;
@@ -28,20 +29,24 @@ class StartUpGuard {
   StartUpGuard& operator=(const StartUpGuard&) = delete;
   ~StartUpGuard() {
     std::cout.rdbuf(old_output_);
-    std::signal(SIGABRT, old_handler_);
+    std::signal(SIGABRT, old_on_abort_);
+    std::signal(SIGSEGV, old_on_crash_);
   }
   std::string printed() const { return printed_.str(); }
 
  private:
   static void give_up(int /*signal*/) {
-    constexpr std::string_view message = "kokkos_umap: Kokkos could not start\n";
+    constexpr std::string_view message =
+        "kokkos_umap: Kokkos could not start; check the --kokkos- flags, the device, and that "
+        "there are at most 512 threads\n";
     [[maybe_unused]] const auto written = write(STDERR_FILENO, message.data(), message.size());
     _exit(1);
   }
 
   std::ostringstream printed_;
   std::streambuf* old_output_ = std::cout.rdbuf(printed_.rdbuf());
-  void (*old_handler_)(int) = std::signal(SIGABRT, give_up);
+  void (*old_on_abort_)(int) = std::signal(SIGABRT, give_up);
+  void (*old_on_crash_)(int) = std::signal(SIGSEGV, give_up);
 };
 
 #if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
@@ -74,24 +79,39 @@ void describe(DeviceFacts& facts) {
 #else
 void describe(DeviceFacts& facts) {
   if (!on_host) return;
-  facts.cache_bytes =
-      std::max({sysconf(_SC_LEVEL3_CACHE_SIZE), sysconf(_SC_LEVEL2_CACHE_SIZE), 0L});
-
   // The threads' own masks tell the truth, whichever variable or launcher set them.
-  using Cpus = std::bitset<8192>;
   std::vector<Cpus> masks(facts.threads);
-  Kokkos::parallel_for(
-      "read affinity", Kokkos::RangePolicy<Kokkos::DefaultHostExecutionSpace>(0, facts.threads),
-      [&](std::size_t thread) {
-        sched_getaffinity(0, sizeof(Cpus), reinterpret_cast<cpu_set_t*>(&masks[thread]));
-      });
+  Kokkos::parallel_for("read affinity",
+                       Kokkos::RangePolicy<Kokkos::DefaultHostExecutionSpace>(0, facts.threads),
+                       [&](std::size_t thread) { masks[thread] = cpus_of_this_thread(); });
   Kokkos::fence();
   Cpus all;
   for (const Cpus& mask : masks) all |= mask;
   facts.cpus = static_cast<int>(all.count());
   facts.unbound = facts.threads > 1 && facts.cpus > 1 && contains(masks, all);
+  facts.cache_bytes = last_level_cache_bytes(all);
 }
 #endif
+
+// Kokkos starts with these counts, and then skips work or overruns an array.
+void refuse_bad_thread_count([[maybe_unused]] int threads) {
+#ifdef KOKKOS_ENABLE_OPENMP
+  if (!std::is_same_v<Space, Kokkos::OpenMP>) return;
+  constexpr int most = KOKKOS_VERSION < 40700 ? 512 : INT_MAX;
+  if (threads < 1 || threads > most) {
+    throw SharedError("Kokkos " + kokkos_version() + " cannot run on " + std::to_string(threads) +
+                      " threads; ask for 1 to " + std::to_string(most));
+  }
+  int granted = 0;
+#pragma omp parallel num_threads(threads) reduction(+ : granted)
+  ++granted;
+  if (granted != threads || omp_get_dynamic() != 0) {
+    throw SharedError("Kokkos counts on " + std::to_string(threads) +
+                      " threads, and OpenMP may give it fewer; unset OMP_DYNAMIC and "
+                      "OMP_THREAD_LIMIT");
+  }
+#endif
+}
 
 }  // namespace
 
@@ -129,6 +149,7 @@ Device::~Device() {
 DeviceFacts Device::facts() const {
   DeviceFacts facts{
       .backend = backend_name(), .threads = Space().concurrency(), .on_host = on_host};
+  refuse_bad_thread_count(facts.threads);
   describe(facts);
   return facts;
 }

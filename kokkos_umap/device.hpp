@@ -11,7 +11,7 @@ namespace shakedown::umap {
 struct DeviceFacts {
   std::string backend;
   int threads = 1;
-  std::uint64_t cache_bytes = 0;  // the last level; 0 if it is not known
+  std::uint64_t cache_bytes = 0;  // the last level that the threads reach; 0 if it is not known
 
   bool on_host = true;
   int cpus = 0;          // those that the threads may use; 0 on a GPU
@@ -30,6 +30,7 @@ class Device {
   Device& operator=(const Device&) = delete;
   ~Device();
 
+  // Throws SharedError if Kokkos cannot run on the threads that it was asked for.
   DeviceFacts facts() const;
   // What Kokkos printed as it started, such as its help or its configuration.
   const std::string& greeting() const { return greeting_; }

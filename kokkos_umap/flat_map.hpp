@@ -14,8 +14,8 @@ struct FlatMap {
   // others, where it is stored as key 0.
   static constexpr std::uint32_t marker_key = 0xffffffff;
   static constexpr std::uint64_t empty = ~std::uint64_t{0}, erased = empty - 1;
-  // That slot, a word that is `empty` until an insert fails, and padding for prefetch().
-  static constexpr std::uint64_t extra_words = 8;
+  // That slot, and a word that is `empty` until an insert fails.
+  static constexpr std::uint64_t extra_words = 2;
   // No key lies further from its home. Inserts begin to fail at about three quarters full.
   static constexpr std::uint32_t most_probes = 256;
   static constexpr std::uint64_t lookahead = 32;
@@ -35,10 +35,10 @@ struct FlatMap {
     return {key, static_cast<std::uint32_t>((hash * slots) >> 32)};
   }
 
-  // Probes often run on into the next cache line.
+  // The next cache line too, where one of the first three probes would reach it.
   void prefetch(Place place) const {
     __builtin_prefetch(words + place.home);
-    __builtin_prefetch(words + place.home + 7);
+    __builtin_prefetch(words + place.home + 2);
   }
 
   KOKKOS_INLINE_FUNCTION bool insert(Place place, std::uint32_t value) const {

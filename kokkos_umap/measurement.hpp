@@ -30,9 +30,9 @@ struct Loading {
 };
 
 struct Measurement {
-  std::vector<double> seconds, rehash_seconds;  // by sample
-  Loading loading;                              // these two are the last sample's
-  Shape shape;
+  std::vector<double> seconds;  // by sample
+  Loading loading;              // of the sample whose time is the median, or just below it
+  Shape shape;                  // of the last sample
 };
 
 struct WrongAnswer : std::runtime_error {

@@ -58,8 +58,10 @@ std::vector<Table> tables(const std::vector<Case>& /*cases*/) {
 }
 
 std::string kokkos_help(const Settings& settings) {
-  if (!contains(settings.passed_through, "--kokkos-help")) return {};
-  return Device({"--kokkos-help"}, false).greeting();
+  const std::vector<std::string>& flags = settings.passed_through;
+  // For a tool's help Kokkos ends the process with status 0, which must not happen inside a run.
+  if (!contains(flags, "--kokkos-help") && !contains(flags, "--kokkos-tools-help")) return {};
+  return Device(flags, false).greeting();
 }
 
 }  // namespace

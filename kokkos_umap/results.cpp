@@ -1,6 +1,7 @@
 #include "kokkos_umap/results.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include "common/arguments/units.hpp"
 #include "common/error.hpp"
@@ -11,8 +12,15 @@
 namespace shakedown::umap {
 namespace {
 
-bool oversubscribed(const DeviceFacts& device) {
-  return device.cpus > 0 && device.threads > device.cpus;
+// Empty if every thread can have a CPU of its own.
+std::string crowding(const DeviceFacts& device) {
+  if (device.cpus == 0) return {};
+  if (device.threads > device.cpus) {
+    return fmt::format("{} threads share {} CPU(s)", device.threads, device.cpus);
+  }
+  const long node_cpus = sysconf(_SC_NPROCESSORS_ONLN), tasks = local_tasks();
+  if (tasks * device.threads <= node_cpus) return {};
+  return fmt::format("{} tasks of {} thread(s) share {} CPU(s)", tasks, device.threads, node_cpus);
 }
 
 Result unmeasured(const Case& c, const DeviceFacts& device) {
@@ -22,7 +30,7 @@ Result unmeasured(const Case& c, const DeviceFacts& device) {
     result.subject.set("device", device.name).set("device_id", device.pci_address);
   }
   if (device.unbound) result.labels.emplace_back("unbound");
-  if (oversubscribed(device)) result.labels.emplace_back("oversubscribed");
+  if (!crowding(device).empty()) result.labels.emplace_back("oversubscribed");
   return result;
 }
 
@@ -36,7 +44,7 @@ void add_details(Result& result, const Experiment& experiment, const Measurement
   if (experiment.operation == Operation::insert) {
     result.details.set("passes", measured.loading.passes)
         .set("failed_inserts", measured.loading.failed_inserts)
-        .set("rehash_time", median(measured.rehash_seconds));
+        .set("rehash_time", measured.loading.rehash_seconds);
   }
   for (std::size_t i = 0; i < histogram_names.size(); ++i) {
     result.detail_lists[histogram_names[i]] = shape.histograms[i];
@@ -65,9 +73,8 @@ void warn_of_placement(Run& run, const DeviceFacts& device) {
   if (device.unbound) {
     run.warn("threads are not bound to cores; set OMP_PROC_BIND=spread and OMP_PLACES=threads");
   }
-  if (oversubscribed(device)) {
-    run.warn(fmt::format("{} threads share {} CPU(s); lower OMP_NUM_THREADS or ask for more cores",
-                         device.threads, device.cpus));
+  if (const std::string crowd = crowding(device); !crowd.empty()) {
+    run.warn(crowd + "; lower OMP_NUM_THREADS or ask for more cores");
   }
 }
 

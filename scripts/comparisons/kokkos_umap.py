@@ -9,7 +9,8 @@ from comparisons.harness import Comparison, Setup, output_of, results_of
 KEYS = 1 << 22
 SAMPLES = 3
 THREADS = {"OMP_NUM_THREADS": "2", "OMP_PROC_BIND": "spread", "OMP_PLACES": "threads"}
-RIVALS = ("tbb-hash", "tbb-unordered", "libcuckoo")
+# TBB's is concurrent_hash_map; its concurrent_unordered_map inserts at about half that rate.
+RIVALS = ("tbb", "libcuckoo")
 
 
 def comparisons(setup: Setup) -> Iterator[Comparison]:
@@ -40,7 +41,9 @@ def comparisons(setup: Setup) -> Iterator[Comparison]:
             partial(best_rival, keys),
             target=3,
         )
-    yield timing("unordered against a bare loop", partial(ours, "unordered"), bare, target=0.95)
+    yield timing(
+        "unordered against a bare loop", partial(ours, "unordered"), bare, target=0.95, launches=9
+    )
     yield Comparison(
         "flat's memory against Kokkos::UnorderedMap's",
         partial(bytes_per_key, "flat"),

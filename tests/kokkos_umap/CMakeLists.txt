@@ -5,6 +5,10 @@ shakedown_unit_tests(kokkos_umap_tests SOURCES experiment_test.cpp tables_test.c
 shakedown_shim(kokkos_umap_tool SOURCES tool.cpp)
 shakedown_end_to_end_tests()
 
+add_executable(kokkos_umap_faulty faulty_table.cpp ${PROJECT_SOURCE_DIR}/kokkos_umap/main.cpp)
+target_link_libraries(kokkos_umap_faulty PRIVATE kokkos_umap_lib Kokkos::kokkos)
+target_compile_options(kokkos_umap_faulty PRIVATE -O0)
+
 add_executable(kokkos_umap_bare peers/bare.cpp)
 target_link_libraries(kokkos_umap_bare PRIVATE Kokkos::kokkos)
 

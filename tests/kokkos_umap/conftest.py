@@ -1,4 +1,5 @@
 import pytest
+
 from support.launch import run_json
 
 
@@ -20,3 +21,8 @@ def software():
 def openmp(software):
     if software["backend"] != "OpenMP":
         pytest.skip("needs Kokkos's OpenMP back end")
+
+
+@pytest.fixture
+def threads_flag(software):
+    return "--kokkos-threads" if software["kokkos"] < "3.7" else "--kokkos-num-threads"

@@ -132,54 +132,30 @@ FlatTable loaded_with(const KeyStream& stream) {
   return table;
 }
 
-void expect_wrong(const FlatTable& table, std::uint32_t erased, const char* reason) {
-  EXPECT_THAT([&] { verify_contents(table, hundred, erased); },
+void expect_wrong(const FlatTable& table, const char* reason) {
+  EXPECT_THAT([&] { verify_contents(table, hundred, 0); },
               ThrowsMessage<WrongAnswer>(HasSubstr(reason)));
 }
-
-TEST_F(Verifier, SeesALostKey) { expect_wrong(loaded_with({KeyOrder::far, 99, 1}), 0, "lost: 1 "); }
 
 TEST_F(Verifier, SeesAnotherKeysValue) {
   const FlatTable table = loaded_with({KeyOrder::far, 99, 1});
   put(table, 99, hundred.value(98));
-  expect_wrong(table, 0, "never offered for them: 1 ");
+  expect_wrong(table, "never offered for them: 1 ");
 }
 
 TEST_F(Verifier, SeesAnotherSamplesValues) {
-  expect_wrong(loaded_with({KeyOrder::far, 100, 1, 0, 12345}), 0, "never offered for them: 100 ");
-}
-
-TEST_F(Verifier, SeesAKeyThatWasNeverOffered) {
-  expect_wrong(loaded_with({KeyOrder::far, 101, 1}), 0, "absent keys that were found: 1 ");
-}
-
-TEST_F(Verifier, SeesAKeyThatOutlivedItsErase) {
-  expect_wrong(loaded_with(hundred), 1, "absent keys that were found: 1 ");
+  expect_wrong(loaded_with({KeyOrder::far, 100, 1, 0, 12345}), "never offered for them: 100 ");
 }
 
 TEST_F(Verifier, SeesAKeyStoredTwice) {
   const FlatTable table = loaded_with(hundred);
   std::uint64_t* words = table.map().words;
   *std::find(words, words + table.map().slots, FlatMap::empty) = hundred.value(0);
-  expect_wrong(table, 0, "101 entries for 100 keys");
+  expect_wrong(table, "101 entries for 100 keys");
 }
 
 TEST_F(Verifier, SeesMissesThatWereNeverLookedUp) {
   EXPECT_THROW(verify_lookups(loaded_with(hundred), {KeyOrder::far, 100, 1, 100}, 0), WrongAnswer);
-}
-
-TEST_F(Verifier, SeesAnEraseThatDeniedItsKey) {
-  EXPECT_THROW(verify_erase_count(hundred, 99), WrongAnswer);
-}
-
-struct StuntedTable : FlatTable {
-  using FlatTable::FlatTable;
-  void grow(std::uint64_t /*failed_keys*/) {}
-};
-
-TEST(InsertAll, GivesUpOnATableThatGrowingDoesNotHelp) {
-  StuntedTable table(100);
-  EXPECT_THROW(insert_all(table, {KeyOrder::far, 1000, 1}), WrongAnswer);
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 import re
 
 import pytest
+
 from support.launch import SANITIZED, preload, run, run_json
 
 APP = "kokkos_umap"
@@ -9,10 +10,39 @@ both_tables = pytest.mark.parametrize("table", ["unordered", "flat"])
 
 
 @pytest.fixture
-def tool(openmp, software):  # noqa: ARG001
+def tool(openmp, software):
     """The environment that loads tool.cpp."""
     variable = "KOKKOS_PROFILE_LIBRARY" if software["kokkos"] < "3.7" else "KOKKOS_TOOLS_LIBS"
     return {variable: preload("kokkos_umap_tool")}
+
+
+def run_faulty(fault, op):
+    """Any 1024 consecutive keys hold one that the fault strikes. Erase times half of its keys."""
+    flags = f"--table flat --op {op} --keys far --capacity 2048 --duplicates 3"
+    return run_json("kokkos_umap_faulty", *flags.split(), env={"FAULT": fault})
+
+
+@pytest.mark.parametrize(
+    ("fault", "op", "reason"),
+    [
+        ("lose", "insert", "keys that were lost: 2 of 2048"),
+        ("garble", "find", "never offered for them: 2 of 2048"),
+        ("refuse", "insert", "6 inserts still failed"),
+        ("invent", "miss", "absent keys that were found: 2 of 2048"),
+        ("keep", "erase", "absent keys that were found: 1 of 3072"),
+        ("deny", "erase", "erase said were not there: 1 of 1024"),
+    ],
+)
+def test_a_faulty_table_is_wrong_and_yields_no_figure(fault, op, reason):
+    finished = run_faulty(fault, op)
+    (result,) = finished.results
+    assert (finished.status, result["status"]) == (2, "wrong")
+    assert reason in result["reason"]
+    assert not result.get("metrics")
+
+
+def test_the_faulty_table_passes_without_its_fault():
+    assert run_faulty("none", "insert,find,miss,erase").status == 0
 
 
 @both_tables
@@ -70,6 +100,41 @@ def test_table_bytes_are_what_kokkos_allocated(tool, table):
     peak = int(re.search(r"peak bytes (\d+)", finished.stderr)[1])
     scratch = 100_000  # Kokkos's own, for reductions
     assert 0 <= peak - finished.results[0]["details"]["table_bytes"] < scratch
+
+
+@both_tables
+@pytest.mark.parametrize("fill", [1, 1.3, 2.1])
+def test_the_memory_that_a_case_asks_for_covers_what_it_takes(tool, table, fill):
+    flags = f"--table {table} --keys far --capacity 500000 --fill {fill} --duplicates 1 --samples 1"
+    crowd = {"MPI_LOCALNRANKS": 2**31 - 1, "MPI_LOCALRANKID": 0}
+    asked = re.search(r"needs up to ([\d.]+) (Mi?B)", run(APP, *flags.split(), env=crowd).stderr)
+    peak = int(re.search(r"peak bytes (\d+)", run(APP, *flags.split(), env=tool).stderr)[1])
+    assert peak <= float(asked[1]) * {"MB": 10**6, "MiB": 2**20}[asked[2]]
+
+
+@pytest.mark.usefixtures("openmp")
+@pytest.mark.parametrize("env", [{"OMP_THREAD_LIMIT": 1}, {"OMP_DYNAMIC": "true"}])
+def test_a_figure_never_claims_threads_that_openmp_withheld(env):
+    finished = run_json(APP, *SMALL, "--timeout", 20, env=env)
+    counts = {result["case"]["threads"] for result in finished.results}
+    assert (finished.status, counts) in [(1, set()), (0, {1})]
+
+
+@pytest.mark.usefixtures("openmp")
+@pytest.mark.skipif(SANITIZED, reason="Kokkos itself overruns an array")
+@pytest.mark.parametrize("threads", [513, 800])
+def test_more_threads_than_kokkos_has_room_for_are_refused(software, threads):
+    if software["kokkos"] >= "4.7":
+        pytest.skip("the limit of this version is not known")
+    finished = run_json(APP, *SMALL, env={"OMP_NUM_THREADS": threads})
+    assert (finished.status, finished.results) == (1, [])
+    assert "512" in finished.stderr
+
+
+@pytest.mark.usefixtures("openmp")
+def test_no_threads_is_a_bad_flag_and_not_a_wrong_answer(threads_flag):
+    finished = run_json(APP, *SMALL, f"{threads_flag}=0")
+    assert (finished.status, finished.results) == (1, [])
 
 
 @pytest.mark.parametrize(

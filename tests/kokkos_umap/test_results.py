@@ -2,8 +2,10 @@ import csv
 import itertools
 import math
 import os
+import subprocess
 
 import pytest
+
 from support.launch import command_line, finish, run, run_json, start
 
 APP = "kokkos_umap"
@@ -95,9 +97,8 @@ def test_flat_takes_at_most_a_quarter_more_memory():
 
 
 @pytest.mark.usefixtures("openmp")
-def test_kokkos_flags_reach_kokkos_and_the_case_names_the_outcome(software):
-    flag = "--kokkos-threads" if software["kokkos"] < "3.7" else "--kokkos-num-threads"
-    case = verified(f"--capacity 100 {flag}=3")[0]["case"]
+def test_kokkos_flags_reach_kokkos_and_the_case_names_the_outcome(threads_flag):
+    case = verified(f"--capacity 100 {threads_flag}=3")[0]["case"]
     assert (case["backend"], case["threads"]) == ("OpenMP", 3)
 
 
@@ -127,6 +128,30 @@ def test_more_threads_than_cpus_is_labelled_and_still_finishes():
     assert "oversubscribed" in finished.results[0]["labels"]
 
 
+@pytest.mark.usefixtures("openmp")
+def test_tasks_whose_threads_together_outnumber_the_cpus_are_labelled():
+    env = {"OMP_NUM_THREADS": 1, "MPI_LOCALNRANKS": os.cpu_count() + 1, "MPI_LOCALRANKID": 0}
+    assert "oversubscribed" in verified("--capacity 100", env=env)[0]["labels"]
+
+
+@pytest.mark.usefixtures("openmp")
+def test_only_a_table_that_fits_the_cache_of_its_cpus_is_cache_sized():
+    listed = subprocess.check_output(["lscpu", "--caches=ONE-SIZE", "--bytes"], text=True)
+    cache = max(map(int, listed.split()[1:]), default=0)
+    if not 0 < cache <= 1 << 27:
+        pytest.skip("needs a cache of a known and modest size")
+    flags = f"--table flat --keys far --capacity 1000,{cache // 15} --duplicates 1 --samples 1"
+    one_cpu = ["taskset", "-c", min(os.sched_getaffinity(0))]
+    command = command_line(APP, *flags.split(), "--format", "json", env={"OMP_NUM_THREADS": 1})
+    results = finish(start(one_cpu + command)).results
+    assert ["cache-sized" in result["labels"] for result in results] == [True, False]
+
+
+def test_a_tools_help_starts_no_run(tmp_path):
+    finished = run(APP, "--kokkos-tools-help", "--out", ".", cwd=tmp_path)
+    assert (finished.status, list(tmp_path.iterdir())) == (0, [])
+
+
 def test_csv_files_hold_each_result_under_matching_headers(tmp_path):
     results = verified("--op insert,find --capacity 1000 --fill 1,2 --csv-prefix r", cwd=tmp_path)
     for name in ("metrics", *HISTOGRAMS):
@@ -134,7 +159,9 @@ def test_csv_files_hold_each_result_under_matching_headers(tmp_path):
         for row, result in zip(rows, results, strict=True):
             cells = dict(zip(header, row, strict=True))
             details = result["details"]
-            assert (cells["table"], cells["keys"]) == tuple(map(result["case"].get, ("table", "keys")))
+            assert (cells["table"], cells["keys"]) == tuple(
+                map(result["case"].get, ("table", "keys"))
+            )
             assert int(cells["slots"]) == details["slots"]
             if name == "metrics":
                 median = result["metrics"]["time_per_op"]["median"]

@@ -2,7 +2,6 @@
 // map, sized beforehand, from OpenMP's threads. Prints the median seconds per insert.
 #include <omp.h>
 #include <tbb/concurrent_hash_map.h>
-#include <tbb/concurrent_unordered_map.h>
 
 #include <libcuckoo/cuckoohash_map.hh>
 #include <map>
@@ -45,9 +44,7 @@ double insert_once(std::uint32_t keys) {
 
 int main(int argc, char** argv) {
   const std::map<std::string, double (*)(std::uint32_t)> maps = {
-      {"tbb-hash", insert_once<tbb::concurrent_hash_map<Key, Key>>},
-      {"tbb-unordered", insert_once<tbb::concurrent_unordered_map<Key, Key>>},
-      {"libcuckoo", insert_once<Cuckoo>}};
+      {"tbb", insert_once<tbb::concurrent_hash_map<Key, Key>>}, {"libcuckoo", insert_once<Cuckoo>}};
   if (argc != 5) return 1;
   random_keys = std::string(argv[2]) == "random";
   print_median_time(argv[3], argv[4], maps.at(argv[1]));
