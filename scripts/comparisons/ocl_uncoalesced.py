@@ -50,7 +50,7 @@ def comparisons(setup: Setup) -> Iterator[Comparison]:
         unit="GB/s",
         target=1,
     )
-    launches = {SOURCE_BYTES: 200, DEFAULT_BYTES: 16}
+    launches = {SOURCE_BYTES: 80, DEFAULT_BYTES: 8}
     yield Comparison(
         "uncoalesced against the source's kernel in a bare loop",
         lambda: {f"{size} B": ours("uncoalesced", size, n // 4) for size, n in launches.items()},

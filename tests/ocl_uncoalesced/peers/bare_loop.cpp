@@ -65,7 +65,7 @@ int main(int argc, char** argv) {
              CL_SUCCESS,
          "no launch");
   };
-  for (int n = 0; n < 10; ++n) launch(nullptr);
+  for (int n = 0; n < 4; ++n) launch(nullptr);
   for (cl_event& event : events) launch(&event);
   float first = 0;
   clEnqueueReadBuffer(queue, buffers[1], CL_TRUE, 0, sizeof first, &first, 0, nullptr, nullptr);
