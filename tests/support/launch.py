@@ -4,6 +4,7 @@ import contextlib
 import functools
 import json
 import os
+import re
 import resource
 import signal
 import subprocess
@@ -22,9 +23,16 @@ needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 
 
 @functools.cache
+def mpich_major_version():
+    text = subprocess.run(
+        [MPIEXEC, "--version"], capture_output=True, text=True, check=False
+    ).stdout
+    found = re.search(r"HYDRA.*\n\s*Version:\s*(\d+)", text)
+    return int(found[1]) if found else None
+
+
 def is_mpich():
-    version = subprocess.run([MPIEXEC, "--version"], capture_output=True, text=True, check=False)
-    return "HYDRA" in version.stdout
+    return mpich_major_version() is not None
 
 
 def program(name):

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from support.launch import finish, is_mpich, start
+from support.launch import finish, mpich_major_version, start
 
 
 @dataclass
@@ -92,8 +92,8 @@ def slurm():
         pytest.skip("starting Slurm needs root")
     if not all(map(shutil.which, ["munged", "slurmctld", "slurmd", "srun"])):
         pytest.skip("Slurm and munge are not installed")
-    if not is_mpich():
-        pytest.skip("the loopback Slurm offers PMI-2, which only MPICH speaks")
+    if mpich_major_version() != 4:
+        pytest.skip("only MPICH 4 is known to start reliably on the loopback Slurm's PMI-2")
     with contextlib.ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="slurm-")))
         folder.chmod(0o755)
