@@ -58,4 +58,5 @@ def comparisons(setup: Setup) -> Iterator[Comparison]:
         unit="GB/s",
         target=0.95,
         floor=0.95,
+        launches=9,
     )
