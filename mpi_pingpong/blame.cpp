@@ -3,40 +3,49 @@
 #include <algorithm>
 #include <cmath>
 
-#include "common/text.hpp"
 #include "common/timing/statistics.hpp"
 
 namespace shakedown::pingpong {
 namespace {
 
-constexpr std::size_t retests = 5, fewest_one_way = 3;
+constexpr std::size_t retests = 9, most_pairs_dropped = 4, fewest_one_way = 3;
 
-// Measures the pairs alone, in turn. Most of the retests must be slow, both against the fleet's
-// level and against an ordinary pair measured straight after, in case the whole machine has slowed.
-bool confirm(Finding& finding, const std::vector<Pair>& pairs, double bar, const Fleet& fleet,
-             const MeasureAlone& measure_alone) {
+// Measures the pairs alone, in turn, each followed by an ordinary pair in case the whole machine
+// has slowed. Noise comes and goes but a fault is always there, so a pair that is quick once is
+// dropped. `expected` is what these pairs may take without a fault, as a multiple of the fleet's
+// level.
+bool confirm(Finding& finding, std::vector<Pair> pairs, double bar, double expected,
+             const Fleet& fleet, const MeasureAlone& measure_alone) {
+  const bool is_node = finding.nodes.size() == 1;
+  const double half_bar = expected * std::sqrt(bar);
   std::vector<double> alone, controls;
-  std::vector<Pair> slow_pairs;
-  std::size_t fine = 0;
-  for (std::size_t n = 0; n < retests; ++n) {
-    const Pair pair = pairs[n % pairs.size()];
+  for (std::size_t dropped = 0; alone.size() < retests;) {
+    const Pair pair = pairs[alone.size() % pairs.size()];
     const std::optional<double> seconds = measure_alone(pair);
-    if (seconds) alone.push_back(*seconds);
-    std::optional<double> control;
-    if (seconds && *seconds > fleet.level_seconds * bar) {
-      control = measure_alone(fleet.typical[n % fleet.typical.size()]);
+    if (seconds && *seconds > fleet.level_seconds * half_bar) {
+      const auto control = measure_alone(fleet.typical[alone.size() % fleet.typical.size()]);
+      alone.push_back(*seconds);
+      if (control) controls.push_back(*control);
+      continue;
     }
-    if (control) controls.push_back(*control);
-    if (seconds && control && *seconds > *control * bar) {
-      add_once(slow_pairs, pair);
-    } else if (++fine > retests / 2) {
-      return false;
-    }
+    std::erase(pairs, pair);
+    const bool still_most = is_node && pairs.size() > 1 && 2 * std::ssize(pairs) > finding.partners;
+    if (!still_most || ++dropped > most_pairs_dropped) return false;
+    alone.clear();
+    controls.clear();
   }
+  if (controls.size() < 2) return false;
+  finding.slow_partners = static_cast<int>(pairs.size());
   finding.fleet_seconds = fleet.level_seconds;
   finding.alone_seconds = median(alone);
   finding.control_seconds = median(controls);
-  return slow_pairs.size() > 1 || pairs.size() == 1;  // One bad link does not convict a node.
+
+  // Were it like the others, its quickest time would top all but one of theirs once in 5000 tries.
+  std::sort(controls.begin(), controls.end(), std::greater<>());
+  const double quickest = *std::min_element(alone.begin(), alone.end());
+  return quickest > controls[1] && quickest > finding.control_seconds * half_bar &&
+         finding.alone_seconds >
+             std::max(fleet.level_seconds, finding.control_seconds) * expected * bar;
 }
 
 // A node that is slow in one direction only is slow in just half of its one-way pairs.
@@ -135,10 +144,9 @@ class Inquest {
       if (guilty_[slow.node]) continue;
       guilty_[slow.node] = retest({.nodes = {slow.node},
                                    .direction = direction,
-                                   .slow_partners = static_cast<int>(slow.slow_pairs.size()),
                                    .partners = slow.partners,
                                    .seconds = slow.seconds},
-                                  slow.slow_pairs, fleet.node_bar, fleet);
+                                  slow.slow_pairs, fleet.node_bar, 1, fleet);
     }
   }
 
@@ -151,17 +159,18 @@ class Inquest {
         ++blame_.untested;
       } else {
         retest({.nodes = {low, high}, .seconds = slow.seconds}, {slow.nodes}, fleet.link_bar,
-               fleet);
+               fleet.expected(slow.nodes), fleet);
       }
     }
   }
 
-  bool retest(Finding finding, const std::vector<Pair>& pairs, double bar, const Fleet& fleet) {
+  bool retest(Finding finding, const std::vector<Pair>& pairs, double bar, double expected,
+              const Fleet& fleet) {
     if (fleet.typical.empty()) {
       ++blame_.untested;
       return false;
     }
-    if (!confirm(finding, pairs, bar, fleet, measure_alone_)) {
+    if (!confirm(finding, pairs, bar, expected, fleet, measure_alone_)) {
       ++blame_.cleared;
       return false;
     }

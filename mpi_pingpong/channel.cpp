@@ -10,7 +10,10 @@
 namespace shakedown::pingpong {
 namespace {
 
-using mpi::check;
+// Inlined: at 8 bytes, one more call for each message shows in the message rate.
+void check(int code, const char* call) {
+  if (code != MPI_SUCCESS) mpi::check(code, call);
+}
 
 constexpr int data_tag = 1, acknowledgement_tag = 2, trade_tag = 3;
 
@@ -79,8 +82,8 @@ void Channel::receive(void* data, int count, MPI_Datatype type, int tag) const {
 }
 
 void Channel::post_sends(const Window& window) {
+  heartbeat("MPI_Isend", peer_);
   for (int i = 0; i < window.messages; ++i) {
-    heartbeat("MPI_Isend", peer_);
     check(MPI_Isend(window.send + i * window.stride, count_, type_, peer_, data_tag, MPI_COMM_WORLD,
                     &sends_[i]),
           "MPI_Isend");
@@ -88,8 +91,8 @@ void Channel::post_sends(const Window& window) {
 }
 
 void Channel::post_receives(const Window& window) {
+  heartbeat("MPI_Irecv", peer_);
   for (int i = 0; i < window.messages; ++i) {
-    heartbeat("MPI_Irecv", peer_);
     check(MPI_Irecv(window.receive + i * window.stride, count_, type_, peer_, data_tag,
                     MPI_COMM_WORLD, &receives_[i]),
           "MPI_Irecv");

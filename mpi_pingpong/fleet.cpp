@@ -8,6 +8,7 @@ namespace shakedown::pingpong {
 namespace {
 
 constexpr double deviations = 5;        // chance alone puts one in three million past this many
+constexpr double highest_bar = 2;       // however noisy the fleet, this is worth measuring again
 constexpr double ordinary_share = 0.2;  // what this share of pairs do is the fabric, not a fault
 constexpr std::size_t fewest_far = 4;   // two groups of two nodes have this many far pairs
 constexpr std::size_t most_typical = 5;
@@ -64,7 +65,8 @@ double spread(const std::vector<double>& times, double level) {
 }
 
 double bar(const std::vector<double>& times, double level, double tolerance) {
-  return std::max(1 + tolerance, std::exp(deviations * spread(times, level)));
+  return std::max(1 + tolerance,
+                  std::min(highest_bar, std::exp(deviations * spread(times, level))));
 }
 
 std::vector<double> times_of(const std::vector<Timing>& timings) {
@@ -140,8 +142,9 @@ class View {
   }
 
   Fleet fleet() const {
-    Fleet fleet{level_, level_, level_, node_bar_, link_bar_, {}, {}, {}};
+    Fleet fleet{level_, level_, level_, node_bar_, link_bar_, {}, {}, {}, {}};
     for (int node = 0; node < nodes_; ++node) {
+      fleet.distances.push_back(distant_[node] ? graph_.medians[node] / level_ : 1);
       if (!stands_out(node) || distant_[node]) continue;
       if (auto slow = slow_node(node)) fleet.slow_nodes.push_back(std::move(*slow));
     }
@@ -150,12 +153,10 @@ class View {
     for (const Timing& timing : timings_) {
       const auto [a, b] = timing.nodes;
       if (timing.seconds < level_ / link_bar_) near.push_back(timing.seconds);
-      if (timing.seconds > level_ * link_bar_) {
-        if (distant_[a] || distant_[b]) {
-          far.push_back(timing.seconds);
-        } else {
-          fleet.slow_pairs.push_back(timing);
-        }
+      if (timing.seconds > level_ * link_bar_ * fleet.expected(timing.nodes)) {
+        fleet.slow_pairs.push_back(timing);
+      } else if (timing.seconds > level_ * link_bar_) {
+        far.push_back(timing.seconds);
       } else if (!stands_out(a) && !stands_out(b)) {
         ordinary.push_back(timing);
       }

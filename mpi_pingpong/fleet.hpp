@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "mpi_pingpong/pairing.hpp"
@@ -31,6 +32,12 @@ struct Fleet {
   std::vector<SlowNode> slow_nodes;
   std::vector<Timing> slow_pairs;  // past link_bar, slowest first; those of slow nodes too
   std::vector<Pair> typical;       // a few pairs at the level, for comparison
+  std::vector<double> distances;   // by node, in levels: 1, or more in a small distant group
+
+  // What a sound pair takes, in levels.
+  double expected(Pair nodes) const {
+    return std::max(distances[nodes.first], distances[nodes.second]);
+  }
 };
 
 // `tolerance` is a fraction: the least that either bar is above the level. Needs some timings.

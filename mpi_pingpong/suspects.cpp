@@ -26,7 +26,7 @@ std::string quote(const Plan& plan, double message_seconds) {
   if (plan.size >= 4096) {
     return format_quantity(static_cast<double>(plan.size) / message_seconds, "B/s");
   }
-  return format_quantity(message_seconds, "s") + (plan.test == Test::pingpong ? "" : " a message");
+  return format_quantity(message_seconds, "s") + (plan.test == Test::pingpong ? "" : "/message");
 }
 
 std::string evidence(const Finding& finding, const std::string& name, const Plan& plan) {

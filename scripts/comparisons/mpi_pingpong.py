@@ -7,14 +7,14 @@ from comparisons.harness import Comparison, Setup, figure_of, output_of
 
 MIB = 1 << 20
 OSU_PROGRAM = {"pingpong": "osu_latency", "stream": "osu_bw", "duplex": "osu_bibw"}
-# Enough for each launch to time a few tenths of a second.
+# Launches differ far more than the samples in one, so there are many short ones.
 SAMPLES = {
-    ("pingpong", 8): 200_000,
-    ("pingpong", MIB): 1000,
-    ("stream", 8): 20_000,
-    ("stream", MIB): 40,
-    ("duplex", 8): 20_000,
-    ("duplex", MIB): 40,
+    ("pingpong", 8): 20_000,
+    ("pingpong", MIB): 300,
+    ("stream", 8): 1000,
+    ("stream", MIB): 10,
+    ("duplex", 8): 1000,
+    ("duplex", MIB): 10,
 }
 
 
@@ -39,7 +39,8 @@ def compare(setup: Setup, test: str, size: int, pages: str, target: float) -> Co
 
     name = f"{test} at {'8 B' if small else '1 MiB'}, {pages} pages, against {OSU_PROGRAM[test]}"
     unit = "us per message" if small else "MB/s"
-    return Comparison(name, ours, osu, unit, target, lower_is_better=small, launches=15)
+    launches = 61 if small else 15
+    return Comparison(name, ours, osu, unit, target, lower_is_better=small, launches=launches)
 
 
 def comparisons(setup: Setup) -> list[Comparison]:

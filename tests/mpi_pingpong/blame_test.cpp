@@ -216,6 +216,12 @@ TEST(Blame, WhatIsFineAloneIsCleared) {
   EXPECT_GT(blame.cleared, 0);
 }
 
+TEST(Blame, AHealthyMachineWhoseMeasurementsAreOftenDisturbedHasNoSuspects) {
+  for (const int nodes : {4, 8, 33}) {
+    expect_for_many_seeds({.nodes = nodes, .disturbed_share = 0.3}, {});
+  }
+}
+
 TEST(Blame, AMachineThatSlowsAsAWholeConvictsNobody) {
   expect_for_many_seeds({.slow_nodes = {{2, 3}}, .slowdown_alone = 3, .faults_last = false}, {});
 }

@@ -1,5 +1,7 @@
 // A faulty network, set up by environment variables. Sets of ranks are bit masks.
 //
+//   LATENCY_US  every payload takes this long, and ranks sleep while they wait for one. Unlike
+//               ranks that yield, they then keep the same pace on a busy core and on an idle one
 //   SLOW_NODES  messages from these ranks are late by DELAY_US
 //   SLOW_LINK   so are messages between these two ranks
 //   FAR_GROUP   so are messages between these ranks and the others
@@ -46,7 +48,17 @@ void delay_message_to(int peer) {
   const bool slow = (environment_number("SLOW_NODES", 0) & me) != 0 ||
                     environment_number("SLOW_LINK", 0) == (me | other) ||
                     ((far & me) != 0) != ((far & other) != 0);
+  if (const long latency = environment_number("LATENCY_US", 0)) usleep(latency);
   if (slow && left-- > 0) usleep(environment_number("DELAY_US", 0));
+}
+
+int wait_for(int count, MPI_Request* requests) {
+  if (environment_number("LATENCY_US", 0) == 0)
+    return PMPI_Waitall(count, requests, MPI_STATUSES_IGNORE);
+  for (int done = 0;; usleep(50)) {
+    const int code = PMPI_Testall(count, requests, &done, MPI_STATUSES_IGNORE);
+    if (code != MPI_SUCCESS || done != 0) return code;
+  }
 }
 
 void* destination(void* buffer, int count) {
@@ -74,7 +86,9 @@ extern "C" {
 
 int MPI_Send(const void* data, int count, MPI_Datatype type, int peer, int tag, MPI_Comm comm) {
   if (is_payload(tag, comm)) delay_message_to(peer);
-  return PMPI_Send(data, count, type, peer, tag, comm);
+  MPI_Request request = MPI_REQUEST_NULL;
+  PMPI_Isend(data, count, type, peer, tag, comm, &request);
+  return wait_for(1, &request);
 }
 
 int MPI_Isend(const void* data, int count, MPI_Datatype type, int peer, int tag, MPI_Comm comm,
@@ -84,9 +98,11 @@ int MPI_Isend(const void* data, int count, MPI_Datatype type, int peer, int tag,
 }
 
 int MPI_Recv(void* data, int count, MPI_Datatype type, int peer, int tag, MPI_Comm comm,
-             MPI_Status* status) {
+             MPI_Status* /*ignored*/) {
   if (is_payload(tag, comm)) data = destination(data, count);
-  const int code = PMPI_Recv(data, count, type, peer, tag, comm, status);
+  MPI_Request request = MPI_REQUEST_NULL;
+  PMPI_Irecv(data, count, type, peer, tag, comm, &request);
+  const int code = wait_for(1, &request);
   flip_what_arrived();
   return code;
 }
@@ -98,8 +114,8 @@ int MPI_Irecv(void* data, int count, MPI_Datatype type, int peer, int tag, MPI_C
   return PMPI_Irecv(data, count, type, peer, tag, comm, request);
 }
 
-int MPI_Waitall(int count, MPI_Request* requests, MPI_Status* statuses) {
-  const int code = PMPI_Waitall(count, requests, statuses);
+int MPI_Waitall(int count, MPI_Request* requests, MPI_Status* /*ignored*/) {
+  const int code = wait_for(count, requests);
   if (requests + count - 1 == receiving) flip_what_arrived();
   return code;
 }

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+
 from support.launch import run_json
 
 APP = "mpi_pingpong"

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+
 from support.launch import run, run_json
 
 APP = "mpi_pingpong"
