@@ -1,0 +1,35 @@
+cmake_minimum_required(VERSION 3.21)
+project(acceptance LANGUAGES CXX)
+include(${CMAKE_CURRENT_SOURCE_DIR}/../common/cmake/Shakedown.cmake)
+
+install(DIRECTORY contracts reframe DESTINATION ${CMAKE_INSTALL_DATADIR}/shakedown
+        PATTERN __pycache__ EXCLUDE)
+install(PROGRAMS campaign.sbatch DESTINATION ${CMAKE_INSTALL_DATADIR}/shakedown)
+
+find_package(Threads REQUIRED)
+find_path(MUSTACHE_INCLUDE_DIR mustache.hpp PATH_SUFFIXES kainjow)
+if(NOT MUSTACHE_INCLUDE_DIR)
+  shakedown_leave_out("signoff needs mustache.hpp, the one header of github.com/kainjow/Mustache \
+(Debian: libkainjow-mustache-dev). Set MUSTACHE_INCLUDE_DIR to its folder.")
+endif()
+
+# The page's template is compiled in, so that signoff runs from anywhere.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS signoff/report/page.html)
+file(READ signoff/report/page.html page)
+file(CONFIGURE OUTPUT generated/page_template.inc CONTENT "R\"html(@page@)html\"\n" @ONLY)
+
+set(sources
+  assessment.cpp options.cpp sha256.cpp
+  campaign/figures.cpp campaign/hostlist.cpp campaign/loader.cpp campaign/record_stream.cpp
+  judging/baseline.cpp judging/blame.cpp judging/coverage.cpp judging/judge.cpp
+  report/charts.cpp report/curves.cpp report/fleet.cpp report/gnuplot.cpp report/output_file.cpp
+  report/page.cpp report/terminal.cpp report/wording.cpp)
+list(TRANSFORM sources PREPEND signoff/)
+add_library(signoff_lib STATIC ${sources})
+target_include_directories(signoff_lib SYSTEM PRIVATE
+  ${MUSTACHE_INCLUDE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_link_libraries(signoff_lib PUBLIC shakedown::common PRIVATE CLI11::CLI11 Threads::Threads)
+
+add_executable(signoff signoff/main.cpp)
+target_link_libraries(signoff PRIVATE signoff_lib)
+install(TARGETS signoff)

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "common/results/record.hpp"
+
+// Result files, in a form that holds a million results in a few hundred megabytes.
+namespace shakedown::signoff {
+
+using Id = std::uint32_t;
+
+// Numbers each distinct text, from 0.
+class Names {
+ public:
+  Id id(const std::string& text) {
+    const auto [entry, fresh] = ids_.try_emplace(text, size());
+    if (fresh) texts_.push_back(text);
+    return entry->second;
+  }
+  std::optional<Id> find(const std::string& text) const {
+    const auto found = ids_.find(text);
+    return found == ids_.end() ? std::nullopt : std::optional(found->second);
+  }
+  const std::string& operator[](Id id) const { return texts_[id]; }
+  Id size() const { return static_cast<Id>(texts_.size()); }
+
+ private:
+  std::unordered_map<std::string, Id> ids_;
+  std::vector<std::string> texts_;
+};
+
+struct Subject {
+  Fields fields;          // without rank numbers
+  Id identity = 0;        // the same for a pair in either order
+  std::vector<Id> hosts;  // two for a pair of nodes; none for a file system
+};
+
+// One result.
+struct Reading {
+  Id series = 0, subject = 0, identity = 0, run = 0, launch = 0;
+  Id reason = 0, labels = 0;  // in Campaign::texts; labels are separated by commas
+  Status status = Status::skipped;
+  std::vector<double> figures = {};  // by metric, then statistic; NaN where there is none
+
+  std::optional<double> figure(std::size_t metric, std::size_t stat) const {
+    const std::size_t at = metric * statistic_names.size() + stat;
+    return at < figures.size() && !std::isnan(figures[at]) ? std::optional(figures[at])
+                                                           : std::nullopt;
+  }
+};
+
+// The results of one case, with what the run observed. They are sorted by identity, then launch.
+struct Series {
+  Case parameters;
+  std::vector<Reading> readings = {};
+};
+
+// All that one miniapp measured.
+struct App {
+  Schema schema;
+  std::vector<Series> series = {};
+  std::vector<Subject> subjects = {};
+  Names identities = {};
+  std::size_t runs = 0, launches = 0;
+  // Versions, libraries and settings: the hosts that had each value of each.
+  std::map<std::string, std::map<std::string, std::set<Id>>> software = {};
+};
+
+struct Campaign {
+  std::map<std::string, App> apps;
+  Names hosts, texts, run_ids;
+  std::vector<std::vector<Id>> hosts_of_run;
+  std::vector<std::string> files;
+  std::map<Status, std::size_t> counts;
+  std::vector<Suspect> suspects;
+  std::set<std::string> notes, start_times;
+  std::vector<std::string> damage;         // unfinished runs, and what could not be read
+  std::vector<std::string> wrong_answers;  // the first of each run
+
+  std::set<Id> hosts_that_ran() const {
+    std::set<Id> all;
+    for (const std::vector<Id>& of_run : hosts_of_run) all.insert(of_run.begin(), of_run.end());
+    return all;
+  }
+
+  // The hosts that a result shows to have been tested.
+  const std::vector<Id>& hosts_behind(const App& app, const Reading& reading) const {
+    const std::vector<Id>& own = app.subjects[reading.subject].hosts;
+    return own.empty() ? hosts_of_run[reading.run] : own;
+  }
+};
+
+}  // namespace shakedown::signoff

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+namespace shakedown::signoff {
+
+inline constexpr std::size_t most_hosts = 1'000'000;
+
+// Whether Slurm and a shell both take this for one name, and nothing more.
+bool is_host_name(std::string_view name);
+
+// "n01" for "n01.example.org"
+std::string without_domain(const std::string& name);
+
+// Slurm's notation: "n[01-03,07],gpu[1-2]x[0-1]". Throws SharedError.
+std::vector<std::string> expand_hostlist(std::string_view list);
+
+// Hostlists on any number of lines, less comments and an MPI host file's slot counts.
+std::vector<std::string> parse_host_file(std::string_view bytes, const std::string& file_name);
+
+// The hosts that should have been tested.
+class Roster {
+ public:
+  Roster() = default;
+  explicit Roster(const std::vector<std::string>& names);
+
+  const std::vector<std::string>& names() const { return names_; }
+  // Our spelling of a name in the results, which may differ in letter case, or in that only one of
+  // the two has a domain. Any other name comes back as it is.
+  const std::string& spelling(const std::string& recorded) const;
+
+ private:
+  std::vector<std::string> names_;
+  std::unordered_map<std::string, std::size_t> by_name_;
+  std::unordered_multimap<std::string, std::size_t> by_short_name_;
+};
+
+// From the value of --hosts: a file, or else a hostlist. Throws SharedError.
+Roster read_roster(const std::string& list_or_file);
+
+}  // namespace shakedown::signoff

@@ -1,0 +1,115 @@
+#include "acceptance/signoff/campaign/record_stream.hpp"
+
+#include <fmt/core.h>
+
+#include <cstring>
+#include <deque>
+#include <filesystem>
+#include <fstream>
+#include <future>
+#include <set>
+
+#include "common/error.hpp"
+#include "common/text.hpp"
+
+namespace shakedown::signoff {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t block_bytes = 256 << 10;
+constexpr std::size_t longest_line_bytes = 64'000'000;
+
+std::vector<std::string> files_under(const std::string& folder) {
+  std::vector<std::string> files;
+  // A linked folder that was passed over could hide a failure.
+  for (const fs::directory_entry& entry :
+       fs::recursive_directory_iterator(folder, fs::directory_options::follow_directory_symlink)) {
+    if (entry.path().extension() != ".jsonl" || entry.is_directory()) continue;
+    if (!entry.is_regular_file()) throw SharedError(entry.path().string() + " is not a file");
+    files.push_back(entry.path());
+  }
+  if (files.empty()) throw SharedError("there is no .jsonl file under " + folder);
+  std::sort(files.begin(), files.end());
+  return files;
+}
+
+std::vector<Line> parse_lines(const std::string& block, std::size_t first_number,
+                              const std::string& file_name) {
+  std::vector<Line> lines;
+  std::size_t number = first_number - 1;
+  for (const std::string& text : split(block, '\n')) {
+    ++number;
+    if (text.empty()) continue;
+    Line& line = lines.emplace_back(Line{number, std::hash<std::string>()(text)});
+    try {
+      line.record = parse_record(text);
+    } catch (const SharedError& error) {
+      throw SharedError(file_name + ": " + error.what());
+    } catch (const std::runtime_error& error) {
+      line.fault = error.what();
+    }
+  }
+  return lines;
+}
+
+// Calls `use` with whole lines, and the number of the first.
+void for_each_block(const std::string& path, std::vector<char>& buffer,
+                    const std::function<void(std::string, std::size_t)>& use) {
+  std::ifstream file(path, std::ios::binary);
+  std::string pending;
+  std::size_t number = 1;
+  while (file.read(buffer.data(), static_cast<std::streamsize>(buffer.size()))) {
+    const std::string_view fresh(buffer.data(), buffer.size());
+    const std::size_t end = fresh.rfind('\n');
+    if (end == std::string_view::npos) {
+      if (pending.append(fresh).size() <= longest_line_bytes) continue;
+      throw SharedError(fmt::format("{}, line {}: too long to be a record", path, number));
+    }
+    use(pending.append(fresh.substr(0, end)), number);
+    number += static_cast<std::size_t>(std::count(fresh.begin(), fresh.end(), '\n'));
+    pending = fresh.substr(end + 1);
+  }
+  if (!file.eof()) throw SharedError(fmt::format("cannot read {}: {}", path, std::strerror(errno)));
+  use(pending.append(buffer.data(), static_cast<std::size_t>(file.gcount())), number);
+}
+
+}  // namespace
+
+std::vector<std::string> find_result_files(const std::vector<std::string>& paths) {
+  std::vector<std::string> files;
+  std::set<std::string> seen;
+  for (const std::string& path : paths) {
+    try {
+      for (const std::string& file :
+           fs::is_directory(path) ? files_under(path) : std::vector{path}) {
+        std::error_code unresolved;  // A pipe has no path; a missing file is reported when read.
+        const std::string real = fs::canonical(file, unresolved);
+        if (seen.insert(unresolved ? file : real).second) files.push_back(file);
+      }
+    } catch (const fs::filesystem_error& error) {
+      throw SharedError(fmt::format("cannot read all of {}: {}", path, error.code().message()));
+    }
+  }
+  return files;
+}
+
+void for_each_line(const std::vector<std::string>& files,
+                   const std::function<void(std::size_t, const Line&)>& use) {
+  const std::size_t most_ahead = std::clamp(2 * std::thread::hardware_concurrency(), 2U, 8U);
+  std::deque<std::pair<std::size_t, std::future<std::vector<Line>>>> ahead;
+  const auto use_oldest = [&] {
+    for (const Line& line : ahead.front().second.get()) use(ahead.front().first, line);
+    ahead.pop_front();
+  };
+  std::vector<char> buffer(block_bytes);
+  for (std::size_t file = 0; file < files.size(); ++file) {
+    for_each_block(files[file], buffer, [&](std::string block, std::size_t number) {
+      if (ahead.size() == most_ahead) use_oldest();
+      ahead.emplace_back(file, std::async(parse_lines, std::move(block), number, files[file]));
+    });
+  }
+  while (!ahead.empty()) use_oldest();
+}
+
+}  // namespace shakedown::signoff

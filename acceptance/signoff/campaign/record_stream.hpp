@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "common/results/json.hpp"
+
+namespace shakedown::signoff {
+
+// The files that are named, and the .jsonl files anywhere under the folders. Throws SharedError.
+std::vector<std::string> find_result_files(const std::vector<std::string>& paths);
+
+struct Line {
+  std::size_t number = 0;
+  std::size_t hash = 0;    // of its text
+  Record record = {};      // if there is no fault
+  std::string fault = {};  // why it is not a record
+};
+
+// Calls `use` for each line that is not blank, in order, while other threads parse ahead.
+// Throws SharedError for a file that cannot be read, or is in a newer format.
+void for_each_line(const std::vector<std::string>& files,
+                   const std::function<void(std::size_t file, const Line&)>& use);
+
+}  // namespace shakedown::signoff

@@ -1,0 +1,132 @@
+#include "acceptance/signoff/judging/coverage.hpp"
+
+#include <fmt/core.h>
+
+#include "common/text.hpp"
+
+namespace shakedown::signoff {
+namespace {
+
+std::string result_without_figure(const Evidence& e) {
+  for (const Reading* reading : e.readings) {
+    if (reading->status == Status::wrong || reading->figure(e.measure.metric, e.measure.stat)) {
+      continue;
+    }
+    std::string cause = "skipped: " + e.campaign.texts[reading->reason];
+    if (reading->status == Status::verified) {
+      cause = reading->figure(e.measure.metric, 0) ? "too few samples for " + e.bound.clause.stat
+                                                   : "it has no " + e.bound.clause.metric;
+    }
+    return e.describe(reading->series, reading->subject) + ": " + cause;
+  }
+  return {};
+}
+
+std::string no_result(const Evidence& e) {
+  std::string text = "no result for " + e.app.schema.display(e.wanted);
+  bool open_link = contains(e.app.schema.observed, "link");
+  for (const Term& term : e.bound.filters) {
+    text += ' ' + term.key + op_text(term.op) + term.value;
+    open_link = open_link && term.key != "link";
+  }
+  return text + (open_link ? " (an open link means inter-node)" : "");
+}
+
+// Points to the node that has lost a device.
+std::string hosts_with_fewer_devices(const Evidence& e) {
+  std::map<Id, std::set<Id>> devices;
+  std::size_t most = 0;
+  for (const Figure& figure : e.figures) {
+    const Subject& subject = e.app.subjects[figure.subject];
+    if (subject.hosts.size() != 1) continue;
+    devices[subject.hosts[0]].insert(subject.identity);
+    most = std::max(most, devices[subject.hosts[0]].size());
+  }
+  std::set<Id> fewer;
+  for (const auto& [host, own] : devices) {
+    if (own.size() < most) fewer.insert(host);
+  }
+  if (fewer.empty()) return {};
+  return fmt::format("; fewer than {} on {}", most, list_hosts(e.campaign, fewer, 4));
+}
+
+}  // namespace
+
+std::size_t Evidence::subjects() const {
+  std::set<Id> identities;
+  for (const Figure& figure : figures) identities.insert(app.subjects[figure.subject].identity);
+  return identities.size();
+}
+
+std::string Evidence::describe(Id series, Id subject) const {
+  return app.schema.display(app.series[series].parameters) + ", " +
+         describe_subject(app.subjects[subject].fields);
+}
+
+std::string find_gap(const Evidence& e) {
+  const Clause& clause = e.bound.clause;
+  if (std::string gap = result_without_figure(e); !gap.empty()) return gap;
+  if (e.figures.empty()) return no_result(e);
+  for (const Figure& figure : e.figures) {
+    if (figure.launches.size() >= clause.launches) continue;
+    return fmt::format("it needs {} launches, and has {} of {}", clause.launches,
+                       figure.launches.size(), e.describe(figure.series, figure.subject));
+  }
+  const std::uint64_t needed =
+      std::max<std::uint64_t>(clause.subjects, clause.relative() ? fewest_for_a_median : 1);
+  if (e.subjects() >= needed) return {};
+  return fmt::format("it needs {} subjects, and has {} at {}{}", needed, e.subjects(),
+                     e.app.schema.display(e.wanted), hosts_with_fewer_devices(e));
+}
+
+std::vector<Id> hosts_concerned(const BoundClause& bound, const Roster& roster) {
+  std::vector<Id> hosts;
+  for (Id host = 0; host < roster.names().size(); ++host) {
+    const std::string& name = roster.names()[host];
+    std::map<std::string, bool> holds;
+    for (const Term& term : bound.filters) {
+      if (term.key != "host" && term.key != "peer") continue;
+      // The contract spells names as the results do, which the roster may not.
+      holds.try_emplace(term.key, true).first->second &=
+          term_holds(term, name) ||
+          glob_matches(without_domain(lower(term.value)), without_domain(lower(name)));
+    }
+    if (holds.empty() || holds["host"] || holds["peer"]) hosts.push_back(host);
+  }
+  return hosts;
+}
+
+void add_untested(const Evidence& e, const std::vector<Id>& expected, std::set<Id>& untested) {
+  if (expected.empty()) return;
+  std::vector<bool> tested(e.campaign.hosts.size());
+  for (const Reading* reading : e.readings) {
+    if (!reading->figure(e.measure.metric, e.measure.stat)) continue;
+    for (const Id host : e.campaign.hosts_behind(e.app, *reading)) tested[host] = true;
+  }
+  for (const Id host : expected) {
+    if (!tested[host]) untested.insert(host);
+  }
+}
+
+std::set<Id> hosts_without_results(const Campaign& campaign, const Roster& roster) {
+  std::set<Id> hosts;
+  for (Id host = 0; host < roster.names().size(); ++host) hosts.insert(host);
+  for (const auto& [name, app] : campaign.apps) {
+    for (const Series& series : app.series) {
+      for (const Reading& reading : series.readings) {
+        if (reading.status != Status::verified) continue;
+        for (const Id host : campaign.hosts_behind(app, reading)) hosts.erase(host);
+      }
+    }
+  }
+  return hosts;
+}
+
+std::string list_hosts(const Campaign& campaign, const std::set<Id>& hosts, std::size_t most) {
+  std::vector<std::string> names;
+  names.reserve(hosts.size());
+  for (const Id host : hosts) names.push_back(campaign.hosts[host]);
+  return first_few(names, most);
+}
+
+}  // namespace shakedown::signoff

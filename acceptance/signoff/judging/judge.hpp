@@ -1,0 +1,36 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "acceptance/signoff/campaign/figures.hpp"
+#include "acceptance/signoff/campaign/hostlist.hpp"
+#include "acceptance/signoff/judging/blame.hpp"
+#include "common/arguments/contract.hpp"
+
+namespace shakedown::signoff {
+
+// What a campaign shows about one clause.
+struct Finding {
+  Clause clause;
+  Verdict verdict;
+  const App* app = nullptr;  // null if its miniapp left no results
+  Measure measure = {};
+  std::size_t subjects = 0, launches = 0;  // the fewest in any case, and of any subject
+  std::string disagreement = {};           // between launches, about the verdict
+  std::set<Id> untested = {};              // hosts of the roster
+  std::map<Id, double> limits = {};        // for each series that answers it, in the metric's unit
+
+  // These three are of the case that holds the measured figure.
+  std::vector<Figure> figures = {};
+  Spread spread = {};
+  Id worst_series = 0;
+};
+
+// A finding for each clause, in the contract's order. Throws SharedError for a mistake in a clause.
+std::vector<Finding> judge(const Contract& contract, const Campaign& campaign, const Roster& roster,
+                           Blame& blame);
+
+}  // namespace shakedown::signoff

@@ -1,0 +1,64 @@
+#include "acceptance/signoff/options.hpp"
+
+#include <CLI/CLI.hpp>
+
+#include "common/error.hpp"
+#include "common/text.hpp"
+#include "common/version.hpp"
+
+namespace shakedown::signoff {
+
+Options parse_options(const std::vector<std::string>& command) {
+  Options options;
+  options.command = command;
+  CLI::App app(
+      "Judges a campaign of miniapp results against a contract, across launches and nodes.",
+      "signoff");
+  app.footer("Exit status: 0 PASS or VERIFIED, 1 INCOMPLETE, 2 WRONG, 5 FAIL.");
+  // An unset shell variable must not drop the contract, or the hosts, without a word.
+  const CLI::Validator not_empty(
+      [](const std::string& text) { return text.empty() ? "the value is empty" : ""; }, "");
+  const auto add = [&](const char* name, auto& target, const char* kind, const char* help) {
+    return app.add_option(name, target, help)->type_name(kind)->check(not_empty);
+  };
+  std::string format = "table";
+  bool show_version = false;
+  add("RESULTS", options.results, "", "result files, and folders to search for .jsonl files");
+  add("--limits", options.limits, "FILE", "the contract");
+  add("--hosts", options.hosts, "LIST", "nodes that must be tested: a Slurm hostlist, or a file");
+  add("--baseline", options.baseline, "RESULTS",
+      "show what has changed since these; may be repeated")
+      ->allow_extra_args(false);
+  add("--html", options.html, "FILE", "write the report as one page");
+  add("--exclude-file", options.exclude_file, "FILE",
+      "write the nodes to pull, for sbatch --exclude");
+  add("--format", format, "FORMAT", "what goes to standard output {table, csv, json} [table]");
+  app.add_flag("--verbose", options.verbose, "list everything, however long that is");
+  app.add_flag("--version", show_version, "print the version and commit");
+  try {
+    app.parse(std::vector<std::string>(command.rbegin(), command.rend() - 1));
+  } catch (const CLI::CallForHelp&) {
+    options.print_instead = app.help();
+    return options;
+  }
+  if (show_version) {
+    options.print_instead = "signoff " + version() + '\n';
+    for (const auto& [name, value] : build_software()) {
+      options.print_instead += wrap(name + ": " + value.text());
+    }
+    return options;
+  }
+  const std::vector<std::string> formats = {"table", "csv", "json"};
+  const auto found = std::find(formats.begin(), formats.end(), format);
+  if (found == formats.end()) {
+    throw SharedError("--format: " + in_quotes(format) + " is not one of table, csv, json");
+  }
+  options.format = static_cast<Format>(found - formats.begin());
+  if (options.results.empty()) {
+    throw SharedError(
+        "name result files or folders, as in: signoff --limits contract.csv results/");
+  }
+  return options;
+}
+
+}  // namespace shakedown::signoff

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "common/miniapp.hpp"
+
+namespace shakedown::signoff {
+
+// A text is empty if its flag was not given.
+struct Options {
+  std::vector<std::string> command, results, baseline;
+  std::string limits, hosts, html, exclude_file;
+  Format format = Format::table;
+  bool verbose = false;
+  std::string print_instead;  // --help or --version
+};
+
+// Throws std::runtime_error.
+Options parse_options(const std::vector<std::string>& command);
+
+}  // namespace shakedown::signoff

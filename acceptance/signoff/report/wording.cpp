@@ -1,0 +1,100 @@
+#include "acceptance/signoff/report/wording.hpp"
+
+#include <fmt/core.h>
+
+#include "common/results/summary.hpp"
+#include "common/text.hpp"
+
+namespace shakedown::signoff {
+
+std::string percent_text(std::optional<double> percent) {
+  return percent ? fmt::format("{:.{}f}%", *percent, *percent < 10 ? 1 : 0) : "-";
+}
+
+std::string describe_extent(const Campaign& campaign) {
+  std::size_t launches = 0;
+  for (const auto& [name, app] : campaign.apps) launches += app.launches;
+  return fmt::format("{} on {}, from {}", counted(launches, "launch"),
+                     counted(campaign.hosts_that_ran().size(), "host"),
+                     counted(campaign.files.size(), "file"));
+}
+
+std::string describe_tally(const Assessment& assessment) {
+  std::vector<std::string> parts, counts, rulings, nodes;
+  for (const auto& [status, count] : assessment.inputs.campaign.counts) {
+    counts.push_back(fmt::format("{} {}", count, status_name(status)));
+  }
+  parts.push_back(counts.empty() ? "nothing measured" : "results: " + join(counts, ", "));
+  std::map<Ruling, int> ruled;
+  for (const Finding& finding : assessment.findings) ++ruled[finding.verdict.ruling];
+  for (const auto& [ruling, count] : ruled) {
+    rulings.push_back(fmt::format("{} {}", count, lower(ruling_name(ruling))));
+  }
+  if (!rulings.empty()) parts.push_back("clauses: " + join(rulings, ", "));
+  if (!assessment.untested.empty()) {
+    parts.push_back(counted(assessment.untested.size(), "untested host"));
+  }
+  if (!assessment.inputs.campaign.damage.empty()) parts.emplace_back("unfinished files");
+  for (const auto& [name, host] : assessment.nodes_to_pull()) nodes.push_back(name);
+  if (!nodes.empty()) parts.push_back("pull: " + first_few(nodes, 2));
+  if (!assessment.blame.links.empty()) {
+    parts.push_back(counted(assessment.blame.links.size(), "pair") + " to check");
+  }
+  return join(parts, "; ");
+}
+
+std::string describe_charges(const Blame::Charges& charges, std::size_t most) {
+  std::vector<std::string> texts;
+  for (const auto& [charge, evidence] : charges) {
+    texts.push_back(fmt::format("{} ({})", charge, evidence));
+  }
+  return first_few(texts, most);
+}
+
+std::vector<std::string> describe_comparison(const Comparison& comparison) {
+  std::vector<std::string> lines = {fmt::format(
+      "{} beyond the spread between launches, in {} compared.",
+      counted(comparison.changes.size(), "change"), counted(comparison.compared, "case"))};
+  if (comparison.without_spread > 0) {
+    lines.push_back(counted(comparison.without_spread, "case") +
+                    " not compared: with one launch on each side, the spread is unknown.");
+  }
+  if (comparison.added + comparison.dropped > 0) {
+    lines.push_back(fmt::format("{} only in the baseline, and {} only in this campaign.",
+                                counted(comparison.dropped, "case"), comparison.added));
+  }
+  if (!comparison.lost_hosts.empty()) {
+    lines.push_back("Hosts only in the baseline: " + first_few(comparison.lost_hosts, 8));
+  }
+  lines.insert(lines.end(), comparison.software.begin(), comparison.software.end());
+  return lines;
+}
+
+std::string describe_changed(const Change& change) {
+  return change.subject ? describe_subject(change.app->subjects[*change.subject].fields)
+                        : "median subject";
+}
+
+Fields shared_keys(const std::vector<Case>& cases) {
+  Fields shared = cases.empty() ? Fields() : cases.front();
+  for (const Case& c : cases) shared = in_common(shared, c);
+  return shared;
+}
+
+Fields shared_keys(const App& app, const std::vector<Overview>& overviews) {
+  std::vector<Case> cases;
+  cases.reserve(overviews.size());
+  for (const Overview& overview : overviews)
+    cases.push_back(app.series[overview.series].parameters);
+  return shared_keys(cases);
+}
+
+Fields without(const Fields& all, const Fields& dropped) {
+  Fields kept;
+  for (const auto& [key, value] : all) {
+    if (!dropped.has(key)) kept.set(key, value);
+  }
+  return kept;
+}
+
+}  // namespace shakedown::signoff

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "acceptance/signoff/assessment.hpp"
+
+// What the terminal and the page both say.
+namespace shakedown::signoff {
+
+// "2.1%", or "-" for a spread that cannot be known.
+std::string percent_text(std::optional<double> percent);
+
+// "5 launches on 64 hosts, from 325 files"
+std::string describe_extent(const Campaign& campaign);
+
+// "results: 320 verified; clauses: 7 pass, 1 fail; pull: n17"
+std::string describe_tally(const Assessment& assessment);
+
+// "fails GPU-1: 1.20 TB/s on H100; suspect: slow with 7 of 7 partners"
+std::string describe_charges(const Blame::Charges& charges, std::size_t most);
+
+// How much could be compared with the baseline, and what differs besides the figures.
+std::vector<std::string> describe_comparison(const Comparison& comparison);
+// The subject that changed, or that all did.
+std::string describe_changed(const Change& change);
+
+// The keys on which these cases agree, and the rest of a case.
+Fields shared_keys(const std::vector<Case>& cases);
+Fields without(const Fields& all, const Fields& dropped);
+Fields shared_keys(const App& app, const std::vector<Overview>& overviews);
+
+}  // namespace shakedown::signoff

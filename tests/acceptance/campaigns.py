@@ -1,0 +1,160 @@
+"""Writes result files with chosen figures, as the miniapps would, and has signoff judge them."""
+
+import itertools
+import json
+from html.parser import HTMLParser
+
+from support.launch import run
+
+HEADER = "id,miniapp,where,metric,stat,op,limit,unit,launches,subjects\n"
+STATUS = {"PASS": 0, "VERIFIED": 0, "INCOMPLETE": 1, "WRONG": 2, "FAIL": 5}
+RATE = {"unit": "B/s", "better": "higher"}
+SIZE = {"kind": "bytes", "defaults": "8", "min": 0}
+DECLARATIONS = {
+    "mpi_pingpong": {
+        "axes": {
+            "size": SIZE,
+            "pages": {"kind": "choice", "defaults": "normal", "choices": ["normal", "huge"]},
+        },
+        "observed": ["link"],
+        "subject": ["host", "peer"],
+        "metrics": {"latency": {"unit": "s", "better": "lower"}, "bandwidth": RATE},
+    },
+    "ocl_uncoalesced": {
+        "axes": {"size": SIZE},
+        "observed": ["device_type"],
+        "subject": ["host", "device", "device_id"],
+        "metrics": {"bandwidth": RATE},
+    },
+    "nc4_parallel_io": {
+        "axes": {},
+        "observed": ["nodes"],
+        "subject": ["path"],
+        "metrics": {"write_bandwidth": RATE},
+    },
+}
+
+
+def result(case, subject, metrics, **rest):
+    record = {"record": "result", "case": case, "subject": subject, "status": "verified"}
+    return record | {"metrics": metrics} | rest
+
+
+def statistics(value, unit, **others):
+    alike = dict.fromkeys(["median", "mean", "best", "worst"], value)
+    return {"unit": unit, "samples": 10} | alike | others
+
+
+def pair(host, peer, us=1.0, size=8, pages="normal", stats=None, **rest):
+    case = {"size": size, "pages": pages, "link": "intra-node" if host == peer else "inter-node"}
+    metrics = {"latency": statistics(us / 1e6, "s", **(stats or {}))}
+    if size and us:
+        metrics["bandwidth"] = statistics(size * 1e6 / us, "B/s")
+    return result(case, {"host": host, "peer": peer, "rank": 0, "peer_rank": 1}, metrics, **rest)
+
+
+def all_pairs(hosts, us, **rest):
+    """`us` gives the latency of two hosts."""
+    return [pair(a, b, us(a, b), **rest) for a, b in itertools.combinations(hosts, 2)]
+
+
+def gpu(host, gbs=100, number=0, size=8, name="H100", **rest):
+    subject = {"host": host, "device": name, "device_id": f"gpu{number}"}
+    metrics = {"bandwidth": statistics(gbs * 1e9, "B/s")}
+    return result({"size": size, "device_type": "gpu"}, subject, metrics, **rest)
+
+
+def disk(gbs=10, nodes=2):
+    metrics = {"write_bandwidth": statistics(gbs * 1e9, "B/s")}
+    return result({"nodes": nodes}, {"path": "/scratch"}, metrics)
+
+
+def suspect(kind, *hosts):
+    return {"record": "suspect", "kind": kind, "hosts": hosts, "evidence": "slow again, alone"}
+
+
+def net(where="", limit=2, launches="", subjects="", stat="median"):
+    return f"NET,mpi_pingpong,{where},latency,{stat},<=,{limit},us,{launches},{subjects}"
+
+
+def device(where="", limit=90, unit="GB/s", launches="", subjects=""):
+    return f"GPU,ocl_uncoalesced,{where},bandwidth,median,>=,{limit},{unit},{launches},{subjects}"
+
+
+def storage(where="", limit=5):
+    return f"IO,nc4_parallel_io,{where},write_bandwidth,mean,>=,{limit},GB/s,,"
+
+
+def task_of(step, task):
+    return {"SLURM_JOB_ID": "7", "SLURM_STEP_ID": str(step), "SLURM_PROCID": str(task)}
+
+
+class Campaign:
+    def __init__(self, folder):
+        self.folder = folder
+        self.runs = 0
+
+    def launch(self, *records, into="results", end=True, **header):
+        """One run's file. `end` is False for a killed run, or keys for its end record."""
+        self.runs += 1
+        subjects = [record["subject"] for record in records if record["record"] == "result"]
+        miniapp = "nc4_parallel_io"
+        if any("host" in subject for subject in subjects):
+            miniapp = "ocl_uncoalesced" if "device" in subjects[0] else "mpi_pingpong"
+        hosts = {subject[key] for subject in subjects for key in ("host", "peer") if key in subject}
+        first = {"record": "run", "format": 1, "miniapp": miniapp, "hosts": sorted(hosts)}
+        first |= {"version": "0.1.0", "started": f"2026-01-01T00:00:{self.runs % 60:02}Z"}
+        lines = [first | DECLARATIONS[miniapp] | header, *records]
+        if end:
+            lines.append({"record": "end", "result": "VERIFIED"} | ({} if end is True else end))
+        path = self.folder / into / f"run-{self.runs:04}.jsonl"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("".join(json.dumps(line | {"run": path.stem}) + "\n" for line in lines))
+        return path
+
+    def signoff(self, *arguments, clauses=(), results=("results",), **options):
+        if clauses:
+            (self.folder / "contract.csv").write_text(HEADER + "\n".join(clauses) + "\n")
+            arguments = ("--limits", "contract.csv", *arguments)
+        return run("signoff", *arguments, *results, cwd=self.folder, **options)
+
+    def verdict(self, clause, *arguments):
+        (verdict,) = self.signoff(*arguments, "--format", "json", clauses=[clause]).records(
+            "verdict"
+        )
+        return verdict
+
+    def pulled(self, *clauses, arguments=()):
+        self.signoff("--exclude-file", "exclude.txt", *arguments, clauses=clauses)
+        return (self.folder / "exclude.txt").read_text()
+
+    def page(self, *arguments, clauses=(), **options):
+        finished = self.signoff("--html", "report.html", *arguments, clauses=clauses, **options)
+        return finished, Page((self.folder / "report.html").read_text())
+
+
+def flowed(text):
+    """Without the terminal's line breaks."""
+    return " ".join(text.split())
+
+
+def assert_result(finished, outcome):
+    assert finished.last_line.startswith(f"RESULT: {outcome} ")
+    assert finished.status == STATUS[outcome]
+
+
+class Page(HTMLParser):
+    """An HTML page as a browser would take it apart."""
+
+    def __init__(self, source):
+        super().__init__()
+        self.source, self.tags, self.attributes, self.words = source, [], [], []
+        self.feed(source)
+        self.text = flowed(" ".join(self.words))
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.append(tag)
+        self.attributes += attrs
+
+    def handle_data(self, data):
+        self.words.append(data)
