@@ -11,6 +11,7 @@
 #include "nc4_parallel_io/field.hpp"
 #include "nc4_parallel_io/layers/file.hpp"
 #include "nc4_parallel_io/storage.hpp"
+#include "nc4_parallel_io/watches.hpp"
 
 namespace shakedown::nc4 {
 namespace {
@@ -158,7 +159,7 @@ int choose_writer(const mpi::World& world) {
 }  // namespace
 
 Sample write_and_read(const Experiment& experiment, const std::string& name, std::uint64_t seed,
-                      mpi::World& world) {
+                      Run& run, mpi::World& world) {
   const int reader = world.rank(), writer = choose_writer(world);
   const auto make_field = [&](int rank) {
     Field field(experiment, rank, seed);
@@ -166,7 +167,12 @@ Sample write_and_read(const Experiment& experiment, const std::string& name, std
     return field;
   };
   Sample sample;
-  timed_write(experiment, name, make_field(reader), world, sample);
+  {
+    const double timeout = run.settings().timeout_seconds;
+    const Watch growth = experiment.fills() ? watch_growth(name, timeout) : Watch();
+    const Watch free_space = world.rank() == 0 ? watch_free_space(run) : Watch();
+    timed_write(experiment, name, make_field(reader), world, sample);
+  }
 
   const Field expected = make_field(writer);
   evict(name, sample);

@@ -25,6 +25,6 @@ struct Sample {
 
 // Collective. Creates the file `name`, with data that follows from `seed`, and leaves it there.
 Sample write_and_read(const Experiment& experiment, const std::string& name, std::uint64_t seed,
-                      mpi::World& world);
+                      Run& run, mpi::World& world);
 
 }  // namespace shakedown::nc4

@@ -5,7 +5,6 @@
 
 #include <cerrno>
 #include <cstdio>
-#include <optional>
 
 #include "common/hash.hpp"
 #include "common/text.hpp"
@@ -45,7 +44,7 @@ void put_away(const std::string& name, const std::string& lasting_name, mpi::Wor
 }
 
 // The warm-up is file 0, with one time step of one variable. A wrong file is the last.
-Measurement take_samples(const Experiment& e, std::size_t number, const Run& run,
+Measurement take_samples(const Experiment& e, std::size_t number, Run& run,
                          const Workspace& workspace, mpi::World& world) {
   Experiment warm_up = e;
   warm_up.variables = 1;
@@ -57,10 +56,8 @@ Measurement take_samples(const Experiment& e, std::size_t number, const Run& run
   for (int n = 0; n <= settings.samples && m.mismatch.empty(); ++n) {
     const std::string name = fmt::format("{}-{}-{}.part", workspace.prefix, number + 1, n);
     const ScratchFile scratch(workspace.path_of(name));
-    std::optional<GrowthWatch> watch;
-    if (e.fills()) watch.emplace(name, settings.timeout_seconds);
     const Sample sample =
-        write_and_read(n == 0 ? warm_up : e, name, mix(settings.seed, number, n), world);
+        write_and_read(n == 0 ? warm_up : e, name, mix(settings.seed, number, n), run, world);
     m.mismatch = sample.mismatch;
     if (n > 0) {
       m.samples.push_back(sample);
@@ -87,7 +84,7 @@ Measurement take_samples(const Experiment& e, std::size_t number, const Run& run
 void measure(Run& run, mpi::World& world) {
   const Workspace workspace = enter_workspace(run.settings().options.at("dir"), world);
   check_room(workspace, run.cases(), keeps_files(run.settings()), world);
-  start_libraries();
+  start_libraries(run);
 
   std::vector<Result> results;  // on rank 0
   for (std::size_t number = 0; number < run.cases().size(); ++number) {

@@ -11,9 +11,6 @@
 #include <cstring>
 #include <filesystem>
 #include <stdexcept>
-#include <thread>
-#include <tuple>
-#include <utility>
 #include <vector>
 
 #include "common/text.hpp"
@@ -59,7 +56,6 @@ bool caches_only_in_page_cache(const std::string& filesystem) {
 }
 
 std::uint64_t free_bytes() {
-  heartbeat("statvfs");
   std::error_code error;
   const std::filesystem::space_info space = std::filesystem::space(".", error);
   // ramfs and some FUSE file systems state no size.
@@ -68,7 +64,7 @@ std::uint64_t free_bytes() {
 
 bool disk_is_full() { return free_bytes() < mebibyte; }
 
-void throw_io_error(const char* call, int error, const std::string& library_words) {
+std::string io_error_text(const char* call, int error, const std::string& library_words) {
   const std::string words = library_words.empty() ? std::strerror(error) : library_words;
   const auto is = [&](int cause) {
     return error == cause || words.find(std::strerror(cause)) != std::string::npos;
@@ -76,9 +72,8 @@ void throw_io_error(const char* call, int error, const std::string& library_word
   std::error_code ignored;
   const std::string directory = printable(std::filesystem::current_path(ignored).string());
   if (is(ENOSPC) || is(EDQUOT) || disk_is_full()) {
-    throw std::runtime_error(
-        fmt::format("the disk is full{}: {} failed in {}; make room, or choose another --dir",
-                    is(EDQUOT) ? " (quota exceeded)" : "", call, directory));
+    return fmt::format("the disk is full{}: {} failed in {}; make room, or choose another --dir",
+                       is(EDQUOT) ? " (quota exceeded)" : "", call, directory);
   }
   std::string message = fmt::format("{} failed in {}: {}", call, directory, printable(words));
   for (const int cause : {EIO, EROFS, ESTALE, EFBIG, ENOMEM}) {
@@ -86,7 +81,11 @@ void throw_io_error(const char* call, int error, const std::string& library_word
       message += fmt::format(" ({})", std::strerror(cause));
     }
   }
-  throw std::runtime_error(message);
+  return message;
+}
+
+void throw_io_error(const char* call, int error) {
+  throw std::runtime_error(io_error_text(call, error));
 }
 
 Descriptor::Descriptor(const std::string& name, int flags) {
@@ -140,20 +139,6 @@ double Descriptor::cached_fraction() const {
     seen += static_cast<double>(pages.size());
   }
   return seen > 0 ? cached / seen : 1;
-}
-
-GrowthWatch::GrowthWatch(const std::string& name, double timeout_seconds) {
-  const std::chrono::duration<double> interval(std::min(timeout_seconds / 4, 600.0));
-  // Detached, since a file system that hangs holds its stat too.
-  std::thread([name, interval, ended = ended_.get_future()] {
-    std::tuple<blkcnt_t, time_t, long> seen;
-    while (ended.wait_for(interval) == std::future_status::timeout) {
-      struct stat status {};
-      if (stat(name.c_str(), &status) != 0) continue;
-      const decltype(seen) now = {status.st_blocks, status.st_mtim.tv_sec, status.st_mtim.tv_nsec};
-      if (std::exchange(seen, now) != now) heartbeat_from_afar();
-    }
-  }).detach();
 }
 
 }  // namespace shakedown::nc4

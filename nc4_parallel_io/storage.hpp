@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <future>
 #include <string>
 
 // What the kernel can do and tell about the current directory and its files. No MPI.
@@ -17,8 +16,8 @@ std::uint64_t free_bytes();
 bool disk_is_full();
 
 // Says in those words if the disk is full. `error` is errno after the call, or 0.
-[[noreturn]] void throw_io_error(const char* call, int error,
-                                 const std::string& library_words = {});
+std::string io_error_text(const char* call, int error, const std::string& library_words = {});
+[[noreturn]] void throw_io_error(const char* call, int error);
 
 // A descriptor of our own on a file that a library moves the data for, or on a directory.
 class Descriptor {
@@ -39,16 +38,6 @@ class Descriptor {
 
  private:
   int fd_ = -1;
-};
-
-// While it lives, any change in the file counts as progress for the watchdog. One call can write
-// the fill values of a whole file, which may take far longer than the time-out.
-class GrowthWatch {
- public:
-  GrowthWatch(const std::string& name, double timeout_seconds);
-
- private:
-  std::promise<void> ended_;
 };
 
 }  // namespace shakedown::nc4

@@ -51,6 +51,7 @@ std::string size_text(double bytes) { return format_quantity(bytes, "B"); }
 constexpr const char* ask_for_less = "ask for a smaller --grid or --per-rank";
 
 std::string disk_problem(const Workspace& workspace, double largest_file, double all_files) {
+  heartbeat("statvfs");
   if (const auto room = static_cast<double>(free_bytes()); all_files > room) {
     return fmt::format(
         "not enough free space in {}: the run needs {} and {} is free; {}, or "

@@ -3,13 +3,16 @@
 #include <mpi.h>
 #include <netcdf.h>
 
-#include <string>
+#include "common/run.hpp"
 
 // Library calls that are named to the watchdog, and checked. `name` must be a string literal.
 namespace shakedown::nc4 {
 
 // Makes HDF5 keep the cause of its errors for us, which netCDF reports only as "HDF error".
 void listen_to_hdf5();
+// Ends the run at the first error on an open MPI-IO file. HDF5 cannot be left to return it: when a
+// write fails on one rank during a flush, all ranks deadlock inside the library.
+void listen_to_mpi_io(Run& run);
 
 void before_call(const char* name);
 [[noreturn]] void call_failed(const char* name, const char* library_words);

@@ -46,20 +46,31 @@ class Info {
   MPI_Info info_ = MPI_INFO_NULL;
 };
 
+// MPICH 4.0 drops a reference to the default error handler at each close, having taken none at the
+// open, and aborts when none is left. netCDF opens a file twice; spare references do no harm.
+void retain_file_error_handler() {
+  for (int spare = 0; spare < 4; ++spare) {
+    MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
+    mpi_call("MPI_File_get_errhandler", MPI_File_get_errhandler, MPI_FILE_NULL, &handler);
+  }
+}
+
 }  // namespace
 
 std::unique_ptr<File> open_file(const FileRequest& request) {
+  retain_file_error_handler();
   const Info info(request.experiment.hints);
   if (request.experiment.layer == Layer::hdf5) return open_hdf5_file(request, info.get());
   if (request.experiment.layer == Layer::mpiio) return open_mpiio_file(request, info.get());
   return open_netcdf_file(request, info.get());
 }
 
-void start_libraries() {
+void start_libraries(Run& run) {
   // At exit HDF5 would close its files, collectively, on a rank that is trying to abort.
   H5dont_atexit();
   netcdf_call("nc_initialize", nc_initialize);  // It turns HDF5's error handler off.
   listen_to_hdf5();
+  listen_to_mpi_io(run);
 }
 
 Fields library_versions() {
@@ -69,6 +80,7 @@ Fields library_versions() {
 }
 
 Hints hints_in_force(const std::string& name, const Hints& asked) {
+  retain_file_error_handler();
   MPI_File file = MPI_FILE_NULL;
   MPI_Info used = MPI_INFO_NULL;
   mpi_call("MPI_File_open", MPI_File_open, MPI_COMM_WORLD, name.c_str(), MPI_MODE_RDONLY,

@@ -6,7 +6,7 @@
 #include <memory>
 #include <string>
 
-#include "common/fields.hpp"
+#include "common/run.hpp"
 #include "nc4_parallel_io/experiment.hpp"
 #include "nc4_parallel_io/field.hpp"
 
@@ -43,7 +43,7 @@ class File {
 std::unique_ptr<File> open_file(const FileRequest& request);
 
 // Once, before any file is opened.
-void start_libraries();
+void start_libraries(Run& run);
 Fields library_versions();
 
 // Collective: what MPI-IO uses for an existing file when it is given these hints.

@@ -13,6 +13,7 @@ ONE_CASE = {
     "access": "independent",
     "chunks": "contiguous",
     "cache": 32,
+    "timeout": 30,
 }
 
 

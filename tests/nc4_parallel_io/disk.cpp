@@ -7,8 +7,11 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cerrno>
+#include <cstdint>
 #include <cstdio>
+#include <cstring>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,8 +19,6 @@
 #include "tests/support/interpose.hpp"
 
 namespace {
-
-constexpr std::size_t least_data_bytes = 8192;  // in the tests' files, metadata comes in less
 
 std::string_view setting(const char* name, const char* fallback) {
   const char* text = std::getenv(name);
@@ -48,6 +49,17 @@ void log(const char* call, int fd) {
   close(file);
 }
 
+std::atomic<bool> full = false;
+constexpr std::size_t least_data_bytes = 8192;
+
+// Whether these start with netCDF's fill value, or with a field's value as an int or a float.
+bool is_data(const void* data, std::size_t bytes) {
+  if (bytes < least_data_bytes) return false;
+  std::uint32_t word = 0;
+  std::memcpy(&word, data, sizeof word);
+  return word == 0x80000001 || word >> 20 == 0x008 || word >> 20 == 0x4b0;
+}
+
 int fail(int error) {
   errno = error;
   return -1;
@@ -59,11 +71,16 @@ extern "C" {
 
 ssize_t pwrite(int fd, const void* data, size_t bytes, off_t offset) {
   log("write", fd);
-  if (bytes < least_data_bytes) return NEXT(pwrite)(fd, data, bytes, offset);
+  if (strikes("full_at_metadata", fd)) return fail(ENOSPC);
+  if (!is_data(data, bytes)) return NEXT(pwrite)(fd, data, bytes, offset);
   if (strikes("full", fd)) return fail(ENOSPC);
   if (strikes("quota", fd)) return fail(EDQUOT);
   if (strikes("broken", fd)) return fail(EIO);
   if (strikes("lose", fd)) return static_cast<ssize_t>(bytes);
+  if (strikes("stuck_and_full", fd)) {
+    full = true;
+    while (true) pause();
+  }
   while (strikes("stuck_write", fd)) {
     log("stuck", fd);
     pause();
@@ -80,8 +97,9 @@ ssize_t pwrite(int fd, const void* data, size_t bytes, off_t offset) {
 
 ssize_t pread(int fd, void* data, size_t bytes, off_t offset) {
   log(bytes < least_data_bytes ? "read_metadata" : "read", fd);
-  while (bytes >= least_data_bytes && strikes("stuck_read", fd)) pause();
-  return NEXT(pread)(fd, data, bytes, offset);
+  const ssize_t moved = NEXT(pread)(fd, data, bytes, offset);
+  while (moved > 0 && is_data(data, moved) && strikes("stuck_read", fd)) pause();
+  return moved;
 }
 
 // Open MPI's way to write.
@@ -120,6 +138,7 @@ int statvfs(const char* path, struct statvfs* status) noexcept {
   if (const long bytes = environment_number("DISK_FREE", -1); code == 0 && bytes >= 0) {
     status->f_bavail = bytes / status->f_frsize;
   }
+  if (full) status->f_bavail = 0;
   return code;
 }
 }

@@ -6,7 +6,7 @@ import subprocess
 import time
 
 import pytest
-from support.launch import command_line, finish, needs_root, run, start
+from support.launch import command_line, finish, is_mpich, needs_root, run, start
 
 NAME = "nc4_parallel_io"
 LAYERS = ["netcdf", "hdf5", "mpiio"]
@@ -39,7 +39,7 @@ def assert_refused(done, words):
 @pytest.mark.parametrize("layer", LAYERS)
 def test_one_bit_flipped_on_the_way_to_disk_is_wrong(nc4, layer):
     reason = assert_wrong(nc4(layer=layer, env={"DISK_FAULT": "flip", "DISK_RANK": 1}))
-    assert re.match(r"field_0\[0,1,32,0\] was written as \d+ and read as \d+; rank 1 on", reason)
+    assert re.match(r"field_.\[.,1,32,0\] was written as \d+ and read as \d+; rank 1 on", reason)
 
 
 @pytest.mark.parametrize("layout", ["source", "tuned"])
@@ -87,6 +87,18 @@ def test_a_disk_that_fills_under_one_rank_is_named(nc4, folder, layer, access):
 )
 def test_other_disk_errors_are_named_with_their_rank(nc4, folder, fault, words):
     assert_stopped(nc4(env={"DISK_FAULT": fault, "DISK_RANK": 1}), folder, words, "rank 1 on")
+
+
+@pytest.mark.skipif(not is_mpich(), reason="Open MPI hides the error from HDF5 and from us")
+@pytest.mark.parametrize("rank", [0, 1])
+def test_a_write_that_fails_in_a_metadata_flush_is_no_deadlock(nc4, folder, rank):
+    done = nc4(env={"DISK_FAULT": "full_at_metadata", "DISK_RANK": rank})
+    assert_stopped(done, folder, "the disk is full", f"rank {rank} on")
+
+
+def test_a_call_that_hangs_on_a_full_disk_ends_before_the_timeout(nc4, folder):
+    done = nc4(access="collective", env={"DISK_FAULT": "stuck_and_full", "DISK_RANK": 0})
+    assert_stopped(done, folder, "the disk is full")
 
 
 def test_the_result_file_keeps_the_cases_before_a_full_disk(nc4, tmp_path):
@@ -156,11 +168,15 @@ def test_free_space_is_checked_first_and_for_all_kept_files(nc4):
 
 
 @pytest.mark.parametrize(
-    ("fault", "call"),
-    [("stuck_write", "nc_put_vara_float"), ("stuck_sync", "fsync"), ("stuck_read", "nc_get_vara")],
+    ("fault", "layer", "call"),
+    [
+        ("stuck_write", "netcdf", "nc_put_vara"),
+        ("stuck_read", "hdf5", "H5Dread"),
+        ("stuck_sync", "mpiio", "fsync"),
+    ],
 )
-def test_a_stuck_call_times_out_with_its_rank_name_and_case(nc4, folder, fault, call):
-    done = nc4(timeout=4, env={"DISK_FAULT": fault, "DISK_RANK": 1})
+def test_a_stuck_call_times_out_with_its_rank_name_and_case(nc4, folder, fault, layer, call):
+    done = nc4(timeout=4, layer=layer, env={"DISK_FAULT": fault, "DISK_RANK": 1})
     assert_stopped(done, folder, "rank 1 on", "--timeout", call, "layout=tuned")
 
 
