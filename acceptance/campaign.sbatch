@@ -54,6 +54,13 @@ mkdir -p -- "$folder"
 [[ -z $(ls -A -- "$folder") ]] || die "$folder is not empty; name a new folder"
 cp -- "$1" "$contract"
 
+# Results carry the name that a node calls itself, which need not be Slurm's name for it.
+printf '%s\n' "${hosts[@]}" >"$folder/hosts.txt"
+# shellcheck disable=SC2016 # Each node expands these.
+srun --nodes="$nodes" --ntasks="$nodes" --ntasks-per-node=1 \
+  sh -c 'echo "$SLURMD_NODENAME=$(uname -n)"' </dev/null |
+  grep -Ex '[[:alnum:]._-]+=[[:alnum:]._-]+' >>"$folder/hosts.txt" || true
+
 # step NAME NODES TASKS_PER_NODE SRUN_OPTION... MINIAPP OPTION...
 step() {
   local out=$folder/launch-$launch/$1 status=0
@@ -96,5 +103,5 @@ for ((launch = 1; launch <= LAUNCHES; launch++)); do
   done
 done
 
-signoff --limits "$contract" --hosts "$SLURM_JOB_NODELIST" --html "$folder/report.html" \
+signoff --limits "$contract" --hosts "$folder/hosts.txt" --html "$folder/report.html" \
   --exclude-file "$folder/exclude.txt" "$folder"

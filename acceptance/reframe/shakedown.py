@@ -1,5 +1,6 @@
-# ReFrame has no type annotations, and injects names into its classes.
+# ReFrame has no type annotations, and wants lists as class attributes.
 # mypy: ignore-errors
+# ruff: noqa: RUF012
 """ReFrame checks that run each miniapp against a contract.
 
     reframe -c shakedown.py -S contract=contract.csv -S results=results -r
@@ -19,9 +20,9 @@ from reframe.core.builtins import run_after, run_before, sanity_function, variab
 
 
 class Miniapp(rfm.RunOnlyRegressionTest):
-    valid_systems = ("*",)
-    valid_prog_environs = ("*",)
-    tags = frozenset({"shakedown"})
+    valid_systems = ["*"]
+    valid_prog_environs = ["*"]
+    tags = {"shakedown"}
     sourcesdir = None
     time_limit = "1h"
 

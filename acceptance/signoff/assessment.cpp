@@ -39,9 +39,13 @@ std::vector<std::string> warnings_about(const Assessment& assessment) {
   const auto& [contract, checksum, roster, campaign, baseline] = assessment.inputs;
   std::vector<std::string> warnings = contract.warnings;
   for (const Finding& finding : assessment.findings) {
-    if (finding.app != nullptr) {
-      warnings.push_back(direction_warning(finding.clause, finding.app->schema));
-    }
+    if (finding.app == nullptr) continue;
+    warnings.push_back(direction_warning(finding.clause, finding.app->schema));
+    if (finding.clause.subjects > 1) continue;
+    const std::string devices = missing_devices(campaign, *finding.app, finding.figures);
+    if (devices.empty()) continue;
+    warnings.push_back(
+        fmt::format("{} has {}; set its subjects to require them all", finding.clause.id, devices));
   }
   std::erase(warnings, "");
   std::set<Id> strangers = campaign.hosts_that_ran();

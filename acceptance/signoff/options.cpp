@@ -1,12 +1,38 @@
 #include "acceptance/signoff/options.hpp"
 
 #include <CLI/CLI.hpp>
+#include <filesystem>
 
 #include "common/error.hpp"
 #include "common/text.hpp"
 #include "common/version.hpp"
 
 namespace shakedown::signoff {
+namespace {
+
+// `--baseline old/*.jsonl new` would count all but one of the old files in the new campaign.
+void refuse_spilt_baseline(const Options& options) {
+  const auto folder = [](const std::string& path) {
+    return std::filesystem::path(path).parent_path();
+  };
+  const std::vector<std::string>& words = options.command;
+  for (std::size_t i = 2; i < words.size(); ++i) {
+    const std::string &given = words[i - 1], &next = words[i];
+    if (words[i - 2] != "--baseline" || !next.ends_with(".jsonl") ||
+        !contains(options.results, next))
+      continue;
+    const auto beside = [&](const std::string& path) {
+      return path.ends_with(".jsonl") && folder(path) == folder(given);
+    };
+    if (!beside(given) || !beside(next) ||
+        std::all_of(options.results.begin(), options.results.end(), beside))
+      continue;
+    throw SharedError("--baseline takes one file or folder, so " + in_quotes(next) +
+                      " would count as new; give the folder, or name new results before the flag");
+  }
+}
+
+}  // namespace
 
 Options parse_options(const std::vector<std::string>& command) {
   Options options;
@@ -58,6 +84,7 @@ Options parse_options(const std::vector<std::string>& command) {
     throw SharedError(
         "name result files or folders, as in: signoff --limits contract.csv results/");
   }
+  refuse_spilt_baseline(options);
   return options;
 }
 

@@ -142,7 +142,11 @@ ROADS = {
         ["--hosts", "a,b"],
     ),
     "a missing GPU": Road(
-        [device(subjects=4)], [FOUR_GPUS], [FOUR_GPUS[:3]], "INCOMPLETE", "fewer than 2 on b"
+        [device(subjects=4)],
+        [FOUR_GPUS],
+        [FOUR_GPUS[:3]],
+        "INCOMPLETE",
+        "fewer than 2 devices on b",
     ),
     "another model of GPU": Road(
         [device("device=*H100*")],
@@ -253,3 +257,17 @@ def test_a_limit_that_faces_the_wrong_way_is_pointed_out(campaign):
     finished, page = campaign.page(clauses=[net().replace("<=", ">=")])
     assert "a slower latency passes" in finished.stderr
     assert "a slower latency passes" in page.text
+
+
+def test_a_missing_gpu_is_pointed_out_where_the_contract_counts_none(campaign):
+    campaign.launch(*FOUR_GPUS[:3])
+    assert "GPU has fewer than 2 devices on b" in campaign.signoff(clauses=[device()]).stderr
+
+
+def test_a_glob_after_baseline_does_not_spill_old_launches_into_the_campaign(campaign):
+    old = [campaign.launch(A, into="old") for _ in range(3)]
+    campaign.launch(SLOW)
+    finished = campaign.signoff("--baseline", *old, clauses=[net()])
+    assert finished.status == 1
+    assert "would count as new" in finished.stderr
+    assert_result(campaign.signoff("--baseline", *old, results=[]), "VERIFIED")

@@ -176,3 +176,10 @@ def test_help_and_version_need_no_results(flag, text):
     finished = run("signoff", flag)
     assert finished.status == 0
     assert text in finished.stdout
+
+
+def test_folders_that_link_to_themselves_end_in_a_message(campaign):
+    campaign.launch(A)
+    for name in ("latest", "current"):
+        (campaign.folder / "results" / name).symlink_to(".")
+    assert_refused(campaign.signoff(), "cannot read all of results")

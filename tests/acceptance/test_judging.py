@@ -214,3 +214,11 @@ def test_a_baseline_answers_no_clause(campaign):
     campaign.launch(gpu("a"), into="old")
     campaign.launch(pair("a", "b"))
     assert campaign.verdict(device(), "--baseline", "old")["verdict"] == "NOT TESTED"
+
+
+def test_a_node_may_call_itself_otherwise_than_slurm_does(campaign):
+    campaign.launch(gpu("ip-1", 50), gpu("ip-2"))
+    campaign.launch(pair("ip-1", "ip-3"))
+    (campaign.folder / "hosts").write_text("n[1-3]\nn1=ip-1\nn2=ip-2.site\nn3=ip-3\n")
+    assert campaign.pulled(device(), arguments=["--hosts", "hosts"]) == "n1\n"
+    assert "1 host: n3" in campaign.verdict(device("host=ip-*"), "--hosts", "hosts")["reason"]

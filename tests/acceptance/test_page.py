@@ -82,7 +82,7 @@ def test_equal_figures_and_distant_limits_can_be_drawn(campaign, limit):
         campaign.launch(*all_pairs(HOSTS, lambda *_: 1, size=size))
     finished, page = campaign.page(clauses=[net(limit=limit)])
     assert finished.stderr == ""
-    assert len(plots(page)) == 4
+    assert len(plots(page)) == 3
 
 
 @needs_gnuplot

@@ -19,11 +19,16 @@ pytestmark = pytest.mark.skipif(not REFRAME.exists(), reason="needs ReFrame")
 
 def reframe(slurm, folder, contract, *arguments):
     """Returns ReFrame's status, and its report of each check by name."""
-    (folder / "site.json").write_text(json.dumps(SITE))
+    (folder / "settings.py").write_text(f"site_configuration = {SITE}")
     checks = SOURCE / "acceptance/reframe"
-    command = [REFRAME, "-C", "site.json", "-c", checks, "--report-file", "report.json", "-r"]
+    command = [REFRAME, "-C", "settings.py", "-c", checks, "--report-file", "report.json", "-r"]
     command += ["-S", f"contract={contract}", "-S", f"bin={Path(program('signoff')).parent}"]
-    env = {"HOME": str(folder), "PYTHONDONTWRITEBYTECODE": "1", "RFM_ENABLE_RESULTS_STORAGE": "0"}
+    env = {
+        "HOME": str(folder),
+        "TMPDIR": str(folder),
+        "PYTHONDONTWRITEBYTECODE": "1",
+        "RFM_ENABLE_RESULTS_STORAGE": "0",
+    }
     finished = slurm.run([*command, "--exec-policy=serial", *arguments], folder, env, timeout=900)
     cases = json.loads((folder / "report.json").read_text())["runs"][0]["testcases"]
     return finished.status, {case["name"]: case for case in cases}

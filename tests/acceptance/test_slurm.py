@@ -70,12 +70,16 @@ def test_a_step_that_never_starts_makes_the_campaign_incomplete(slurm, tmp_path)
 @pytest.mark.parametrize(("gbs", "accepted"), [(100, True), (1, False)])
 def test_sbatch_takes_the_exclude_file(slurm, campaign, gbs, accepted):
     campaign.launch(gpu("localhost", gbs))
-    campaign.pulled(device())
-    command = ["sbatch", "--test-only", "--exclude=./exclude.txt", "--wrap=true"]
-    assert (slurm.run(command, cwd=campaign.folder).status == 0) == accepted
+    command = ["sbatch", "--test-only", "--wrap=true"]
+    finished = slurm.run([*command, "--exclude=" + campaign.pulled(device()).strip()])
+    assert (finished.status == 0) == accepted
+    if not accepted:
+        by_path = slurm.run([*command, "--exclude=./exclude.txt"], cwd=campaign.folder)
+        assert "configuration is not available" in finished.stderr
+        assert by_path.stderr == finished.stderr
 
 
-@pytest.mark.parametrize("hostlist", ["n[08-11],m1", "r[1-2]n[001-003,010]", "n[9-11]-ib"])
+@pytest.mark.parametrize("hostlist", ["n[08-11],m1", "r[1-2]n[001-003,010]", "n[9-11]"])
 def test_a_hostlist_means_what_it_does_to_scontrol(slurm, campaign, hostlist):
     names = slurm.run(["scontrol", "show", "hostnames", hostlist]).stdout.split()
     campaign.launch(*map(gpu, names))

@@ -114,6 +114,11 @@ Strings parse_host_file(std::string_view bytes, const std::string& file_name) {
     try {
       for (const std::string& word : words_of(line.substr(0, line.find('#')))) {
         if (glob_matches("*slots=*", word)) continue;
+        if (const Strings sides = split(word, '=');
+            sides.size() == 2 && std::all_of(sides.begin(), sides.end(), is_host_name)) {
+          names.push_back(word);
+          continue;
+        }
         const std::size_t colon = word.find(':');
         const bool slots = colon != std::string::npos && is_number(word.substr(colon + 1));
         append_expansion(names, slots ? word.substr(0, colon) : word);
@@ -125,11 +130,20 @@ Strings parse_host_file(std::string_view bytes, const std::string& file_name) {
   return names;
 }
 
-Roster::Roster(const Strings& names) {
-  for (const std::string& name : names) {
-    if (!by_name_.emplace(lower(name), names_.size()).second) continue;
-    by_short_name_.emplace(without_domain(lower(name)), names_.size());
-    names_.push_back(name);
+Roster::Roster(const Strings& entries) {
+  std::unordered_map<std::string, std::size_t> positions;
+  for (const std::string& entry : entries) {
+    const Strings sides = split(entry, '=');
+    const auto [found, fresh] = positions.emplace(lower(sides.front()), names_.size());
+    if (fresh) {
+      names_.push_back(sides.front());
+      own_names_.push_back(sides.front());
+    }
+    if (sides.size() > 1) own_names_[found->second] = sides.back();
+  }
+  for (std::size_t host = 0; host < own_names_.size(); ++host) {
+    by_name_.emplace(lower(own_names_[host]), host);
+    by_short_name_.emplace(without_domain(lower(own_names_[host])), host);
   }
 }
 

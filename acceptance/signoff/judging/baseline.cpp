@@ -147,6 +147,14 @@ Comparison compare_campaigns(const Campaign& before, const Campaign& after) {
   }
   std::stable_sort(comparison.changes.begin(), comparison.changes.end(),
                    [](const Change& a, const Change& b) { return a.slowdown() > b.slowdown(); });
+  // One slow node changes all its pairs, and must not crowd out another case's news.
+  std::set<std::pair<const App*, Id>> seen;
+  std::vector<Change> leading, rest;
+  for (const Change& change : comparison.changes) {
+    (seen.emplace(change.app, change.series).second ? leading : rest).push_back(change);
+  }
+  comparison.changes = std::move(leading);
+  comparison.changes.insert(comparison.changes.end(), rest.begin(), rest.end());
   return comparison;
 }
 

@@ -24,7 +24,7 @@ struct Change {
 };
 
 struct Comparison {
-  std::vector<Change> changes;         // the greatest slowdown first
+  std::vector<Change> changes;         // each case's worst first, then the rest
   std::vector<std::string> software;   // "mpi_pingpong mpi: 4.0.2, now 5.0.1"
   std::size_t compared = 0;            // cases
   std::size_t without_spread = 0;      // cases with one launch on each side

@@ -32,24 +32,6 @@ std::string no_result(const Evidence& e) {
   return text + (open_link ? " (an open link means inter-node)" : "");
 }
 
-// Points to the node that has lost a device.
-std::string hosts_with_fewer_devices(const Evidence& e) {
-  std::map<Id, std::set<Id>> devices;
-  std::size_t most = 0;
-  for (const Figure& figure : e.figures) {
-    const Subject& subject = e.app.subjects[figure.subject];
-    if (subject.hosts.size() != 1) continue;
-    devices[subject.hosts[0]].insert(subject.identity);
-    most = std::max(most, devices[subject.hosts[0]].size());
-  }
-  std::set<Id> fewer;
-  for (const auto& [host, own] : devices) {
-    if (own.size() < most) fewer.insert(host);
-  }
-  if (fewer.empty()) return {};
-  return fmt::format("; fewer than {} on {}", most, list_hosts(e.campaign, fewer, 4));
-}
-
 }  // namespace
 
 std::size_t Evidence::subjects() const {
@@ -61,6 +43,24 @@ std::size_t Evidence::subjects() const {
 std::string Evidence::describe(Id series, Id subject) const {
   return app.schema.display(app.series[series].parameters) + ", " +
          describe_subject(app.subjects[subject].fields);
+}
+
+std::string missing_devices(const Campaign& campaign, const App& app,
+                            const std::vector<Figure>& figures) {
+  std::map<Id, std::set<Id>> devices;
+  std::size_t most = 0;
+  for (const Figure& figure : figures) {
+    const Subject& subject = app.subjects[figure.subject];
+    if (subject.hosts.size() != 1) continue;
+    devices[subject.hosts[0]].insert(subject.identity);
+    most = std::max(most, devices[subject.hosts[0]].size());
+  }
+  std::set<Id> fewer;
+  for (const auto& [host, own] : devices) {
+    if (own.size() < most) fewer.insert(host);
+  }
+  if (fewer.empty()) return {};
+  return fmt::format("fewer than {} devices on {}", most, list_hosts(campaign, fewer, 4));
 }
 
 std::string find_gap(const Evidence& e) {
@@ -75,14 +75,15 @@ std::string find_gap(const Evidence& e) {
   const std::uint64_t needed =
       std::max<std::uint64_t>(clause.subjects, clause.relative() ? fewest_for_a_median : 1);
   if (e.subjects() >= needed) return {};
+  const std::string devices = missing_devices(e.campaign, e.app, e.figures);
   return fmt::format("it needs {} subjects, and has {} at {}{}", needed, e.subjects(),
-                     e.app.schema.display(e.wanted), hosts_with_fewer_devices(e));
+                     e.app.schema.display(e.wanted), devices.empty() ? "" : "; " + devices);
 }
 
 std::vector<Id> hosts_concerned(const BoundClause& bound, const Roster& roster) {
   std::vector<Id> hosts;
   for (Id host = 0; host < roster.names().size(); ++host) {
-    const std::string& name = roster.names()[host];
+    const std::string& name = roster.own_name(host);
     std::map<std::string, bool> holds;
     for (const Term& term : bound.filters) {
       if (term.key != "host" && term.key != "peer") continue;

@@ -28,6 +28,10 @@ struct Evidence {
   std::string describe(Id series, Id subject) const;
 };
 
+// Names the hosts that have fewer devices than another; empty if there are none.
+std::string missing_devices(const Campaign& campaign, const App& app,
+                            const std::vector<Figure>& figures);
+
 // The first reason why this case is not tested; empty if there is none.
 std::string find_gap(const Evidence& evidence);
 

@@ -53,11 +53,11 @@ std::vector<Curve> gather_curves(const Topic& topic, const Axis& axis, const std
     all[curve].points[x->number()].series = id;
   }
   for (const Curve& curve : all) {
-    const auto wanted = [&](const auto& point) {
-      return topic.finding != nullptr ? topic.finding->limits.contains(point.second.series)
-                                      : !drawn.contains(point.second.series);
+    const auto touches = [&](const auto& series) {
+      return std::any_of(curve.points.begin(), curve.points.end(),
+                         [&](const auto& point) { return series.contains(point.second.series); });
     };
-    if (std::none_of(curve.points.begin(), curve.points.end(), wanted)) continue;
+    if (topic.finding != nullptr ? !touches(topic.finding->limits) : touches(drawn)) continue;
     Curve measured{curve.key};
     for (const auto& [x, point] : curve.points) {
       const std::vector<Figure> figures = figures_of(topic.app.series[point.series], topic.measure);

@@ -23,7 +23,8 @@ constexpr const char* page_template =
 #include "page_template.inc"
     ;
 
-constexpr std::size_t most_charts = 48, most_rows = 200, most_values = 4, most_words = 24;
+constexpr std::size_t most_charts = 48, most_rows = 200, most_changes = 20, most_values = 4,
+                      most_words = 24;
 
 // For a section that is shown only if there is something in it: {{#name}}{{#rows}}, and {{more}}.
 template <class Range, class Row>
@@ -250,7 +251,7 @@ std::string render_page(const Options& options, const Assessment& assessment, St
   add_faults(assessment, page);
   if (assessment.comparison) {
     page.set("baseline", texts(describe_comparison(*assessment.comparison)));
-    page.set("changes", table(assessment.comparison->changes, change_row));
+    page.set("changes", table(assessment.comparison->changes, change_row, most_changes));
   }
   List figures;
   for (const auto& [name, overviews] : assessment.overviews) {

@@ -15,9 +15,11 @@ namespace {
 
 using Strings = std::vector<std::string>;
 
-constexpr std::size_t most_items = 3;  // in each list
-constexpr std::size_t most_clause_lines = 32;
+constexpr std::size_t screen_lines = 50;
+constexpr std::size_t most_items = 3;         // in each list
 constexpr std::size_t most_cases_listed = 6;  // for each miniapp
+
+std::size_t lines_in(const std::string& text) { return std::count(text.begin(), text.end(), '\n'); }
 
 std::string more(std::size_t count, std::string_view noun) {
   return count == 0 ? "" : fmt::format("  and {}; --verbose lists all\n", counted(count, noun));
@@ -46,7 +48,7 @@ std::string render_finding(const Finding& finding) {
 }
 
 // Where they do not all fit, those that need attention are kept.
-std::string render_findings(const std::vector<Finding>& findings, bool verbose) {
+std::string render_findings(const std::vector<Finding>& findings, std::size_t most_lines) {
   const auto urgency = [](const Finding& finding) {
     if (finding.verdict.ruling == Ruling::pass) return finding.disagreement.empty() ? 0 : 1;
     return finding.verdict.ruling == Ruling::fail ? 3 : 2;
@@ -57,8 +59,8 @@ std::string render_findings(const std::vector<Finding>& findings, bool verbose) 
   std::size_t lines = 0;
   for (const auto& [rank, position] : order) {
     const std::string text = render_finding(findings[position]);
-    lines += std::count(text.begin(), text.end(), '\n');
-    if (!verbose && !shown.empty() && lines > most_clause_lines) break;
+    lines += lines_in(text);
+    if (shown.size() >= most_items && lines > most_lines) break;
     shown.emplace(position, text);
   }
   std::string text = "\n";
@@ -107,23 +109,9 @@ std::string render_comparison(const Comparison& comparison, bool verbose) {
          list("Also since the baseline:", notes, verbose);
 }
 
-}  // namespace
-
-std::string render_summary(const Options& options, const Assessment& assessment) {
+// All that follows the clauses.
+std::string render_closing(const Assessment& assessment, bool verbose) {
   const Campaign& campaign = assessment.inputs.campaign;
-  const bool verbose = options.verbose;
-  std::string text = wrap(fmt::format("signoff {}: {}", version(), describe_extent(campaign)));
-  if (assessment.findings.empty()) {
-    for (const auto& [name, overviews] : assessment.overviews) {
-      if (!overviews.empty()) text += render_overviews(campaign.apps.at(name), overviews, verbose);
-    }
-  } else {
-    text +=
-        wrap("contract: " + options.limits + ", SHA-256 " + assessment.inputs.contract_checksum);
-    text += render_findings(assessment.findings, verbose);
-  }
-  if (assessment.comparison) text += render_comparison(*assessment.comparison, verbose);
-
   Strings nodes, links;
   for (const auto& [name, host] : assessment.nodes_to_pull()) {
     nodes.push_back(name + ": " +
@@ -133,12 +121,31 @@ std::string render_summary(const Options& options, const Assessment& assessment)
     links.push_back(fmt::format("{} - {}: {}", campaign.hosts[pair.first],
                                 campaign.hosts[pair.second], charge));
   }
-  return text + list("Nodes to pull:", nodes, verbose) +
+  return (assessment.comparison ? render_comparison(*assessment.comparison, verbose) : "") +
+         list("Nodes to pull:", nodes, verbose) +
          list("Pairs to check, where neither end is shown to be the cause:", links, verbose) +
          list("Wrong answers:", campaign.wrong_answers, verbose) +
          list("Incomplete:", assessment.shortfalls, verbose) +
          fmt::format("\nRESULT: {} ({})\n", outcome_name(assessment.outcome()),
                      printable(describe_tally(assessment)));
+}
+
+}  // namespace
+
+std::string render_summary(const Options& options, const Assessment& assessment) {
+  const Campaign& campaign = assessment.inputs.campaign;
+  const std::string closing = render_closing(assessment, options.verbose);
+  std::string text = wrap(fmt::format("signoff {}: {}", version(), describe_extent(campaign)));
+  if (assessment.findings.empty()) {
+    for (const auto& [name, overviews] : assessment.overviews) {
+      if (!overviews.empty())
+        text += render_overviews(campaign.apps.at(name), overviews, options.verbose);
+    }
+    return text + closing;
+  }
+  text += wrap("contract: " + options.limits + ", SHA-256 " + assessment.inputs.contract_checksum);
+  const std::size_t room = screen_lines - std::min(screen_lines, lines_in(text + closing) + 2);
+  return text + render_findings(assessment.findings, options.verbose ? SIZE_MAX : room) + closing;
 }
 
 std::string render_csv(const Assessment& assessment) {
