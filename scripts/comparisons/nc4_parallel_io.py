@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from comparisons.harness import Comparison, Setup, figure_of, output_of
+from comparisons.harness import Command, Comparison, Setup, figure_of, output_of
 
 # Ten variables on the production grid, at one time step: 561 MB.
 GRID = "1x72x361x540"
@@ -22,10 +22,10 @@ def ours(setup: Setup, metric: str, layout: str = "tuned") -> float:
     return figure_of([*setup.mpi(), setup.program("nc4_parallel_io"), *flags], metric) / 1e6
 
 
-def ior(setup: Setup, file: Path, verb: str, *flags: str) -> float:
-    """MB/s from open to close, on one shared file with one block for each rank."""
-    sizes = ["-b", str(BYTES_PER_RANK), "-t", str(TRANSFER_BYTES)]
-    command = [*setup.mpi(), setup.peer("ior", "ior"), "-a", "POSIX", "-k", "-o", file]
+def ior(setup: Setup, file: Path, segments: int, verb: str, *flags: str) -> float:
+    """MB/s from open to close, on one shared file in which the ranks' blocks alternate."""
+    sizes = ["-s", str(segments), "-b", str(BYTES_PER_RANK // segments), "-t", str(TRANSFER_BYTES)]
+    command: Command = [*setup.mpi(), setup.peer("ior", "ior"), "-a", "POSIX", "-k", "-o", file]
     text = output_of([*command, *sizes, *flags])
     mebibytes = re.search(rf"^{verb} +([0-9.]+)", text, re.MULTILINE)
     if mebibytes is None:
@@ -48,28 +48,37 @@ def ior_file(setup: Setup) -> Iterator[Path]:
 
 def ior_write(setup: Setup) -> float:
     with ior_file(setup) as file:
-        return ior(setup, file, "write", "-w", "-e")
+        return ior(setup, file, 1, "write", "-w", "-e")
 
 
-def ior_cold_read(setup: Setup) -> float:
+def ior_cold_read(setup: Setup, segments: int) -> float:
     with ior_file(setup) as file:
-        ior(setup, file, "write", "-w", "-e")
+        ior(setup, file, segments, "write", "-w", "-e")
         with file.open("rb") as written:
             os.posix_fadvise(written.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
-        return ior(setup, file, "read", "-r", "-C")
+        return ior(setup, file, segments, "read", "-r", "-C")
 
 
 def comparisons(setup: Setup) -> list[Comparison]:
     write = partial(ours, setup, "write_bandwidth")
     read = partial(ours, setup, "read_bandwidth")
+    noisy = partial(Comparison, unit="MB/s", launches=9)
     return [
-        Comparison(
-            "durable write, against IOR", write, partial(ior_write, setup), "MB/s", 1.15, launches=9
-        ),
+        noisy("durable write, against IOR", write, partial(ior_write, setup), target=1.15),
         Comparison(
             "durable write, against the source's layout", write, partial(write, "source"), "MB/s", 3
         ),
-        Comparison(
-            "cold read, against IOR", read, partial(ior_cold_read, setup), "MB/s", 0.95, launches=9
+        # A rank of ours reads a block of each variable, and read-ahead starts afresh at each.
+        noisy(
+            "cold read, against IOR in ten segments",
+            read,
+            partial(ior_cold_read, setup, 10),
+            target=0.95,
+        ),
+        noisy(
+            "cold read, against IOR in one segment",
+            read,
+            partial(ior_cold_read, setup, 1),
+            target=0.95,
         ),
     ]

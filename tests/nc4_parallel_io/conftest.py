@@ -3,6 +3,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+
 from support.launch import BUILD, run_json
 
 ONE_CASE = {

@@ -3,6 +3,7 @@
 import subprocess
 
 import pytest
+
 from support.launch import CONFIGURATION, SOURCE, finish, start
 
 

@@ -6,6 +6,7 @@ import subprocess
 import time
 
 import pytest
+
 from support.launch import command_line, finish, is_mpich, needs_root, run, start
 
 NAME = "nc4_parallel_io"

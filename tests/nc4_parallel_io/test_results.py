@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
+
 from support.launch import SANITIZED, command_line, finish, program, run, run_json, start
 
 NAME = "nc4_parallel_io"
