@@ -178,8 +178,8 @@ def test_help_and_version_need_no_results(flag, text):
     assert text in finished.stdout
 
 
-def test_folders_that_link_to_themselves_end_in_a_message(campaign):
+def test_folders_that_link_to_themselves_are_searched_once(campaign):
     campaign.launch(A)
     for name in ("latest", "current"):
         (campaign.folder / "results" / name).symlink_to(".")
-    assert_refused(campaign.signoff(), "cannot read all of results")
+    assert "from 1 file" in campaign.signoff(timeout=60).stdout

@@ -22,12 +22,16 @@ constexpr std::size_t longest_line_bytes = 64'000'000;
 
 std::vector<std::string> files_under(const std::string& folder) {
   std::vector<std::string> files;
-  // A linked folder that was passed over could hide a failure.
-  for (const fs::directory_entry& entry :
-       fs::recursive_directory_iterator(folder, fs::directory_options::follow_directory_symlink)) {
-    if (entry.path().extension() != ".jsonl" || entry.is_directory()) continue;
-    if (!entry.is_regular_file()) throw SharedError(entry.path().string() + " is not a file");
-    files.push_back(entry.path());
+  // A linked folder that was passed over could hide a failure. Links may form a loop.
+  std::set<fs::path> visited = {fs::canonical(folder)};
+  fs::recursive_directory_iterator entry(folder, fs::directory_options::follow_directory_symlink);
+  for (; entry != fs::end(entry); ++entry) {
+    if (entry->is_directory()) {
+      if (!visited.insert(fs::canonical(*entry)).second) entry.disable_recursion_pending();
+    } else if (entry->path().extension() == ".jsonl") {
+      if (!entry->is_regular_file()) throw SharedError(entry->path().string() + " is not a file");
+      files.push_back(entry->path());
+    }
   }
   if (files.empty()) throw SharedError("there is no .jsonl file under " + folder);
   std::sort(files.begin(), files.end());
