@@ -51,23 +51,26 @@ class Benchmark {
   }
 
   Measurement run() {
-    Measurement measurement{.seconds = {}, .damage = {}, .origin_loop = {}, .owner_loop = {}};
     prepare(0, access_.wrap);
-    measurement.origin_loop = method_->tune();
+    const std::string loop = method_->tune();
     if (!experiment_.fresh) method_->plan();
     barrier();
     checked_pass();
+    Measurement measurement;
     measurement.seconds =
         take_samples(warm_ups, schedule_.samples, [&](int n) { return sample(n); });
 
-    if (!method_->damage().empty()) damage_ = place("the indices", "") + method_->damage();
-    world_.wait_for_all();  // The partner may still be checking.
-    measurement.damage = damage_;
+    static const std::uint64_t cache = cache_bytes();
+    measurement.fits_cache =
+        world_.rank() == origin_rank_ && fits_cache(experiment_, access_, cache);
     measurement.overlaps = access_.overlaps;
+    measurement.origin_loop = loop;
+    measurement.damage = damage_;
+    world_.wait_for_all();  // The partner may still be checking.
     if (pair_ != nullptr) {
-      const std::string theirs = pair_->from_owner(damage_);
-      if (!theirs.empty()) measurement.damage = theirs;
-      measurement.owner_loop = pair_->from_owner(measurement.origin_loop);
+      const std::string owners = pair_->from_owner(damage_);
+      if (!owners.empty()) measurement.damage = owners;
+      measurement.owner_loop = pair_->from_owner(loop);
     }
     return measurement;
   }
@@ -121,6 +124,7 @@ class Benchmark {
 
   void check(const std::string& when) {
     heartbeat("checking the arrays");
+    note("the indices", when, method_->damage());
     if (source_.data != nullptr) note("the source", when, check_unchanged(source_, keys_.source));
     if (destination_.data == nullptr) return;
     note("the destination", when,
@@ -128,13 +132,10 @@ class Benchmark {
                            keys_));
   }
 
-  std::string place(const char* what, const std::string& when) const {
-    return fmt::format("in {} on {} (rank {}){}{}, ", what, world_.host_of(world_.rank()),
-                       world_.rank(), when.empty() ? "" : " after ", when);
-  }
-
   void note(const char* what, const std::string& when, const std::string& damage) {
-    if (damage_.empty() && !damage.empty()) damage_ = place(what, when) + damage;
+    if (!damage_.empty() || damage.empty()) return;
+    damage_ = fmt::format("in {} on {} (rank {}) after {}, {}", what, world_.host_of(world_.rank()),
+                          world_.rank(), when, damage);
   }
 
   // An owner that waits here must keep calling MPI, or one-sided operations on it stall.

@@ -20,7 +20,7 @@ struct Measurement {
   std::vector<double> seconds;
   std::string damage;  // the first wrong answer
   std::string origin_loop, owner_loop;
-  bool overlaps = false;
+  bool overlaps = false, fits_cache = false;
 };
 
 // All ranks take each sample together, so each must call one of these two. `pair` is null for a

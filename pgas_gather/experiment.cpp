@@ -112,17 +112,13 @@ Footprint footprint(const Experiment& experiment) {
                               (experiment.remote() ? indices : 0))};
 }
 
-std::uint64_t working_set_bytes(const Experiment& experiment) {
-  constexpr std::uint64_t line = 64;
-  const Shape& shape = experiment.shape;
-  const std::uint64_t lines_per_column =
-      std::min(shape.count, 1 + shape.delta * sizeof(double) * (shape.count - 1) / line);
-  const std::uint64_t indexed =
-      std::min(shape.extent * sizeof(double), shape.length * lines_per_column * line);
+bool fits_cache(const Experiment& experiment, const Access& access, std::uint64_t cache_bytes) {
+  const std::uint64_t indexed = bytes_reached(access, cache_bytes);
+  const std::uint64_t indices = experiment.random ? access.length * sizeof(Index) : 0;
   const std::uint64_t origin =
-      experiment.op == Op::copy ? indexed : shape.wrap * shape.length * sizeof(double);
+      experiment.op == Op::copy ? indexed : access.wrap * access.length * sizeof(double);
   const bool one_core = !experiment.remote() || experiment.method == "shared";
-  return one_core ? indexed + origin : std::max(indexed, origin);
+  return indices + (one_core ? indexed + origin : std::max(indexed, origin)) <= cache_bytes;
 }
 
 }  // namespace shakedown::pgas

@@ -45,7 +45,7 @@ struct Footprint {
   double origin_bytes, owner_bytes;
 };
 Footprint footprint(const Experiment& experiment);
-// The cache lines that a call reaches, on the side that has more.
-std::uint64_t working_set_bytes(const Experiment& experiment);
+// Whether all that a call reaches fits, on each core that takes part.
+bool fits_cache(const Experiment& experiment, const Access& access, std::uint64_t cache_bytes);
 
 }  // namespace shakedown::pgas

@@ -96,7 +96,6 @@ Result blank_result(const Case& c, const mpi::World& world, const Pair* pair) {
 
 Result& conclude(Result& result, const Experiment& experiment, const Schedule& schedule,
                  const Measurement& measurement) {
-  static const std::uint64_t cache = cache_bytes();
   static const double clock_seconds = std::max(clock_cost_seconds(), clock_resolution_seconds());
   const Shape& shape = experiment.shape;
   result.details = {{"payload_bytes", shape.payload_bytes()},
@@ -106,7 +105,7 @@ Result& conclude(Result& result, const Experiment& experiment, const Schedule& s
   if (!measurement.owner_loop.empty()) result.details.set("owner_loop", measurement.owner_loop);
   if (!measurement.damage.empty()) return result.wrong(measurement.damage);
 
-  if (working_set_bytes(experiment) <= cache) result.labels.emplace_back("cache-sized");
+  if (measurement.fits_cache) result.labels.emplace_back("cache-sized");
   if (clock_seconds > 0.2 * median(measurement.seconds)) result.labels.emplace_back("clock-bound");
   const double bytes =
       static_cast<double>(shape.payload_bytes()) * static_cast<double>(schedule.calls);

@@ -38,6 +38,23 @@ std::vector<Index> random_offsets(std::uint64_t length, std::uint64_t extent, st
   return offsets;
 }
 
+std::uint64_t bytes_reached(const Access& access, std::uint64_t enough) {
+  constexpr std::uint64_t line_bytes = 64, line_elements = line_bytes / sizeof(double);
+  std::vector<bool> reached(access.extent / line_elements + 1);
+  std::uint64_t bytes = 0, steps = 0;
+  for (std::uint64_t row = 0; row < access.count; ++row) {
+    for (const Index offset : access.offsets) {
+      if (++steps % steps_per_heartbeat == 0) heartbeat();
+      const std::uint64_t line = (offset + access.delta * row) / line_elements;
+      if (reached[line]) continue;
+      reached[line] = true;
+      bytes += line_bytes;
+      if (bytes > enough) return bytes;
+    }
+  }
+  return bytes;
+}
+
 std::size_t leading_run(std::span<const Index> offsets) {
   constexpr std::uint32_t block = 128;
   const auto gap_at = [&](std::size_t at, std::uint32_t i) {

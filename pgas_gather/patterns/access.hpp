@@ -41,6 +41,9 @@ std::vector<Index> dense_offsets(std::uint64_t length);
 // Distinct, uniform over [0, extent), and in random order.
 std::vector<Index> random_offsets(std::uint64_t length, std::uint64_t extent, std::uint64_t key);
 
+// The cache lines of the indexed array that a call reaches. It stops counting once past `enough`.
+std::uint64_t bytes_reached(const Access& access, std::uint64_t enough);
+
 // How many offsets at the front are consecutive.
 std::size_t leading_run(std::span<const Index> offsets);
 

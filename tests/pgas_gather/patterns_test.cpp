@@ -1,0 +1,149 @@
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "common/error.hpp"
+#include "pgas_gather/crossover.hpp"
+#include "pgas_gather/experiment.hpp"
+#include "pgas_gather/options.hpp"
+#include "pgas_gather/pair.hpp"
+#include "pgas_gather/patterns/spatter_file.hpp"
+
+namespace shakedown::pgas {
+namespace {
+
+using Offsets = std::vector<Index>;
+
+Offsets offsets_of(const char* text) { return SpatterPattern(text).offsets(); }
+
+std::string first_entry(const std::string& entry) {
+  return parse_spatter_file("[" + entry + "]", "f.json").entries.at(0).str();
+}
+
+TEST(Spatter, UniformStepsByItsStride) {
+  EXPECT_EQ(offsets_of("UNIFORM:8:4"), (Offsets{0, 4, 8, 12, 16, 20, 24, 28}));
+}
+
+TEST(Spatter, GeneratorsMaySetTheDelta) {
+  EXPECT_EQ(SpatterPattern("UNIFORM:8:4").own_delta(), std::nullopt);
+  EXPECT_EQ(SpatterPattern("UNIFORM:8:4:NR").own_delta(), 32);
+  EXPECT_EQ(SpatterPattern("UNIFORM:8:4:5").own_delta(), 5);
+  EXPECT_EQ(SpatterPattern("LAPLACIAN:2:1:100").own_delta(), 1);
+}
+
+TEST(Spatter, Ms1JumpsAtItsPlaces) {
+  EXPECT_EQ(offsets_of("MS1:8:2,3:20"), (Offsets{0, 1, 21, 41, 42, 43, 44, 45}));
+  EXPECT_EQ(offsets_of("MS1:8:2,3:20,22"), (Offsets{0, 1, 21, 43, 44, 45, 46, 47}));
+  EXPECT_EQ(offsets_of("MS1:4:0,2:5,0"), (Offsets{4, 5, 5, 6}));
+}
+
+TEST(Spatter, LaplacianIsAStarAroundItsCentre) {
+  EXPECT_EQ(offsets_of("LAPLACIAN:2:1:100"), (Offsets{0, 99, 100, 101, 200}));
+  EXPECT_EQ(offsets_of("LAPLACIAN:2:2:100"), (Offsets{0, 100, 198, 199, 200, 201, 202, 300, 400}));
+  EXPECT_EQ(offsets_of("LAPLACIAN:3:1:10"), (Offsets{0, 90, 99, 100, 101, 110, 200}));
+}
+
+TEST(Spatter, AListKeepsItsOrderAndRepeats) { EXPECT_EQ(offsets_of("7, 0,7"), (Offsets{7, 0, 7})); }
+
+TEST(Spatter, MalformedAndHugePatternsAreRefused) {
+  for (const char* text :
+       {"", "STRIDE:8:1", "UNIFORM:8", "UNIFORM:0:1", "UNIFORM:8:1:XX", "UNIFORM:8:1.5", "1,,2",
+        "1,-2", "1,000", "2147483648", "UNIFORM:16777217:1", "UNIFORM:3:2000000000", "MS1:8:3,2:5",
+        "MS1:8:8:5", "MS1:8:0:0", "MS1:8:1,2,3:4,5", "LAPLACIAN:9:1:1000", "LAPLACIAN:33:1:1",
+        "LAPLACIAN:2:2000000000:2000000000"}) {
+    EXPECT_THROW(SpatterPattern{text}, SharedError) << text;
+  }
+}
+
+TEST(SpatterFile, AnEntryIsAGatherUnlessItSaysOtherwise) {
+  EXPECT_EQ(first_entry(R"({"pattern": [0, 4]})"), "op=gather pattern=0,4");
+  EXPECT_EQ(first_entry(R"({"pattern": [0], "kernel": "SCATTER", "delta": 0, "count": 1e3})"),
+            "op=scatter pattern=0 delta=0 count=1000");
+}
+
+TEST(SpatterFile, AGeneratorsOwnDeltaBeatsTheEntrys) {
+  EXPECT_EQ(first_entry(R"({"pattern": "UNIFORM:2:3:NR", "delta": 1})"),
+            "op=gather pattern=UNIFORM:2:3:NR");
+}
+
+TEST(SpatterFile, PatternSizeAndBoundaryRewriteThePattern) {
+  EXPECT_EQ(first_entry(R"({"pattern": "UNIFORM:8:3:NR", "pattern-size": 4, "boundary": 7})"),
+            "op=gather pattern=0,3,6,2 delta=24");
+}
+
+TEST(RandomOffsets, AreDistinctInRangeAndShuffled) {
+  for (const std::uint64_t extent : {1000, 1333, 4000}) {
+    const Offsets offsets = random_offsets(1000, extent, 7);
+    const std::set<Index> distinct(offsets.begin(), offsets.end());
+    EXPECT_EQ(distinct.size(), 1000);
+    EXPECT_GE(*distinct.begin(), 0);
+    EXPECT_LT(*distinct.rbegin(), extent);
+    EXPECT_GT(*distinct.rbegin(), extent * 9 / 10);
+    EXPECT_FALSE(std::is_sorted(offsets.begin(), offsets.end()));
+  }
+}
+
+TEST(RandomOffsets, FollowTheirKey) {
+  EXPECT_EQ(random_offsets(50, 200, 1), random_offsets(50, 200, 1));
+  EXPECT_NE(random_offsets(50, 200, 1), random_offsets(50, 200, 2));
+}
+
+TEST(LeadingRun, EndsAtTheFirstGapWhereverItIs) {
+  for (std::size_t gap = 1; gap < 400; ++gap) {
+    Offsets offsets = dense_offsets(400);
+    offsets[gap] = 0;
+    EXPECT_EQ(leading_run(offsets), gap);
+  }
+  EXPECT_EQ(leading_run(dense_offsets(400)), 400);
+}
+
+TEST(Experiment, ADensityOfThreeQuartersIsNotRoundedToOne) {
+  const Case c = {{"op", "gather"}, {"pattern", "random"}, {"density", 0.75}, {"size", 2400}};
+  EXPECT_EQ(make_experiment(c).shape.extent, 400);
+}
+
+TEST(Experiment, ALongTraceIsSizedWithoutListingIt) {
+  const Case c = {{"op", "scatter"}, {"pattern", "UNIFORM:16:4"}, {"delta", 1}, {"count", 125e6}};
+  const Shape shape = make_experiment(c).shape;
+  EXPECT_EQ(shape.payload_bytes(), 16'000'000'000);
+  EXPECT_EQ(shape.extent, 125'000'060);
+}
+
+TEST(Budget, GivesAtLeastOneCallAndAtMostItsIterations) {
+  const Budget budget{.most_calls = 100, .most_bytes = 8000};
+  EXPECT_EQ(budget.calls(8), 100);
+  EXPECT_EQ(budget.calls(800), 10);
+  EXPECT_EQ(budget.calls(80'000), 1);
+}
+
+TEST(Roles, TheLastOfAnOddNumberSitsOut) {
+  EXPECT_EQ(roles_of(3, 5, "halves").origin, 1);
+  EXPECT_EQ(roles_of(3, 5, "neighbors").origin, 2);
+  EXPECT_EQ(roles_of(4, 5, "halves").origin, -1);
+  EXPECT_EQ(roles_of(4, 5, "neighbors").owner, -1);
+}
+
+// The remarks when `packed` has these rates at 8, 16, 32... bytes, and `datatype` has 100.
+std::vector<std::string> remarks_for(const std::vector<double>& packed) {
+  Crossovers crossovers(miniapp().schema);
+  for (std::size_t i = 0; i < packed.size(); ++i) {
+    for (const auto& [method, rate] : {std::pair{"packed", packed[i]}, {"datatype", 100}}) {
+      Result result{{{"method", method}, {"size", 8 << i}, {"link", "inter-node"}}};
+      crossovers.add({result.verify({{"bandwidth", rate_statistics({1}, rate, "B/s")}})});
+    }
+  }
+  return crossovers.remarks();
+}
+
+TEST(Crossovers, NameTheFirstSizeWithAClearLead) {
+  EXPECT_EQ(remarks_for({50, 101, 200, 300}),
+            std::vector<std::string>{"link=inter-node: packed overtakes datatype at size=32B."});
+}
+
+TEST(Crossovers, IgnoreMethodsThatRunLevel) {
+  EXPECT_EQ(remarks_for({97, 103, 96, 104}),
+            std::vector<std::string>{"link=inter-node: no method overtakes another."});
+}
+
+}  // namespace
+}  // namespace shakedown::pgas
