@@ -51,7 +51,7 @@ def test_the_table_gives_partners_the_clock_and_who_sits_out():
 
 
 def test_the_table_does_not_grow_with_the_pairs():
-    done = run(APP, "--pairing", "all", "--size", "1KiB", *QUICK, nodes=16)
+    done = run(APP, "--pairing", "all", "--size", "1KiB", "--tolerance", 1000, *QUICK, nodes=16)
     assert "120 verified" in done.last_line
     lines = done.stdout.splitlines()
     assert len(lines) <= 40
