@@ -23,6 +23,8 @@ bool kernels_use(const std::string& name) {
   return name.starts_with('_') || contains(split(text, ' '), name);
 }
 
+bool lacks_its_name(const std::string& word) { return word == "-D" || word == "-U"; }
+
 // Empty if the word is harmless.
 std::string objection(const std::string& word) {
   if (!std::all_of(word.begin(), word.end(), plain)) {
@@ -59,12 +61,13 @@ void check_build_options(const std::string& options) {
   }
   std::string word;
   for (const std::string& part : split(options, ' ')) {
-    word = (word == "-D" || word == "-U" ? word : "") + part;
+    if (!lacks_its_name(word)) word.clear();
+    word += part;
     if (const std::string why = objection(word); !why.empty()) {
       throw SharedError("--build-options: " + in_quotes(word) + " " + why);
     }
   }
-  if (word == "-D" || word == "-U") throw SharedError("--build-options: " + word + " needs a name");
+  if (lacks_its_name(word)) throw SharedError("--build-options: " + word + " needs a name");
 }
 
 }  // namespace shakedown::ocl

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
-from comparisons.harness import Comparison, Setup, Unavailable, figure_of, output_of
+from comparisons.harness import Command, Comparison, Setup, Unavailable, figure_of, output_of
 
 SOURCE_BYTES = 32_000_000
 DEFAULT_BYTES = 512 << 20
@@ -40,7 +40,7 @@ def comparisons(setup: Setup) -> Iterator[Comparison]:
     def ours(kernel: str, size: int, samples: int) -> float:
         """The mean, as both peers give."""
         flags = f"--device {device()[0]} --kernel {kernel} --size {size} --samples {samples}"
-        command = [setup.program("ocl_uncoalesced"), *flags.split()]
+        command: Command = [setup.program("ocl_uncoalesced"), *flags.split()]
         return figure_of(command, "bandwidth", "mean") / 1e9
 
     yield Comparison(
