@@ -24,13 +24,18 @@ namespace {
 // Far too many threads crash it.
 class StartUpGuard {
  public:
-  StartUpGuard() = default;
+  StartUpGuard() {
+    struct sigaction action {};
+    action.sa_handler = give_up;
+    sigaction(SIGABRT, &action, &old_on_abort_);
+    sigaction(SIGSEGV, &action, &old_on_crash_);
+  }
   StartUpGuard(const StartUpGuard&) = delete;
   StartUpGuard& operator=(const StartUpGuard&) = delete;
   ~StartUpGuard() {
     std::cout.rdbuf(old_output_);
-    std::signal(SIGABRT, old_on_abort_);
-    std::signal(SIGSEGV, old_on_crash_);
+    sigaction(SIGABRT, &old_on_abort_, nullptr);
+    sigaction(SIGSEGV, &old_on_crash_, nullptr);
   }
   std::string printed() const { return printed_.str(); }
 
@@ -45,8 +50,7 @@ class StartUpGuard {
 
   std::ostringstream printed_;
   std::streambuf* old_output_ = std::cout.rdbuf(printed_.rdbuf());
-  void (*old_on_abort_)(int) = std::signal(SIGABRT, give_up);
-  void (*old_on_crash_)(int) = std::signal(SIGSEGV, give_up);
+  struct sigaction old_on_abort_ = {}, old_on_crash_ = {};
 };
 
 #if defined(KOKKOS_ENABLE_CUDA) || defined(KOKKOS_ENABLE_HIP)
