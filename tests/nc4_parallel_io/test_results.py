@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from support.launch import SANITIZED, command_line, finish, program, run, run_json, start
+from support.launch import SANITIZED, command_line, finish, preload, program, run, run_json, start
 
 NAME = "nc4_parallel_io"
 PHASES = ["create", "define", "put", "sync", "close"]
@@ -284,7 +284,8 @@ def test_memory_does_not_grow_with_the_file(flags):
 
 def test_srun_with_cache_32(slurm, folder):
     shutil.copy(program(NAME), folder)
-    done = slurm.run(["srun", "-n", 2, f"./{NAME}", "--cache", 32], cwd=folder)
+    patient = {"LD_PRELOAD": preload("yield_when_idle")}
+    done = slurm.run(["srun", "-n", 2, f"./{NAME}", "--cache", 32], cwd=folder, env=patient)
     assert done.status == 0
     assert "2 ranks" in done.stdout
     assert done.last_line.startswith("RESULT: VERIFIED")
