@@ -183,3 +183,13 @@ def test_folders_that_link_to_themselves_are_searched_once(campaign):
     for name in ("latest", "current"):
         (campaign.folder / "results" / name).symlink_to(".")
     assert "from 1 file" in campaign.signoff(timeout=60).stdout
+
+
+def test_text_that_looks_like_a_histogram_is_kept(campaign):
+    notes = ['a":[1,2]', ":[3]"]
+    for note in notes:
+        path = campaign.launch(A | {"details": {"lengths": [1, 2.5, 1e-9], "n": [3]}}, note=note)
+        path.write_text(path.read_text().replace(": ", ":").replace(", ", ","))
+    finished, page = campaign.page()
+    assert_result(finished, "VERIFIED")
+    assert all(note in page.text for note in notes)

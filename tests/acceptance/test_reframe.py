@@ -68,3 +68,12 @@ def test_a_miniapp_that_never_starts_fails_its_check(slurm, tmp_path):
     )
     assert status != 0
     assert "0 of 1 runs" in checks["KokkosUmap"]["fail_reason"]
+
+
+def test_reruns_make_the_launches_that_a_clause_asks_for(slurm, tmp_path):
+    program("kokkos_umap")
+    contract = tmp_path / "contract.csv"
+    contract.write_text(f"{HEADER}MAP,kokkos_umap,capacity=1Ki,time_per_op,best,<=,1,s,2,\n")
+    status, _ = reframe(slurm, tmp_path, contract, "-n", "KokkosUmap", "--reruns=1")
+    assert status == 0
+    assert_result(run("signoff", "--limits", contract, tmp_path / "results"), "PASS")

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cctype>
 #include <cstring>
 #include <deque>
 #include <filesystem>
@@ -38,6 +39,22 @@ std::vector<std::string> files_under(const std::string& folder) {
   return files;
 }
 
+// Histograms can be most of a file, and take half the time to parse; signoff has no use for them.
+std::string without_number_lists(std::string_view line) {
+  constexpr std::string_view opening = "\":[";
+  const auto numeric = [](char c) { return (c >= '0' && c <= '9') || c == ',' || c == '.'; };
+  std::string kept;
+  for (std::size_t at = 0; (at = line.find(opening)) != std::string_view::npos;) {
+    // A quote after a letter is not escaped and opens no string, so it ends a key.
+    const bool key = at > 0 && std::isalpha(static_cast<unsigned char>(line[at - 1])) != 0;
+    kept += line.substr(0, at + opening.size());
+    line.remove_prefix(at + opening.size());
+    const std::size_t end = std::find_if_not(line.begin(), line.end(), numeric) - line.begin();
+    if (key && line.substr(end).starts_with(']')) line.remove_prefix(end);
+  }
+  return kept.append(line);
+}
+
 std::vector<Line> parse_lines(const std::string& block, std::size_t first_number,
                               const std::string& file_name) {
   std::vector<Line> lines;
@@ -47,7 +64,7 @@ std::vector<Line> parse_lines(const std::string& block, std::size_t first_number
     if (text.empty()) continue;
     Line& line = lines.emplace_back(Line{number, std::hash<std::string>()(text)});
     try {
-      line.record = parse_record(text);
+      line.record = parse_record(without_number_lists(text));
     } catch (const SharedError& error) {
       throw SharedError(file_name + ": " + error.what());
     } catch (const std::runtime_error& error) {
