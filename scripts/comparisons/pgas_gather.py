@@ -5,7 +5,15 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from comparisons.harness import Comparison, Setup, Unavailable, figure_of, output_of, results_of
+from comparisons.harness import (
+    Command,
+    Comparison,
+    Setup,
+    Unavailable,
+    figure_of,
+    output_of,
+    results_of,
+)
 
 MIB = 1 << 20
 SUITES = {
@@ -41,7 +49,7 @@ def spatter_traces(setup: Setup) -> tuple[Path, list[str]]:
 
 def comparisons(setup: Setup) -> Iterator[Comparison]:
     def remote_gather(flags: str) -> float:
-        command = [setup.program("pgas_gather"), "--op", "gather", "--target", "remote"]
+        command: Command = [setup.program("pgas_gather"), "--op", "gather", "--target", "remote"]
         stat = "mean" if "dense" in flags else "median"  # OSU reports total bytes over total time.
         return figure_of([*setup.mpi(), *command, *flags.split()], "bandwidth", stat) / 1e6
 
@@ -55,14 +63,14 @@ def comparisons(setup: Setup) -> Iterator[Comparison]:
 
     def our_traces() -> dict[str, float]:
         path, names = spatter_traces(setup)
-        command = [setup.program("pgas_gather"), "--target", "local", "--patterns", path]
+        command: Command = [setup.program("pgas_gather"), "--target", "local", "--patterns", path]
         results = results_of([*setup.mpi(1), *command, "--samples", RUNS, "--max-iterations", 1])
         rates = [result["metrics"]["bandwidth"]["best"] / 1e6 for result in results]
         return dict(zip(names, rates, strict=True))
 
     def spatters_traces() -> dict[str, float]:
         path, names = spatter_traces(setup)
-        command = [setup.peer("spatter", "spatter"), "-b", "serial", "-f", path]
+        command: Command = [setup.peer("spatter", "spatter"), "-b", "serial", "-f", path]
         rows = [line.split() for line in output_of([*setup.mpi(1), *command]).splitlines()]
         rates = [float(row[-1]) for row in rows if row and row[0].isdigit()]
         return dict(zip(names, rates, strict=True))
