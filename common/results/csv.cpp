@@ -21,7 +21,7 @@ std::vector<std::string> subject_keys(const Schema& schema) {
 
 std::string csv_cell(std::string_view text) {
   const bool formula = text.find_first_of("=+-@\t\r") == 0;
-  const std::string cell = (formula ? "'" : "") + std::string(text);
+  std::string cell = (formula ? "'" : "") + std::string(text);
   if (cell.find_first_of(",;\t\"\n\r") == std::string::npos) return cell;
   return '"' + replace_all(cell, "\"", "\"\"") + '"';
 }

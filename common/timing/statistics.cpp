@@ -10,7 +10,7 @@ namespace {
 
 // Every statistic is taken over the times, then turned into the metric.
 template <class Convert>
-Statistics summarise(std::vector<double>& seconds, std::string unit, std::uint64_t ops_per_sample,
+Statistics summarise(std::vector<double>& seconds, std::string&& unit, std::uint64_t ops_per_sample,
                      Convert convert) {
   const auto valid = [](double time) { return time > 0 && std::isfinite(time); };
   if (seconds.empty() || !std::all_of(seconds.begin(), seconds.end(), valid)) {

@@ -68,7 +68,6 @@ def comparisons(setup: Setup) -> list[Comparison]:
             target=1,
             floor=1,
             lower_is_better=True,
-            launches=3,
         )
 
     return [

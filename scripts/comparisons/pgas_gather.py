@@ -97,5 +97,4 @@ def comparisons(setup: Setup) -> Iterator[Comparison]:
         spatters_traces,
         target=1.3,
         floor=0.95,
-        launches=3,
     )
