@@ -59,7 +59,7 @@ std::string meaning(Outcome outcome) {
     case Outcome::incomplete:
       return "Not everything was tested, so this campaign cannot accept the machine.";
     case Outcome::fail:
-      return "Every clause was tested, and not all were met.";
+      return "At least one clause of the contract was not met.";
     case Outcome::pass:
       return "Every clause of the contract was measured, verified and met.";
     case Outcome::verified:
