@@ -33,6 +33,18 @@ Pair::Pair(mpi::World& world, const std::string& pairing)
   check(MPI_Comm_size(node, &on_node), "MPI_Comm_size");
   check(MPI_Comm_free(&node), "MPI_Comm_free");
   shares_memory_ = on_node == 2;
+
+  const auto leads_a_pair_here = [&](int rank) {
+    const Roles roles = roles_of(rank, world.ranks(), pairing);
+    const int here = world.node_of(world.rank());
+    return roles.origin == rank && world.node_of(rank) == here &&
+           world.node_of(roles.owner) == here;
+  };
+  if (!leads_a_pair_here(world.rank())) return;
+  for (int rank = 0; rank < world.ranks() && turn_after_ == MPI_PROC_NULL; ++rank) {
+    if (rank == world.rank() || !leads_a_pair_here(rank)) continue;
+    (rank < world.rank() ? turn_before_ : turn_after_) = rank;
+  }
 }
 
 Pair::~Pair() {
@@ -86,6 +98,15 @@ std::string Pair::from_owner(const std::string& text) const {
   }
   wait(request);
   return message.data();
+}
+
+void Pair::in_turn(const std::function<void()>& step) const {
+  heartbeat("MPI_Recv", turn_before_);
+  check(MPI_Recv(nullptr, 0, MPI_BYTE, turn_before_, signal_tag, MPI_COMM_WORLD, MPI_STATUS_IGNORE),
+        "MPI_Recv");
+  step();
+  heartbeat("MPI_Send", turn_after_);
+  check(MPI_Send(nullptr, 0, MPI_BYTE, turn_after_, signal_tag, MPI_COMM_WORLD), "MPI_Send");
 }
 
 }  // namespace shakedown::pgas

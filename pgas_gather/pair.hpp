@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "common/mpi/world.hpp"
@@ -41,12 +42,15 @@ class Pair {
   void await_signal() const;
   // The owner's text, on both ranks.
   std::string from_owner(const std::string& text) const;
+  // All pairs call it. The origins of those that are within one node do `step` one at a time.
+  void in_turn(const std::function<void()>& step) const;
 
  private:
   int other() const { return is_origin_ ? owner_rank : origin_rank; }
 
   Roles roles_;
   bool is_origin_, oversubscribed_, shares_memory_ = false;
+  int turn_before_ = MPI_PROC_NULL, turn_after_ = MPI_PROC_NULL;  // ranks of the world
   MPI_Comm comm_ = MPI_COMM_NULL;
 };
 

@@ -12,8 +12,12 @@ Window::Window(const Pair& pair, std::uint64_t size, Kind kind) : pair_(pair) {
   const auto allocate = kind == Kind::shared ? MPI_Win_allocate_shared : MPI_Win_allocate;
   const char* call = kind == Kind::shared ? "MPI_Win_allocate_shared" : "MPI_Win_allocate";
   double* start = nullptr;
-  heartbeat(call, pair.partner());
-  check(allocate(bytes, sizeof(double), MPI_INFO_NULL, pair.comm(), &start, &window_), call);
+  const auto create = [&] {
+    heartbeat(call, pair.partner());
+    check(allocate(bytes, sizeof(double), MPI_INFO_NULL, pair.comm(), &start, &window_), call);
+  };
+  // Open MPI 4 gives the same memory to pairs on one node that allocate at the same moment.
+  kind == Kind::rma ? pair.in_turn(create) : create();
   ask_for_huge_pages(start, bytes);
   check(MPI_Win_set_errhandler(window_, MPI_ERRORS_RETURN), "MPI_Win_set_errhandler");
   if (kind == Kind::shared) {
