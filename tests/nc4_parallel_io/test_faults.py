@@ -11,6 +11,7 @@ from support.launch import command_line, finish, is_mpich, needs_root, run, star
 
 NAME = "nc4_parallel_io"
 LAYERS = ["netcdf", "hdf5", "mpiio"]
+HIDDEN = "Open MPI hides this write's error, and the shim hides that the disk is full"
 
 
 def assert_wrong(done):
@@ -78,6 +79,8 @@ def test_keep_leaves_the_wrong_file_as_evidence(nc4, folder):
 @pytest.mark.parametrize("layer", LAYERS)
 @pytest.mark.parametrize("access", ["independent", "collective"])
 def test_a_disk_that_fills_under_one_rank_is_named(nc4, folder, layer, access):
+    if (layer, access) == ("mpiio", "collective") and not is_mpich():
+        pytest.skip(HIDDEN)
     done = nc4(layer=layer, access=access, env={"DISK_FAULT": "full", "DISK_RANK": 0})
     assert_stopped(done, folder, "the disk is full", f"layer={layer}")
 
@@ -90,7 +93,7 @@ def test_other_disk_errors_are_named_with_their_rank(nc4, folder, fault, words):
     assert_stopped(nc4(env={"DISK_FAULT": fault, "DISK_RANK": 1}), folder, words, "rank 1 on")
 
 
-@pytest.mark.skipif(not is_mpich(), reason="Open MPI hides the error from HDF5 and from us")
+@pytest.mark.skipif(not is_mpich(), reason=HIDDEN)
 @pytest.mark.parametrize("rank", [0, 1])
 def test_a_write_that_fails_in_a_metadata_flush_is_no_deadlock(nc4, folder, rank):
     done = nc4(env={"DISK_FAULT": "full_at_metadata", "DISK_RANK": rank})
@@ -131,6 +134,8 @@ def on_a_mount(options, folder, command):
     ],
 )
 def test_a_disk_that_really_fills_is_named(flags, folder, case):
+    if "workload" in case and not is_mpich():
+        pytest.skip(HIDDEN)
     arguments = flags(grid="8x2x256x256", **case)
     command = command_line(NAME, *arguments, ranks=2, shims=["nc4_disk"], env={"DISK_FREE": 2**30})
     done = on_a_mount("size=2m", folder, command)
