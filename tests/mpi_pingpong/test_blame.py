@@ -9,6 +9,7 @@ from support.launch import (
     MPIEXEC,
     finish,
     is_mpich,
+    mpich_major_version,
     needs_root,
     preload,
     program,
@@ -73,7 +74,7 @@ def test_a_node_that_only_sends_slowly_is_named_by_a_stream():
 def test_a_node_that_has_recovered_when_measured_alone_is_cleared():
     two_nodes = launch(nodes=2, COUNT=1).stderr
     messages_in_a_round = int(two_nodes.split("received ")[1].split()[0])
-    done = launch(nodes=4, SLOW_NODES=mask(2), SLOW_UNTIL=3 * messages_in_a_round)
+    done = launch(SLOW_NODES=mask(2), SLOW_UNTIL=7 * messages_in_a_round)
     assert suspects(done) == []
     assert any("fine alone" in line for line in done.records("end")[0]["remarks"])
 
@@ -99,6 +100,8 @@ def test_with_too_little_to_go_on_it_says_so(nodes, flags, lack):
 def test_a_throttled_cable_is_found_over_real_tcp(throttled, expected):
     if not is_mpich():
         pytest.skip("needs MPICH's launcher")
+    if throttled == "link" and mpich_major_version() == 5:
+        pytest.skip("MPICH 5.0 can fail in MPI_Init on this network")
     cluster = ["unshare", "-nm", Path(__file__).with_name("tcp_cluster"), throttled]
     probe = subprocess.run([*cluster, "true"], capture_output=True, text=True, check=False)
     if probe.returncode != 0:
