@@ -113,7 +113,7 @@ def test_kokkos_help_is_shown_in_place_of_a_run():
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two CPUs")
 @pytest.mark.parametrize("bind", ["false", "spread"])
 def test_only_unbound_threads_get_a_warning_and_a_label(bind):
-    env = {"OMP_PROC_BIND": bind, "OMP_PLACES": "threads"}
+    env = {"OMP_PROC_BIND": bind}  # Given OMP_PLACES, LLVM's runtime binds regardless.
     finished = run_json(APP, "--capacity", 100, env=env)
     assert finished.stderr.count("not bound") == (bind == "false")
     assert ("unbound" in finished.results[0]["labels"]) == (bind == "false")
