@@ -234,7 +234,12 @@ Fleet survey(const std::vector<Timing>& timings, int nodes, double tolerance) {
   for (;;) {
     const View view(timings, nodes, level, tolerance);
     const std::vector<double> slower = view.slower_level();
-    if (slower.empty()) return view.fleet();
+    if (slower.empty()) {
+      Fleet fleet = view.fleet();
+      // A few pairs can understate their spread so far that none is left to compare with.
+      const bool too_strict = fleet.typical.empty() && 1 + tolerance < highest_bar;
+      return too_strict ? survey(timings, nodes, 2 * tolerance) : fleet;
+    }
     const double next = level_of(slower, times);
     level = next > level ? next : low_median(slower);
   }

@@ -117,6 +117,15 @@ std::function<int(int)> leaves_of(int size) {
   return [=](int node) { return node / size; };
 }
 
+TEST(Blame, AFewUnevenPairsDoNotLeaveTheFleetWithoutOrdinaryOnes) {
+  const std::vector<Timing> timings = {{{0, 1}, 1.0}, {{0, 3}, 1.3}, {{1, 3}, 1.6},
+                                       {{0, 2}, 40},  {{1, 2}, 41},  {{2, 3}, 42}};
+  const Fleet fleet = survey(timings, 4, 0.1);
+  EXPECT_FALSE(fleet.typical.empty());
+  ASSERT_EQ(fleet.slow_nodes.size(), 1);
+  EXPECT_EQ(fleet.slow_nodes[0].node, 2);
+}
+
 TEST(Blame, AHealthyMachineHasNoSuspects) {
   for (const int nodes : {4, 5, 8, 33}) expect_for_many_seeds({.nodes = nodes}, {});
 }

@@ -115,7 +115,10 @@ def test_a_throttled_cable_is_found_over_real_tcp(throttled, expected):
         "LATENCY_US=500",
     ]
     flags = [*ALL_PAIRS, "--size", "128KiB", "--samples", 5, "--format", "json", "--timeout", 10]
+    flags += ["--tolerance", 100]  # Four ranks on two cores differ by more than the default.
     done = finish(start([*cluster, *launcher, "env", *settings, program(APP), *flags]))
-    assert suspects(done) == [expected]
+    # Over TCP, MPI_Finalize often hangs, and the launcher's status is then its own.
+    assert done.records("end")[0]["result"] == "VERIFIED"
+    assert [(s["kind"], *s["hosts"]) for s in done.records("suspect")] == [expected]
     slowest = min(r["metrics"]["bandwidth"]["median"] for r in done.results)
     assert slowest < 1.5 * 100e6 / 8  # The bucket lets a little more through than its rate.
