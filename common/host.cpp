@@ -78,6 +78,19 @@ std::uint64_t available_memory_bytes() {
   return least;
 }
 
+// Not sysconf(): on AMD processors it gives the whole socket's, of which a core reaches a part.
+Cache largest_cache_of(std::size_t cpu) {
+  Cache largest;
+  for (int index = 0;; ++index) {
+    const std::string folder =
+        fmt::format("/sys/devices/system/cpu/cpu{}/cache/index{}", cpu, index);
+    Cache cache;
+    if (!(std::ifstream(folder + "/shared_cpu_list") >> cache.users)) return largest;
+    cache.bytes = 1024 * number_in(folder + "/size").value_or(0);
+    if (cache.bytes > largest.bytes) largest = cache;
+  }
+}
+
 std::optional<int> launched_tasks() {
   return launcher_number("OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS");
 }

@@ -15,6 +15,12 @@ std::string host_name();
 // Processes that share a node each see the whole of the first two.
 std::uint64_t available_memory_bytes();
 
+struct Cache {
+  std::string users;        // the CPUs that share it, as the kernel lists them
+  std::uint64_t bytes = 0;  // 0 if the kernel lists no cache
+};
+Cache largest_cache_of(std::size_t cpu);
+
 // How many tasks srun or mpiexec says it started; nothing without a launcher.
 std::optional<int> launched_tasks();
 // This task's number among them all, and among those on its node; nothing without a launcher.

@@ -4,10 +4,10 @@
 #include <sys/mman.h>
 #include <sys/statvfs.h>
 
-#include <algorithm>
 #include <cerrno>
-#include <fstream>
 #include <system_error>
+
+#include "common/host.hpp"
 
 namespace shakedown::pgas {
 
@@ -42,12 +42,7 @@ void Buffer::Unmap::operator()(void* start) const { munmap(start, bytes); }
 
 std::uint64_t cache_bytes() {
   constexpr std::uint64_t assumed_if_unlisted = 64 << 20;
-  std::uint64_t largest = 0, kib = 0;
-  for (int i = 0;
-       std::ifstream(fmt::format("/sys/devices/system/cpu/cpu0/cache/index{}/size", i)) >> kib;
-       ++i) {
-    largest = std::max(largest, kib * 1024);
-  }
+  const std::uint64_t largest = largest_cache_of(0).bytes;
   return largest != 0 ? largest : assumed_if_unlisted;
 }
 
