@@ -1,0 +1,1 @@
+shakedown_end_to_end_tests()
