@@ -1,6 +1,5 @@
 """signoff on a million results, against its budgets of time and memory."""
 
-import functools
 import json
 import os
 import random
@@ -18,9 +17,11 @@ MAP-2,kokkos_umap,table=flat keys=near capacity=1Ki:{SIZES}Ki:1Ki,time_per_op,wo
 """
 
 
-@functools.cache
 def campaign(setup: Setup, nodes: int) -> Path:
     """A real run's records, repeated with noise in a file for each node and launch."""
+    folder = setup.scratch / f"campaign-{nodes}"
+    if folder.exists():  # Every launch, of either build, reads the same files.
+        return folder
     flags = ["--table=flat", "--keys=near", f"--capacity=1Ki:{SIZES}Ki:1Ki", "--format=json"]
     lines = output_of([setup.program("kokkos_umap"), *flags]).splitlines()
     noise = random.Random(1)
@@ -33,7 +34,6 @@ def campaign(setup: Setup, nodes: int) -> Path:
             for metric in record["metrics"].values():
                 metric["median"] *= noise.uniform(0.98, 1.02)
         variants.append("".join(json.dumps(r, separators=(",", ":")) + "\n" for r in records))
-    folder = setup.scratch / f"campaign-{nodes}"
     folder.mkdir()
     (folder / "contract.csv").write_text(CONTRACT)
     for node in range(nodes):
@@ -68,6 +68,7 @@ def comparisons(setup: Setup) -> list[Comparison]:
             target=1,
             floor=1,
             lower_is_better=True,
+            ours_name=name,
         )
 
     return [

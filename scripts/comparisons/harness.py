@@ -1,7 +1,9 @@
-"""Measures one of our figures against a peer's: interleaved launches, and the ratio of medians."""
+"""Measures one of our figures against a peer's or another build's, as the ratio of medians."""
 
 import json
+import math
 import os
+import random
 import statistics
 import subprocess
 from collections.abc import Callable, Mapping, Sequence
@@ -12,6 +14,12 @@ from typing import Any
 Command = Sequence[str | int | Path]
 # One launch's figure, or a figure for each of several named cases.
 Figures = float | Mapping[str, float]
+Launch = Callable[[], Figures]
+
+# Between two builds:
+FALSE_ALARMS = 0.01  # how often noise alone may make a side look slower
+LEAST_CHANGE = 0.03
+LEAST_LAUNCHES = 9  # With fewer, the rank test could never single out one of 30 cases.
 
 
 class Unavailable(Exception):
@@ -57,13 +65,20 @@ class Comparison:
     """
 
     name: str
-    ours: Callable[[], Figures]
-    peer: Callable[[], Figures]
+    ours: Launch
+    peer: Launch
     unit: str
     target: float
     lower_is_better: bool = False
     launches: int = 5
     floor: float = 0
+    ours_name: str = ""  # what our side is; comparisons that share a side give it the same name
+    peer_name: str = ""  # only where the peer is a miniapp of ours too
+
+    def own_sides(self) -> dict[str, Launch]:
+        """By name, the sides that depend on the build."""
+        sides = {self.ours_name or self.name: self.ours}
+        return sides | ({self.peer_name: self.peer} if self.peer_name else {})
 
 
 def output_of(command: Command, env: Mapping[str, str] | None = None) -> str:
@@ -100,27 +115,34 @@ def figure_of(
     return float(result["metrics"][metric][stat])
 
 
-def measure(comparison: Comparison, launches: int) -> bool:
-    """Prints the figures, and returns whether the target was met."""
-    ours: dict[str, list[float]] = {}
-    peer: dict[str, list[float]] = {}
-    sides = [(comparison.ours, ours), (comparison.peer, peer)]
+def sample(sides: Sequence[Launch], launches: int) -> list[dict[str, list[float]]]:
+    """Each side's figures, by case. Shuffled, so that no rhythm of the machine favours a side."""
+    kept: list[dict[str, list[float]]] = [{} for _ in sides]
     for _ in range(launches):
-        for launch, kept in sides:
-            figures = launch()
+        for side in random.sample(range(len(sides)), len(sides)):
+            figures = sides[side]()
             for case, figure in (
                 figures if isinstance(figures, Mapping) else {"": figures}
             ).items():
-                kept.setdefault(case, []).append(figure)
-        sides.reverse()  # Neither side always runs first.
+                kept[side].setdefault(case, []).append(figure)
+    return kept
 
-    def spread(values: list[float]) -> str:
-        return f"{statistics.median(values):.4g} ({min(values):.4g} to {max(values):.4g})"
 
+def spread(values: Sequence[float]) -> str:
+    return f"{statistics.median(values):.4g} ({min(values):.4g} to {max(values):.4g})"
+
+
+def advantage(ours: Sequence[float], theirs: Sequence[float], lower_is_better: bool) -> float:
+    ratio = statistics.median(ours) / statistics.median(theirs)
+    return 1 / ratio if lower_is_better else ratio
+
+
+def measure(comparison: Comparison, launches: int) -> bool:
+    """Prints the figures, and returns whether the target was met."""
+    ours, peer = sample([comparison.ours, comparison.peer], launches)
     ratios = []
     for case, values in ours.items():
-        ratio = statistics.median(values) / statistics.median(peer[case])
-        ratios.append(1 / ratio if comparison.lower_is_better else ratio)
+        ratios.append(advantage(values, peer[case], comparison.lower_is_better))
         print(
             f"  {case + ': ' if case else ''}ours {spread(values)}, "
             f"peer {spread(peer[case])} {comparison.unit}: {ratios[-1]:.2f}"
@@ -134,3 +156,37 @@ def measure(comparison: Comparison, launches: int) -> bool:
         flush=True,
     )
     return met
+
+
+def judge_change(
+    current: Sequence[float], other: Sequence[float], lower_is_better: bool, cases: int = 1
+) -> str:
+    """A one-sided Mann-Whitney test, by its normal approximation. The cases share FALSE_ALARMS."""
+    pairs = len(current) * len(other)
+    wins = sum((a > b) + (a == b) / 2 for a in current for b in other)
+    lead = pairs / 2 - wins if lower_is_better else wins - pairs / 2
+    noise = statistics.NormalDist(0, math.sqrt(pairs * (len(current) + len(other) + 1) / 12))
+    ratio = advantage(current, other, lower_is_better)
+    if noise.cdf(0.5 - abs(lead)) > FALSE_ALARMS / cases:
+        return "within noise"
+    if lead < 0 and ratio < 1 - LEAST_CHANGE:
+        return "SLOWER"
+    if lead > 0 and ratio > 1 + LEAST_CHANGE:
+        return "faster"
+    return f"within {LEAST_CHANGE:.0%}"
+
+
+def measure_change(comparison: Comparison, current: Launch, other: Launch, launches: int) -> bool:
+    """Prints one side's figures from two builds, and returns whether the current is no slower."""
+    launches = max(launches, LEAST_LAUNCHES)
+    new, old = sample([current, other], launches)
+    lower = comparison.lower_is_better
+    judgements = {case: judge_change(new[case], old[case], lower, len(new)) for case in new}
+    for case, judgement in judgements.items():
+        print(
+            f"  {case + ': ' if case else ''}current {spread(new[case])}, "
+            f"other {spread(old[case])} {comparison.unit}: "
+            f"{advantage(new[case], old[case], lower):.2f}, {judgement} in {launches} launches",
+            flush=True,
+        )
+    return "SLOWER" not in judgements.values()

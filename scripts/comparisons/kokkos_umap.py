@@ -33,16 +33,28 @@ def comparisons(setup: Setup) -> Iterator[Comparison]:
 
     bare = partial(peer, "kokkos_umap_bare")
     timing = partial(Comparison, unit="ns", lower_is_better=True)
-    yield timing("flat against Kokkos::UnorderedMap", partial(ours, "flat"), bare, target=6)
+    yield timing(
+        "flat against Kokkos::UnorderedMap",
+        partial(ours, "flat"),
+        bare,
+        target=6,
+        ours_name="flat, consecutive keys",
+    )
     for keys, kind in (("random", "random"), ("far", "consecutive")):
         yield timing(
             f"flat against the faster of TBB and libcuckoo, {kind} keys",
             partial(ours, "flat", keys),
             partial(best_rival, keys),
             target=3,
+            ours_name=f"flat, {kind} keys",
         )
     yield timing(
-        "unordered against a bare loop", partial(ours, "unordered"), bare, target=0.95, launches=9
+        "unordered against a bare loop",
+        partial(ours, "unordered"),
+        bare,
+        target=0.95,
+        launches=9,
+        ours_name="unordered, consecutive keys",
     )
     yield Comparison(
         "flat's memory against Kokkos::UnorderedMap's",
@@ -52,4 +64,6 @@ def comparisons(setup: Setup) -> Iterator[Comparison]:
         target=1 / 1.25,
         lower_is_better=True,
         launches=1,
+        ours_name="flat's memory",
+        peer_name="unordered's memory",
     )

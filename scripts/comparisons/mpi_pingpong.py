@@ -49,11 +49,21 @@ def compare(
         printed = float(output.split()[-1])  # microseconds, or MB/s
         return figure(size / (printed * 1e-6) if test == "pingpong" else printed * 1e6)
 
-    name = f"{test} at {'8 B' if small else '1 MiB'}, {pages} pages, against {OSU_PROGRAM[test]}"
+    case = f"{test} at {'8 B' if small else '1 MiB'}, {pages} pages"
+    name = f"{case}, against {OSU_PROGRAM[test]}"
     name += ", both with a deeper UCX queue" if deep_queue else ""
     unit = "us per message" if small else "MB/s"
     launches = 61 if small else 25
-    return Comparison(name, ours, osu, unit, target, lower_is_better=small, launches=launches)
+    return Comparison(
+        name,
+        ours,
+        osu,
+        unit,
+        target,
+        lower_is_better=small,
+        launches=launches,
+        ours_name=case + (", with a deeper UCX queue" if deep_queue else ""),
+    )
 
 
 def comparisons(setup: Setup) -> list[Comparison]:

@@ -64,9 +64,21 @@ def comparisons(setup: Setup) -> list[Comparison]:
     read = partial(ours, setup, "read_bandwidth")
     noisy = partial(Comparison, unit="MB/s", launches=9)
     return [
-        noisy("durable write, against IOR", write, partial(ior_write, setup), target=1.15),
+        noisy(
+            "durable write, against IOR",
+            write,
+            partial(ior_write, setup),
+            target=1.15,
+            ours_name="durable write",
+        ),
         Comparison(
-            "durable write, against the source's layout", write, partial(write, "source"), "MB/s", 3
+            "durable write, against the source's layout",
+            write,
+            partial(write, "source"),
+            "MB/s",
+            3,
+            ours_name="durable write",
+            peer_name="durable write, in the source's layout",
         ),
         # A rank of ours reads a block of each variable, and read-ahead starts afresh at each.
         noisy(
@@ -74,11 +86,13 @@ def comparisons(setup: Setup) -> list[Comparison]:
             read,
             partial(ior_cold_read, setup, 10),
             target=0.95,
+            ours_name="cold read",
         ),
         noisy(
             "cold read, against IOR in one segment",
             read,
             partial(ior_cold_read, setup, 1),
             target=0.95,
+            ours_name="cold read",
         ),
     ]

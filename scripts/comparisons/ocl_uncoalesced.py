@@ -49,6 +49,7 @@ def comparisons(setup: Setup) -> Iterator[Comparison]:
         clpeak,
         unit="GB/s",
         target=1,
+        ours_name="tuned",
     )
     launches = {SOURCE_BYTES: 80, DEFAULT_BYTES: 8}
     yield Comparison(
@@ -59,4 +60,5 @@ def comparisons(setup: Setup) -> Iterator[Comparison]:
         target=0.95,
         floor=0.95,
         launches=9,
+        ours_name="uncoalesced",
     )

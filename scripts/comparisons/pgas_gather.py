@@ -82,6 +82,8 @@ def comparisons(setup: Setup) -> Iterator[Comparison]:
             partial(random_gather, "packed", 20),
             partial(random_gather, rival, samples),
             target=target,
+            ours_name="packed, random gather of 2^20 doubles",
+            peer_name=f"{rival}, random gather of 2^20 doubles",
         )
     dense = "--pattern dense --size 1MiB --method datatype --max-mb 64MiB --samples 20"
     yield rate(
@@ -90,6 +92,7 @@ def comparisons(setup: Setup) -> Iterator[Comparison]:
         osu_get_bw,
         target=1,
         launches=9,
+        ours_name="dense datatype gather, 1 MiB",
     )
     yield rate(
         "local loops against serial Spatter",
@@ -97,4 +100,5 @@ def comparisons(setup: Setup) -> Iterator[Comparison]:
         spatters_traces,
         target=1.3,
         floor=0.95,
+        ours_name="local loops on Spatter's traces",
     )
