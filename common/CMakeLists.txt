@@ -9,17 +9,20 @@ add_custom_target(shakedown_version
   BYPRODUCTS ${version_header} VERBATIM)
 
 add_library(shakedown_common STATIC
-  driver.cpp fields.cpp host.cpp job.cpp run.cpp text.cpp version.cpp
-  arguments/axis.cpp arguments/binding.cpp arguments/command_line.cpp arguments/contract.cpp
-  arguments/plan.cpp arguments/sheet.cpp arguments/units.cpp
-  timing/clock.cpp timing/statistics.cpp timing/watchdog.cpp
-  results/csv.cpp results/grid.cpp results/json.cpp results/output.cpp results/record.cpp
-  results/report.cpp results/summary.cpp results/table.cpp results/verdict.cpp)
+  base/fields.cpp base/text.cpp base/version.cpp
+  timing/clock.cpp timing/statistics.cpp
+  arguments/axis.cpp arguments/command_line.cpp arguments/units.cpp
+  results/csv.cpp results/grid.cpp results/json.cpp results/record.cpp results/summary.cpp
+  results/table.cpp
+  contract/binding.cpp contract/contract.cpp contract/sheet.cpp contract/verdict.cpp
+  run/driver.cpp run/host.cpp run/job.cpp run/output.cpp run/plan.cpp run/report.cpp run/run.cpp
+  run/watchdog.cpp)
 add_library(shakedown::common ALIAS shakedown_common)
 add_dependencies(shakedown_common shakedown_version)
 cmake_path(GET CMAKE_CURRENT_SOURCE_DIR PARENT_PATH include_root)
 target_include_directories(shakedown_common PUBLIC ${include_root})
-set_source_files_properties(version.cpp PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
+set_source_files_properties(base/version.cpp
+  PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(shakedown_common
   PUBLIC fmt::fmt
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads Iconv::Iconv)

@@ -4,7 +4,7 @@
 #include <iterator>
 #include <map>
 
-#include "common/hash.hpp"
+#include "common/base/hash.hpp"
 #include "common/timing/clock.hpp"
 #include "common/timing/sampler.hpp"
 #include "kokkos_umap/measurement.hpp"

@@ -5,7 +5,7 @@
 #include <set>
 #include <string>
 
-#include "common/host.hpp"
+#include "common/run/host.hpp"
 
 namespace shakedown::umap {
 

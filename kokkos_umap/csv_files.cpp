@@ -5,11 +5,11 @@
 #include <cerrno>
 #include <cstring>
 
-#include "common/error.hpp"
-#include "common/host.hpp"
+#include "common/base/error.hpp"
+#include "common/base/text.hpp"
 #include "common/results/csv.hpp"
-#include "common/text.hpp"
-#include "common/timing/watchdog.hpp"
+#include "common/run/host.hpp"
+#include "common/run/watchdog.hpp"
 #include "kokkos_umap/measurement.hpp"
 
 namespace shakedown::umap {

@@ -11,8 +11,8 @@
 #include <sstream>
 #include <string_view>
 
-#include "common/error.hpp"
-#include "common/text.hpp"
+#include "common/base/error.hpp"
+#include "common/base/text.hpp"
 #include "kokkos_umap/cpus.hpp"
 #include "kokkos_umap/loops.hpp"
 

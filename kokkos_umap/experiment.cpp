@@ -7,7 +7,7 @@
 #include <map>
 
 #include "common/arguments/units.hpp"
-#include "common/error.hpp"
+#include "common/base/error.hpp"
 
 namespace shakedown::umap {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "common/fields.hpp"
+#include "common/base/fields.hpp"
 
 namespace shakedown::umap {
 

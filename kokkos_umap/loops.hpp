@@ -6,7 +6,7 @@
 #include <thread>
 #include <vector>
 
-#include "common/timing/watchdog.hpp"
+#include "common/run/watchdog.hpp"
 #include "kokkos_umap/key_stream.hpp"
 
 // Every kernel of ours is a sum over a range. Each returns when its kernel has finished.

@@ -1,7 +1,7 @@
 #include <iostream>
 #include <optional>
 
-#include "common/run.hpp"
+#include "common/run/run.hpp"
 #include "kokkos_umap/csv_files.hpp"
 #include "kokkos_umap/device.hpp"
 #include "kokkos_umap/options.hpp"

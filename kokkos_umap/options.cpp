@@ -1,6 +1,6 @@
 #include "kokkos_umap/options.hpp"
 
-#include "common/text.hpp"
+#include "common/base/text.hpp"
 #include "kokkos_umap/device.hpp"
 #include "kokkos_umap/experiment.hpp"
 

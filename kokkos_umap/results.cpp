@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "common/arguments/units.hpp"
-#include "common/error.hpp"
-#include "common/hash.hpp"
-#include "common/host.hpp"
+#include "common/base/error.hpp"
+#include "common/base/hash.hpp"
+#include "common/run/host.hpp"
 #include "kokkos_umap/measurement.hpp"
 
 namespace shakedown::umap {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "common/run.hpp"
+#include "common/run/run.hpp"
 #include "kokkos_umap/device.hpp"
 
 namespace shakedown::umap {

@@ -1,6 +1,6 @@
 #include "mpi_pingpong/benchmark.hpp"
 
-#include "common/hash.hpp"
+#include "common/base/hash.hpp"
 #include "common/timing/clock.hpp"
 
 namespace shakedown::pingpong {

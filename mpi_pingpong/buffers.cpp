@@ -9,7 +9,7 @@
 #include <string>
 #include <system_error>
 
-#include "common/timing/watchdog.hpp"
+#include "common/run/watchdog.hpp"
 
 namespace shakedown::pingpong {
 namespace {

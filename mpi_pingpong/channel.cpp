@@ -5,7 +5,7 @@
 #include <climits>
 
 #include "common/mpi/world.hpp"
-#include "common/timing/watchdog.hpp"
+#include "common/run/watchdog.hpp"
 
 namespace shakedown::pingpong {
 namespace {

@@ -1,9 +1,9 @@
 #include "mpi_pingpong/options.hpp"
 
 #include "common/arguments/units.hpp"
-#include "common/error.hpp"
+#include "common/base/error.hpp"
+#include "common/base/text.hpp"
 #include "common/mpi/world.hpp"
-#include "common/text.hpp"
 
 namespace shakedown::pingpong {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "common/hash.hpp"
+#include "common/base/hash.hpp"
 
 namespace shakedown::pingpong {
 namespace {

@@ -4,8 +4,8 @@
 #include <array>
 #include <cstring>
 
-#include "common/hash.hpp"
-#include "common/timing/watchdog.hpp"
+#include "common/base/hash.hpp"
+#include "common/run/watchdog.hpp"
 #include "mpi_pingpong/plan.hpp"
 
 namespace shakedown::pingpong {

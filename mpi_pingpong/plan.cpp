@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "common/error.hpp"
+#include "common/base/error.hpp"
 #include "mpi_pingpong/pairing.hpp"
 
 namespace shakedown::pingpong {

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "common/miniapp.hpp"
+#include "common/run/miniapp.hpp"
 
 namespace shakedown::pingpong {
 

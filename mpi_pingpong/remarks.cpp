@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "common/arguments/units.hpp"
-#include "common/text.hpp"
+#include "common/base/text.hpp"
 #include "common/timing/clock.hpp"
 #include "mpi_pingpong/blame.hpp"
 #include "mpi_pingpong/pairing.hpp"

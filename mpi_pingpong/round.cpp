@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "common/hash.hpp"
-#include "common/timing/watchdog.hpp"
+#include "common/base/hash.hpp"
+#include "common/run/watchdog.hpp"
 #include "mpi_pingpong/benchmark.hpp"
 #include "mpi_pingpong/figures.hpp"
 #include "mpi_pingpong/pacing.hpp"

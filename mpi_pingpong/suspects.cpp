@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "common/arguments/units.hpp"
-#include "common/text.hpp"
-#include "common/timing/watchdog.hpp"
+#include "common/base/text.hpp"
+#include "common/run/watchdog.hpp"
 #include "mpi_pingpong/options.hpp"
 
 namespace shakedown::pingpong {

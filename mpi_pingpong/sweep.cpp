@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "common/arguments/units.hpp"
-#include "common/error.hpp"
-#include "common/hash.hpp"
-#include "common/host.hpp"
+#include "common/base/error.hpp"
+#include "common/base/hash.hpp"
+#include "common/run/host.hpp"
 #include "mpi_pingpong/options.hpp"
 #include "mpi_pingpong/remarks.hpp"
 #include "mpi_pingpong/round.hpp"

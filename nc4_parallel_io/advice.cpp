@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "common/arguments/units.hpp"
-#include "common/text.hpp"
+#include "common/base/text.hpp"
 #include "nc4_parallel_io/options.hpp"
 
 namespace shakedown::nc4 {

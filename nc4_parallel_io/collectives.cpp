@@ -1,7 +1,7 @@
 #include "nc4_parallel_io/collectives.hpp"
 
 #include "common/mpi/world.hpp"
-#include "common/timing/watchdog.hpp"
+#include "common/run/watchdog.hpp"
 
 namespace shakedown::nc4 {
 namespace {

@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "common/arguments/units.hpp"
-#include "common/error.hpp"
+#include "common/base/error.hpp"
 
 namespace shakedown::nc4 {
 namespace {

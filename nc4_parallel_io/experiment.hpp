@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "common/fields.hpp"
+#include "common/base/fields.hpp"
 #include "nc4_parallel_io/decomposition.hpp"
 #include "nc4_parallel_io/hints.hpp"
 

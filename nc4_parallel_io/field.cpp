@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <bit>
 
-#include "common/hash.hpp"
-#include "common/text.hpp"
-#include "common/timing/watchdog.hpp"
+#include "common/base/hash.hpp"
+#include "common/base/text.hpp"
+#include "common/run/watchdog.hpp"
 
 namespace shakedown::nc4 {
 namespace {

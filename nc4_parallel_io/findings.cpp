@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "common/text.hpp"
+#include "common/base/text.hpp"
 #include "nc4_parallel_io/storage.hpp"
 
 namespace shakedown::nc4 {

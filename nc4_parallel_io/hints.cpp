@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "common/arguments/axis.hpp"
-#include "common/error.hpp"
-#include "common/text.hpp"
+#include "common/base/error.hpp"
+#include "common/base/text.hpp"
 
 namespace shakedown::nc4 {
 namespace {

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "common/fields.hpp"
+#include "common/base/fields.hpp"
 
 namespace shakedown::nc4 {
 

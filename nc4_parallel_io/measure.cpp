@@ -6,9 +6,9 @@
 #include <cerrno>
 #include <cstdio>
 
-#include "common/hash.hpp"
-#include "common/text.hpp"
-#include "common/timing/watchdog.hpp"
+#include "common/base/hash.hpp"
+#include "common/base/text.hpp"
+#include "common/run/watchdog.hpp"
 #include "nc4_parallel_io/advice.hpp"
 #include "nc4_parallel_io/benchmark.hpp"
 #include "nc4_parallel_io/collectives.hpp"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/miniapp.hpp"
+#include "common/run/miniapp.hpp"
 
 namespace shakedown::nc4 {
 

@@ -13,8 +13,8 @@
 #include <stdexcept>
 #include <vector>
 
-#include "common/text.hpp"
-#include "common/timing/watchdog.hpp"
+#include "common/base/text.hpp"
+#include "common/run/watchdog.hpp"
 
 namespace shakedown::nc4 {
 namespace {

@@ -7,7 +7,7 @@
 #include <tuple>
 #include <utility>
 
-#include "common/timing/watchdog.hpp"
+#include "common/run/watchdog.hpp"
 #include "nc4_parallel_io/storage.hpp"
 
 namespace shakedown::nc4 {

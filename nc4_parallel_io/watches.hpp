@@ -5,7 +5,7 @@
 #include <string>
 #include <thread>
 
-#include "common/run.hpp"
+#include "common/run/run.hpp"
 
 // What a thread can see of a write while the main thread is inside a library.
 namespace shakedown::nc4 {

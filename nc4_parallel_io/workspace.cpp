@@ -11,9 +11,9 @@
 #include <random>
 
 #include "common/arguments/units.hpp"
-#include "common/host.hpp"
-#include "common/text.hpp"
-#include "common/timing/watchdog.hpp"
+#include "common/base/text.hpp"
+#include "common/run/host.hpp"
+#include "common/run/watchdog.hpp"
 #include "nc4_parallel_io/collectives.hpp"
 #include "nc4_parallel_io/experiment.hpp"
 #include "nc4_parallel_io/storage.hpp"

@@ -6,8 +6,8 @@
 #include <map>
 #include <numeric>
 
-#include "common/hash.hpp"
-#include "common/timing/watchdog.hpp"
+#include "common/base/hash.hpp"
+#include "common/run/watchdog.hpp"
 
 namespace shakedown::ocl {
 namespace {

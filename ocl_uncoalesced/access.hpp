@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "common/fields.hpp"
+#include "common/base/fields.hpp"
 
 // Which floats each work-item reads, what they hold, and so what it must sum to. No OpenCL here.
 namespace shakedown::ocl {

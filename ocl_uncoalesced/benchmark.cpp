@@ -6,7 +6,7 @@
 #include <limits>
 #include <random>
 
-#include "common/hash.hpp"
+#include "common/base/hash.hpp"
 #include "common/timing/clock.hpp"
 #include "common/timing/sampler.hpp"
 #include "common/timing/statistics.hpp"

@@ -5,8 +5,8 @@
 #include <functional>
 #include <map>
 
-#include "common/error.hpp"
-#include "common/text.hpp"
+#include "common/base/error.hpp"
+#include "common/base/text.hpp"
 #include "ocl_uncoalesced/kernels/sources.hpp"
 
 namespace shakedown::ocl {

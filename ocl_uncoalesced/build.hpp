@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "common/fields.hpp"
+#include "common/base/fields.hpp"
 
 // What the `build` and `build_options` axes ask of the device's compiler.
 namespace shakedown::ocl {

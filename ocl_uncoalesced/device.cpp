@@ -8,8 +8,8 @@
 #include <map>
 
 #include "common/arguments/units.hpp"
-#include "common/error.hpp"
-#include "common/host.hpp"
+#include "common/base/error.hpp"
+#include "common/run/host.hpp"
 
 namespace shakedown::ocl {
 namespace {

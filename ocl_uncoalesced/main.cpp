@@ -1,4 +1,4 @@
-#include "common/run.hpp"
+#include "common/run/run.hpp"
 #include "ocl_uncoalesced/options.hpp"
 #include "ocl_uncoalesced/screen.hpp"
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <type_traits>
 
-#include "common/timing/watchdog.hpp"
+#include "common/run/watchdog.hpp"
 
 // Checked calls and owned handles.
 namespace shakedown::ocl {

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "common/arguments/units.hpp"
-#include "common/error.hpp"
-#include "common/text.hpp"
+#include "common/base/error.hpp"
+#include "common/base/text.hpp"
 #include "ocl_uncoalesced/access.hpp"
 #include "ocl_uncoalesced/build.hpp"
 #include "ocl_uncoalesced/platforms.hpp"

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "common/miniapp.hpp"
+#include "common/run/miniapp.hpp"
 
 namespace shakedown::ocl {
 

@@ -6,9 +6,9 @@
 #include <array>
 
 #include "common/arguments/units.hpp"
-#include "common/error.hpp"
-#include "common/host.hpp"
-#include "common/text.hpp"
+#include "common/base/error.hpp"
+#include "common/base/text.hpp"
+#include "common/run/host.hpp"
 #include "ocl_uncoalesced/opencl.hpp"
 
 namespace shakedown::ocl {

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-#include "common/text.hpp"
+#include "common/base/text.hpp"
 
 namespace shakedown::ocl {
 

@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include "common/arguments/units.hpp"
-#include "common/error.hpp"
-#include "common/host.hpp"
-#include "common/results/output.hpp"
-#include "common/text.hpp"
+#include "common/base/error.hpp"
+#include "common/base/text.hpp"
+#include "common/run/host.hpp"
+#include "common/run/output.hpp"
 #include "ocl_uncoalesced/benchmark.hpp"
 #include "ocl_uncoalesced/options.hpp"
 #include "ocl_uncoalesced/platforms.hpp"

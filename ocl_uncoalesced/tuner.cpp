@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "common/text.hpp"
+#include "common/base/text.hpp"
 #include "common/timing/clock.hpp"
 #include "common/timing/statistics.hpp"
 

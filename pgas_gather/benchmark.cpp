@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "common/hash.hpp"
+#include "common/base/hash.hpp"
 #include "common/timing/clock.hpp"
 #include "common/timing/sampler.hpp"
 #include "pgas_gather/methods/method.hpp"

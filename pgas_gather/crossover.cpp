@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "common/text.hpp"
+#include "common/base/text.hpp"
 
 namespace shakedown::pgas {
 namespace {

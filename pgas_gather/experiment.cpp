@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "common/arguments/units.hpp"
-#include "common/error.hpp"
+#include "common/base/error.hpp"
 
 namespace shakedown::pgas {
 namespace {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "common/miniapp.hpp"
+#include "common/run/miniapp.hpp"
 #include "pgas_gather/patterns/spatter.hpp"
 
 namespace shakedown::pgas {

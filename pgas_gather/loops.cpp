@@ -8,8 +8,8 @@
 #include <immintrin.h>
 #endif
 
+#include "common/run/watchdog.hpp"
 #include "common/timing/clock.hpp"
-#include "common/timing/watchdog.hpp"
 
 namespace shakedown::pgas {
 namespace {

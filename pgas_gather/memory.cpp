@@ -7,7 +7,7 @@
 #include <cerrno>
 #include <system_error>
 
-#include "common/host.hpp"
+#include "common/run/host.hpp"
 
 namespace shakedown::pgas {
 

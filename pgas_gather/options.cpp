@@ -2,13 +2,13 @@
 
 #include <fmt/core.h>
 
-#include "common/arguments/sheet.hpp"
-#include "common/error.hpp"
-#include "common/host.hpp"
+#include "common/base/error.hpp"
+#include "common/base/text.hpp"
+#include "common/contract/sheet.hpp"
 #include "common/mpi/world.hpp"
-#include "common/results/output.hpp"
-#include "common/text.hpp"
-#include "common/timing/watchdog.hpp"
+#include "common/run/host.hpp"
+#include "common/run/output.hpp"
+#include "common/run/watchdog.hpp"
 #include "pgas_gather/experiment.hpp"
 #include "pgas_gather/patterns/spatter_file.hpp"
 

@@ -3,7 +3,7 @@
 #include <array>
 #include <thread>
 
-#include "common/timing/watchdog.hpp"
+#include "common/run/watchdog.hpp"
 
 namespace shakedown::pgas {
 

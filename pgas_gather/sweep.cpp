@@ -5,10 +5,10 @@
 #include <map>
 
 #include "common/arguments/units.hpp"
-#include "common/hash.hpp"
-#include "common/host.hpp"
+#include "common/base/hash.hpp"
+#include "common/run/host.hpp"
+#include "common/run/watchdog.hpp"
 #include "common/timing/clock.hpp"
-#include "common/timing/watchdog.hpp"
 #include "pgas_gather/benchmark.hpp"
 #include "pgas_gather/crossover.hpp"
 #include "pgas_gather/memory.hpp"

@@ -4,7 +4,7 @@
 
 #include <bit>
 
-#include "common/timing/watchdog.hpp"
+#include "common/run/watchdog.hpp"
 
 namespace shakedown::pgas {
 namespace {

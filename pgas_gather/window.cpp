@@ -1,6 +1,6 @@
 #include "pgas_gather/window.hpp"
 
-#include "common/timing/watchdog.hpp"
+#include "common/run/watchdog.hpp"
 
 namespace shakedown::pgas {
 

@@ -6,9 +6,9 @@
 #include "acceptance/signoff/campaign/record_stream.hpp"
 #include "acceptance/signoff/judging/coverage.hpp"
 #include "acceptance/signoff/sha256.hpp"
-#include "common/host.hpp"
-#include "common/results/verdict.hpp"
-#include "common/text.hpp"
+#include "common/base/text.hpp"
+#include "common/contract/verdict.hpp"
+#include "common/run/host.hpp"
 
 namespace shakedown::signoff {
 namespace {

@@ -5,8 +5,8 @@
 #include "acceptance/signoff/report/output_file.hpp"
 #include "acceptance/signoff/report/page.hpp"
 #include "acceptance/signoff/report/terminal.hpp"
-#include "common/results/output.hpp"
-#include "common/text.hpp"
+#include "common/base/text.hpp"
+#include "common/run/output.hpp"
 
 namespace shakedown::signoff {
 namespace {

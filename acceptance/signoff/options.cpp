@@ -3,9 +3,9 @@
 #include <CLI/CLI.hpp>
 #include <filesystem>
 
-#include "common/error.hpp"
-#include "common/text.hpp"
-#include "common/version.hpp"
+#include "common/base/error.hpp"
+#include "common/base/text.hpp"
+#include "common/base/version.hpp"
 
 namespace shakedown::signoff {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "common/miniapp.hpp"
+#include "common/run/miniapp.hpp"
 
 namespace shakedown::signoff {
 

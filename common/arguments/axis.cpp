@@ -6,8 +6,8 @@
 #include <set>
 
 #include "common/arguments/units.hpp"
-#include "common/error.hpp"
-#include "common/text.hpp"
+#include "common/base/error.hpp"
+#include "common/base/text.hpp"
 
 namespace shakedown {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "common/fields.hpp"
+#include "common/base/fields.hpp"
 
 namespace shakedown {
 

@@ -5,9 +5,9 @@
 #include <CLI/CLI.hpp>
 
 #include "common/arguments/units.hpp"
-#include "common/error.hpp"
-#include "common/text.hpp"
-#include "common/version.hpp"
+#include "common/base/error.hpp"
+#include "common/base/text.hpp"
+#include "common/base/version.hpp"
 
 namespace shakedown {
 namespace {

@@ -7,8 +7,8 @@
 #include <map>
 #include <optional>
 
-#include "common/error.hpp"
-#include "common/text.hpp"
+#include "common/base/error.hpp"
+#include "common/base/text.hpp"
 
 namespace shakedown {
 namespace {

@@ -4,8 +4,8 @@
 #include <thread>
 
 #include "common/mpi/world.hpp"
+#include "common/run/watchdog.hpp"
 #include "common/timing/clock.hpp"
-#include "common/timing/watchdog.hpp"
 
 namespace shakedown::mpi {
 namespace {

@@ -9,9 +9,9 @@
 #include <optional>
 #include <thread>
 
-#include "common/error.hpp"
-#include "common/text.hpp"
-#include "common/timing/watchdog.hpp"
+#include "common/base/error.hpp"
+#include "common/base/text.hpp"
+#include "common/run/watchdog.hpp"
 
 namespace shakedown::mpi {
 namespace {

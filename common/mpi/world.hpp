@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "common/run.hpp"
+#include "common/run/run.hpp"
 
 namespace shakedown::mpi {
 

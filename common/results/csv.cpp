@@ -1,6 +1,6 @@
 #include "common/results/csv.hpp"
 
-#include "common/text.hpp"
+#include "common/base/text.hpp"
 
 namespace shakedown {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "common/text.hpp"
+#include "common/base/text.hpp"
 
 namespace shakedown {
 namespace {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "common/arguments/axis.hpp"
-#include "common/fields.hpp"
+#include "common/base/fields.hpp"
 #include "common/timing/statistics.hpp"
 
 // The records of a result file. docs/results.md defines them.

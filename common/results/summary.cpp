@@ -1,7 +1,7 @@
 #include "common/results/summary.hpp"
 
 #include "common/arguments/units.hpp"
-#include "common/text.hpp"
+#include "common/base/text.hpp"
 
 namespace shakedown {
 namespace {

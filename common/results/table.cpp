@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "common/arguments/units.hpp"
+#include "common/base/text.hpp"
 #include "common/results/grid.hpp"
 #include "common/results/summary.hpp"
-#include "common/text.hpp"
 
 namespace shakedown {
 namespace {

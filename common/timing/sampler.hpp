@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <vector>
 
-#include "common/timing/watchdog.hpp"
+#include "common/run/watchdog.hpp"
 
 namespace shakedown {
 

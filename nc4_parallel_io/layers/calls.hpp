@@ -3,7 +3,7 @@
 #include <mpi.h>
 #include <netcdf.h>
 
-#include "common/run.hpp"
+#include "common/run/run.hpp"
 
 // Library calls that are named to the watchdog, and checked. `name` must be a string literal.
 namespace shakedown::nc4 {

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 
+#include "common/base/text.hpp"
 #include "common/mpi/world.hpp"
-#include "common/text.hpp"
 #include "nc4_parallel_io/layers/calls.hpp"
 
 namespace shakedown::nc4 {

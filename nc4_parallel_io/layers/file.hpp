@@ -6,7 +6,7 @@
 #include <memory>
 #include <string>
 
-#include "common/run.hpp"
+#include "common/run/run.hpp"
 #include "nc4_parallel_io/experiment.hpp"
 #include "nc4_parallel_io/field.hpp"
 

@@ -1,6 +1,6 @@
 #include <utility>
 
-#include "common/timing/watchdog.hpp"
+#include "common/run/watchdog.hpp"
 #include "pgas_gather/methods/method.hpp"
 #include "pgas_gather/window.hpp"
 

@@ -1,4 +1,4 @@
-#include "common/timing/watchdog.hpp"
+#include "common/run/watchdog.hpp"
 #include "pgas_gather/loops.hpp"
 #include "pgas_gather/methods/method.hpp"
 #include "pgas_gather/window.hpp"

@@ -1,7 +1,7 @@
 #include <cmath>
 
+#include "common/run/watchdog.hpp"
 #include "common/timing/clock.hpp"
-#include "common/timing/watchdog.hpp"
 #include "pgas_gather/methods/method.hpp"
 #include "pgas_gather/window.hpp"
 

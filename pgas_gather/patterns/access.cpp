@@ -3,8 +3,8 @@
 #include <numeric>
 #include <tuple>
 
-#include "common/hash.hpp"
-#include "common/timing/watchdog.hpp"
+#include "common/base/hash.hpp"
+#include "common/run/watchdog.hpp"
 
 namespace shakedown::pgas {
 namespace {

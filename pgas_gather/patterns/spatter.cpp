@@ -4,8 +4,8 @@
 
 #include <charconv>
 
-#include "common/error.hpp"
-#include "common/text.hpp"
+#include "common/base/error.hpp"
+#include "common/base/text.hpp"
 
 namespace shakedown::pgas {
 namespace {

@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 
 #include "common/arguments/axis.hpp"
-#include "common/error.hpp"
-#include "common/text.hpp"
+#include "common/base/error.hpp"
+#include "common/base/text.hpp"
 #include "pgas_gather/patterns/spatter.hpp"
 
 namespace shakedown::pgas {

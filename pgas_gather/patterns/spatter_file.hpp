@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "common/fields.hpp"
+#include "common/base/fields.hpp"
 
 namespace shakedown::pgas {
 

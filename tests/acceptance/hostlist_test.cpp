@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-#include "common/error.hpp"
+#include "common/base/error.hpp"
 
 namespace shakedown::signoff {
 namespace {

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "common/text.hpp"
+#include "common/base/text.hpp"
 #include "tests/common/fixtures.hpp"
 
 namespace shakedown {

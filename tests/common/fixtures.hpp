@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "common/arguments/contract.hpp"
-#include "common/error.hpp"
+#include "common/base/error.hpp"
+#include "common/contract/contract.hpp"
 
 namespace shakedown {
 

@@ -5,7 +5,7 @@
 
 #include <cmath>
 
-#include "common/text.hpp"
+#include "common/base/text.hpp"
 #include "tests/common/fixtures.hpp"
 
 namespace shakedown {

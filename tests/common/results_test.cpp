@@ -2,10 +2,10 @@
 
 #include <numeric>
 
+#include "common/base/text.hpp"
+#include "common/contract/verdict.hpp"
 #include "common/results/json.hpp"
 #include "common/results/summary.hpp"
-#include "common/results/verdict.hpp"
-#include "common/text.hpp"
 #include "tests/common/fixtures.hpp"
 
 namespace shakedown {

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "common/error.hpp"
+#include "common/base/error.hpp"
 
 namespace shakedown::umap {
 namespace {

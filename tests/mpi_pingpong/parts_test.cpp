@@ -4,7 +4,7 @@
 #include <set>
 #include <sstream>
 
-#include "common/error.hpp"
+#include "common/base/error.hpp"
 #include "mpi_pingpong/buffers.hpp"
 #include "mpi_pingpong/pairing.hpp"
 #include "mpi_pingpong/payload.hpp"

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <set>
 
-#include "common/error.hpp"
+#include "common/base/error.hpp"
 #include "ocl_uncoalesced/benchmark.hpp"
 #include "ocl_uncoalesced/tuner.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "common/error.hpp"
+#include "common/base/error.hpp"
 #include "pgas_gather/crossover.hpp"
 #include "pgas_gather/experiment.hpp"
 #include "pgas_gather/options.hpp"

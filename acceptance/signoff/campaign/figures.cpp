@@ -1,6 +1,6 @@
 #include "acceptance/signoff/campaign/figures.hpp"
 
-#include "common/text.hpp"
+#include "common/base/text.hpp"
 
 namespace shakedown::signoff {
 namespace {

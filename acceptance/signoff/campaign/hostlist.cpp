@@ -5,10 +5,10 @@
 #include <cctype>
 #include <filesystem>
 
-#include "common/arguments/sheet.hpp"
-#include "common/error.hpp"
-#include "common/host.hpp"
-#include "common/text.hpp"
+#include "common/base/error.hpp"
+#include "common/base/text.hpp"
+#include "common/contract/sheet.hpp"
+#include "common/run/host.hpp"
 
 namespace shakedown::signoff {
 namespace {

@@ -7,9 +7,9 @@
 #include <utility>
 
 #include "acceptance/signoff/campaign/record_stream.hpp"
-#include "common/error.hpp"
-#include "common/results/verdict.hpp"
-#include "common/text.hpp"
+#include "common/base/error.hpp"
+#include "common/base/text.hpp"
+#include "common/contract/verdict.hpp"
 
 namespace shakedown::signoff {
 namespace {

@@ -10,8 +10,8 @@
 #include <future>
 #include <set>
 
-#include "common/error.hpp"
-#include "common/text.hpp"
+#include "common/base/error.hpp"
+#include "common/base/text.hpp"
 
 namespace shakedown::signoff {
 namespace {

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "acceptance/signoff/campaign/figures.hpp"
-#include "common/text.hpp"
+#include "common/base/text.hpp"
 
 namespace shakedown::signoff {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "common/text.hpp"
+#include "common/base/text.hpp"
 
 namespace shakedown::signoff {
 namespace {

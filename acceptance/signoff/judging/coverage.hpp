@@ -6,7 +6,7 @@
 
 #include "acceptance/signoff/campaign/figures.hpp"
 #include "acceptance/signoff/campaign/hostlist.hpp"
-#include "common/arguments/contract.hpp"
+#include "common/contract/contract.hpp"
 
 // Whether enough was measured for a clause to pass.
 namespace shakedown::signoff {

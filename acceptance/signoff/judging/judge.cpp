@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "acceptance/signoff/judging/coverage.hpp"
-#include "common/results/verdict.hpp"
-#include "common/text.hpp"
+#include "common/base/text.hpp"
+#include "common/contract/verdict.hpp"
 
 namespace shakedown::signoff {
 namespace {

@@ -8,7 +8,7 @@
 #include "acceptance/signoff/campaign/figures.hpp"
 #include "acceptance/signoff/campaign/hostlist.hpp"
 #include "acceptance/signoff/judging/blame.hpp"
-#include "common/arguments/contract.hpp"
+#include "common/contract/contract.hpp"
 
 namespace shakedown::signoff {
 

@@ -4,7 +4,7 @@
 
 #include "acceptance/signoff/report/curves.hpp"
 #include "acceptance/signoff/report/fleet.hpp"
-#include "common/text.hpp"
+#include "common/base/text.hpp"
 
 namespace shakedown::signoff {
 namespace {

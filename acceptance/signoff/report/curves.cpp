@@ -5,7 +5,7 @@
 #include <span>
 
 #include "acceptance/signoff/report/wording.hpp"
-#include "common/text.hpp"
+#include "common/base/text.hpp"
 
 namespace shakedown::signoff {
 namespace {

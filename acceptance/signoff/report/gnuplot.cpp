@@ -12,8 +12,8 @@
 #include <system_error>
 #include <thread>
 
-#include "common/results/output.hpp"
-#include "common/text.hpp"
+#include "common/base/text.hpp"
+#include "common/run/output.hpp"
 
 namespace shakedown::signoff {
 namespace {

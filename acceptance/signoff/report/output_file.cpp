@@ -8,10 +8,10 @@
 #include <fstream>
 #include <system_error>
 
-#include "common/arguments/contract.hpp"
-#include "common/error.hpp"
-#include "common/host.hpp"
-#include "common/results/output.hpp"
+#include "common/base/error.hpp"
+#include "common/contract/contract.hpp"
+#include "common/run/host.hpp"
+#include "common/run/output.hpp"
 
 namespace shakedown::signoff {
 namespace {

@@ -8,8 +8,8 @@
 #include "acceptance/signoff/judging/coverage.hpp"
 #include "acceptance/signoff/report/charts.hpp"
 #include "acceptance/signoff/report/wording.hpp"
-#include "common/text.hpp"
-#include "common/version.hpp"
+#include "common/base/text.hpp"
+#include "common/base/version.hpp"
 
 namespace shakedown::signoff {
 namespace {

@@ -3,12 +3,12 @@
 #include <fmt/core.h>
 
 #include "acceptance/signoff/report/wording.hpp"
+#include "common/base/text.hpp"
+#include "common/base/version.hpp"
+#include "common/contract/verdict.hpp"
 #include "common/results/csv.hpp"
 #include "common/results/grid.hpp"
 #include "common/results/json.hpp"
-#include "common/results/verdict.hpp"
-#include "common/text.hpp"
-#include "common/version.hpp"
 
 namespace shakedown::signoff {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "common/base/text.hpp"
 #include "common/results/summary.hpp"
-#include "common/text.hpp"
 
 namespace shakedown::signoff {
 

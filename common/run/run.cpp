@@ -1,13 +1,13 @@
-#include "common/run.hpp"
+#include "common/run/run.hpp"
 
 #include <fmt/core.h>
 
 #include <utility>
 
+#include "common/base/text.hpp"
 #include "common/results/json.hpp"
-#include "common/run_state.hpp"
-#include "common/text.hpp"
-#include "common/timing/watchdog.hpp"
+#include "common/run/run_state.hpp"
+#include "common/run/watchdog.hpp"
 
 namespace shakedown {
 

@@ -1,4 +1,4 @@
-#include "common/arguments/contract.hpp"
+#include "common/contract/contract.hpp"
 
 #include <fmt/core.h>
 
@@ -6,9 +6,9 @@
 #include <cmath>
 #include <map>
 
-#include "common/arguments/sheet.hpp"
-#include "common/error.hpp"
-#include "common/text.hpp"
+#include "common/base/error.hpp"
+#include "common/base/text.hpp"
+#include "common/contract/sheet.hpp"
 #include "common/timing/statistics.hpp"
 
 namespace shakedown {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/fields.hpp"
+#include "common/base/fields.hpp"
 
 namespace shakedown {
 

@@ -5,8 +5,8 @@
 #include <mutex>
 #include <string>
 
-#include "common/results/report.hpp"
-#include "common/run.hpp"
+#include "common/run/report.hpp"
+#include "common/run/run.hpp"
 
 namespace shakedown {
 

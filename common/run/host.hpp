@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "common/fields.hpp"
+#include "common/base/fields.hpp"
 
 // What this process can learn about its node and its launcher, without MPI.
 namespace shakedown {

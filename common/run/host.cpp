@@ -1,4 +1,4 @@
-#include "common/host.hpp"
+#include "common/run/host.hpp"
 
 #include <fmt/core.h>
 #include <sys/resource.h>
@@ -10,8 +10,8 @@
 #include <fstream>
 
 #include "common/arguments/units.hpp"
-#include "common/error.hpp"
-#include "common/text.hpp"
+#include "common/base/error.hpp"
+#include "common/base/text.hpp"
 
 namespace shakedown {
 namespace {

@@ -1,4 +1,4 @@
-#include "common/timing/watchdog.hpp"
+#include "common/run/watchdog.hpp"
 
 #include <semaphore.h>
 #include <unistd.h>

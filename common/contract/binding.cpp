@@ -3,9 +3,9 @@
 
 #include <set>
 
-#include "common/arguments/contract.hpp"
-#include "common/error.hpp"
-#include "common/text.hpp"
+#include "common/base/error.hpp"
+#include "common/base/text.hpp"
+#include "common/contract/contract.hpp"
 
 namespace shakedown {
 namespace {

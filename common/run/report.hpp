@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "common/arguments/plan.hpp"
-#include "common/results/output.hpp"
+#include "common/contract/verdict.hpp"
 #include "common/results/summary.hpp"
-#include "common/results/verdict.hpp"
+#include "common/run/output.hpp"
+#include "common/run/plan.hpp"
 
 namespace shakedown {
 

@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "common/arguments/contract.hpp"
+#include "common/contract/contract.hpp"
 #include "common/results/record.hpp"
 
 namespace shakedown {

@@ -1,4 +1,4 @@
-#include "common/results/output.hpp"
+#include "common/run/output.hpp"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -9,7 +9,7 @@
 #include <filesystem>
 #include <system_error>
 
-#include "common/text.hpp"
+#include "common/base/text.hpp"
 
 namespace shakedown {
 namespace {

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "common/arguments/contract.hpp"
-#include "common/miniapp.hpp"
+#include "common/contract/contract.hpp"
+#include "common/run/miniapp.hpp"
 
 namespace shakedown {
 

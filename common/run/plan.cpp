@@ -1,11 +1,11 @@
-#include "common/arguments/plan.hpp"
+#include "common/run/plan.hpp"
 
 #include <fmt/core.h>
 
 #include <unordered_map>
 
-#include "common/error.hpp"
-#include "common/text.hpp"
+#include "common/base/error.hpp"
+#include "common/base/text.hpp"
 
 namespace shakedown {
 namespace {

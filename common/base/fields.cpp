@@ -1,4 +1,4 @@
-#include "common/fields.hpp"
+#include "common/base/fields.hpp"
 
 #include <fmt/core.h>
 

@@ -1,11 +1,11 @@
-#include "common/results/verdict.hpp"
+#include "common/contract/verdict.hpp"
 
 #include <fmt/core.h>
 
 #include <cmath>
 #include <set>
 
-#include "common/text.hpp"
+#include "common/base/text.hpp"
 
 namespace shakedown {
 namespace {

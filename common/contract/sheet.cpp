@@ -1,11 +1,11 @@
-#include "common/arguments/sheet.hpp"
+#include "common/contract/sheet.hpp"
 
 #include <iconv.h>
 
 #include <cstdint>
 
-#include "common/error.hpp"
-#include "common/text.hpp"
+#include "common/base/error.hpp"
+#include "common/base/text.hpp"
 
 namespace shakedown {
 namespace {

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "common/job.hpp"
-#include "common/miniapp.hpp"
 #include "common/results/record.hpp"
+#include "common/run/job.hpp"
+#include "common/run/miniapp.hpp"
 
 namespace shakedown {
 

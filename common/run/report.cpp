@@ -1,10 +1,10 @@
-#include "common/results/report.hpp"
+#include "common/run/report.hpp"
 
 #include <fmt/core.h>
 
+#include "common/base/text.hpp"
 #include "common/results/csv.hpp"
 #include "common/results/json.hpp"
-#include "common/text.hpp"
 
 namespace shakedown {
 namespace {

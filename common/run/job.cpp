@@ -1,8 +1,8 @@
-#include "common/job.hpp"
+#include "common/run/job.hpp"
 
 #include <cstdlib>
 
-#include "common/host.hpp"
+#include "common/run/host.hpp"
 
 namespace shakedown {
 

@@ -9,12 +9,12 @@
 #include <thread>
 
 #include "common/arguments/command_line.hpp"
-#include "common/error.hpp"
-#include "common/host.hpp"
-#include "common/run_state.hpp"
-#include "common/text.hpp"
-#include "common/timing/watchdog.hpp"
-#include "common/version.hpp"
+#include "common/base/error.hpp"
+#include "common/base/text.hpp"
+#include "common/base/version.hpp"
+#include "common/run/host.hpp"
+#include "common/run/run_state.hpp"
+#include "common/run/watchdog.hpp"
 
 namespace shakedown {
 namespace {
