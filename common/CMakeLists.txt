@@ -14,7 +14,8 @@ add_library(shakedown_common STATIC
   arguments/axis.cpp arguments/command_line.cpp arguments/units.cpp
   results/csv.cpp results/grid.cpp results/json.cpp results/record.cpp results/summary.cpp
   results/table.cpp
-  contract/binding.cpp contract/contract.cpp contract/sheet.cpp contract/verdict.cpp
+  contract/binding.cpp contract/contract.cpp contract/hosts.cpp contract/sheet.cpp
+  contract/verdict.cpp
   run/driver.cpp run/host.cpp run/job.cpp run/output.cpp run/plan.cpp run/report.cpp run/run.cpp
   run/watchdog.cpp)
 add_library(shakedown::common ALIAS shakedown_common)

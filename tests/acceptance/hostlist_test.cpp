@@ -1,4 +1,4 @@
-#include "acceptance/signoff/campaign/hostlist.hpp"
+#include "acceptance/signoff/campaign/roster.hpp"
 
 #include <gmock/gmock.h>
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "acceptance/signoff/campaign/campaign.hpp"
-#include "acceptance/signoff/campaign/hostlist.hpp"
+#include "acceptance/signoff/campaign/roster.hpp"
 
 namespace shakedown::signoff {
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "acceptance/signoff/campaign/figures.hpp"
-#include "acceptance/signoff/campaign/hostlist.hpp"
+#include "acceptance/signoff/campaign/roster.hpp"
 #include "common/contract/contract.hpp"
 
 // Whether enough was measured for a clause to pass.

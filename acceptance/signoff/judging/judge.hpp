@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "acceptance/signoff/campaign/figures.hpp"
-#include "acceptance/signoff/campaign/hostlist.hpp"
+#include "acceptance/signoff/campaign/roster.hpp"
 #include "acceptance/signoff/judging/blame.hpp"
 #include "common/contract/contract.hpp"
 

@@ -2,21 +2,11 @@
 
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
+#include "common/contract/hosts.hpp"
+
 namespace shakedown::signoff {
-
-inline constexpr std::size_t most_hosts = 1'000'000;
-
-// Whether Slurm and a shell both take this for one name, and nothing more.
-bool is_host_name(std::string_view name);
-
-// "n01" for "n01.example.org"
-std::string without_domain(const std::string& name);
-
-// Slurm's notation: "n[01-03,07],gpu[1-2]x[0-1]". Throws SharedError.
-std::vector<std::string> expand_hostlist(std::string_view list);
 
 // Hostlists on any number of lines, less comments and an MPI host file's slot counts.
 // A word NODE=HOSTNAME, for a node that calls itself otherwise than Slurm does, is kept whole.
@@ -38,8 +28,7 @@ class Roster {
 
  private:
   std::vector<std::string> names_, own_names_;
-  std::unordered_map<std::string, std::size_t> by_name_;
-  std::unordered_multimap<std::string, std::size_t> by_short_name_;
+  HostIndex index_;
 };
 
 // From the value of --hosts: a file, or else a hostlist. Throws SharedError.

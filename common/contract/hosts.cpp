@@ -1,0 +1,113 @@
+#include "common/contract/hosts.hpp"
+
+#include <fmt/core.h>
+
+#include "common/base/error.hpp"
+#include "common/base/text.hpp"
+
+namespace shakedown {
+namespace {
+
+using Strings = std::vector<std::string>;
+
+constexpr std::size_t most_hosts = 1'000'000, longest_name = 253;
+
+bool is_number(const std::string& text) {
+  return !text.empty() && text.size() <= 18 &&
+         text.find_first_not_of("0123456789") == std::string::npos;
+}
+
+// What is between a pair of brackets.
+Strings expand_ranges(std::string_view ranges) {
+  Strings numbers;
+  for (const std::string& range : split(ranges, ',')) {
+    const Strings ends = split(range, '-');
+    if (ends.size() > 2 || !is_number(ends.front()) || !is_number(ends.back())) {
+      throw SharedError(in_quotes(range) + " is not a number, or a range such as 01-16");
+    }
+    const std::uint64_t first = std::stoull(ends.front()), last = std::stoull(ends.back());
+    if (last < first) throw SharedError(in_quotes(range) + " ends before it starts");
+    check_host_count(numbers.size() + (last - first + 1));
+    for (std::uint64_t number = first; number <= last; ++number) {
+      numbers.push_back(fmt::format("{:0{}}", number, ends.front().size()));
+    }
+  }
+  return numbers;
+}
+
+Strings expand_word(std::string_view word) {
+  const SharedError not_a_name(in_quotes(word) + " is not a host name, or a list like n[01-16]");
+  Strings names = {""};
+  while (!word.empty()) {
+    const bool bracket = word[0] == '[';
+    const std::size_t end = word.find(bracket ? ']' : '[');
+    if (bracket && end == std::string_view::npos) throw SharedError(not_a_name);
+    const Strings endings = bracket ? expand_ranges(word.substr(1, end - 1))
+                                    : Strings{std::string(word.substr(0, end))};
+    word.remove_prefix(bracket ? end + 1 : std::min(end, word.size()));
+    check_host_count(names.size() * endings.size());
+    if (!is_host_name(names.back() + endings.back())) throw SharedError(not_a_name);
+    Strings longer;
+    for (const std::string& name : names) {
+      for (const std::string& ending : endings) longer.push_back(name + ending);
+    }
+    names = std::move(longer);
+  }
+  return names;
+}
+
+}  // namespace
+
+void check_host_count(std::size_t hosts) {
+  if (hosts > most_hosts) throw SharedError(fmt::format("that is more than {} hosts", most_hosts));
+}
+
+bool is_host_name(std::string_view name) {
+  const auto allowed = [](unsigned char c) {
+    return std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.';
+  };
+  return !name.empty() && name.size() <= longest_name && name[0] != '-' &&
+         std::all_of(name.begin(), name.end(), allowed);
+}
+
+std::string without_domain(const std::string& name) { return name.substr(0, name.find('.')); }
+
+Strings hostlist_words(std::string_view list) {
+  Strings words = {""};
+  bool inside = false;
+  for (const char c : list) {
+    inside = c == '[' || (inside && c != ']');
+    if (inside || !contains(std::string_view(",;\"' \t\n"), c)) {
+      words.back() += c;
+    } else if (!words.back().empty()) {
+      words.emplace_back();
+    }
+  }
+  if (words.back().empty()) words.pop_back();
+  return words;
+}
+
+Strings expand_hostlist(std::string_view list) {
+  Strings names;
+  for (const std::string& word : hostlist_words(list)) {
+    for (std::string& name : expand_word(word)) names.push_back(std::move(name));
+    check_host_count(names.size());
+  }
+  return names;
+}
+
+void HostIndex::add(const std::string& name, std::size_t host) {
+  by_name_.emplace(lower(name), host);
+  by_short_name_.emplace(without_domain(lower(name)), host);
+}
+
+std::optional<std::size_t> HostIndex::find(const std::string& name) const {
+  const std::string key = lower(name);
+  for (const std::string& whole : {key, without_domain(key)}) {
+    if (const auto found = by_name_.find(whole); found != by_name_.end()) return found->second;
+  }
+  if (by_short_name_.count(key) != 1) return std::nullopt;
+  return by_short_name_.find(key)->second;
+}
+
+}  // namespace shakedown
