@@ -20,7 +20,8 @@ file(CONFIGURE OUTPUT generated/page_template.inc CONTENT "R\"html(@page@)html\"
 
 set(sources
   assessment.cpp options.cpp sha256.cpp
-  campaign/figures.cpp campaign/roster.cpp campaign/loader.cpp campaign/record_stream.cpp
+  campaign/figures.cpp campaign/loader.cpp campaign/record_stream.cpp campaign/records.cpp
+  campaign/roster.cpp
   judging/baseline.cpp judging/blame.cpp judging/coverage.cpp judging/judge.cpp
   report/charts.cpp report/curves.cpp report/fleet.cpp report/gnuplot.cpp report/output_file.cpp
   report/page.cpp report/terminal.cpp report/wording.cpp)
@@ -28,7 +29,8 @@ list(TRANSFORM sources PREPEND signoff/)
 add_library(signoff_lib STATIC ${sources})
 target_include_directories(signoff_lib SYSTEM PRIVATE
   ${MUSTACHE_INCLUDE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/generated)
-target_link_libraries(signoff_lib PUBLIC shakedown::common PRIVATE CLI11::CLI11 Threads::Threads)
+target_link_libraries(signoff_lib
+  PUBLIC shakedown::common nlohmann_json::nlohmann_json PRIVATE CLI11::CLI11 Threads::Threads)
 
 add_executable(signoff signoff/main.cpp)
 target_link_libraries(signoff PRIVATE signoff_lib)

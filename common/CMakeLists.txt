@@ -16,8 +16,8 @@ add_library(shakedown_common STATIC
   results/table.cpp
   contract/binding.cpp contract/contract.cpp contract/hosts.cpp contract/sheet.cpp
   contract/verdict.cpp
-  run/driver.cpp run/host.cpp run/job.cpp run/output.cpp run/plan.cpp run/report.cpp run/run.cpp
-  run/watchdog.cpp)
+  run/driver.cpp run/host.cpp run/job.cpp run/output.cpp run/pages.cpp run/plan.cpp run/report.cpp
+  run/run.cpp run/watchdog.cpp)
 add_library(shakedown::common ALIAS shakedown_common)
 add_dependencies(shakedown_common shakedown_version)
 cmake_path(GET CMAKE_CURRENT_SOURCE_DIR PARENT_PATH include_root)

@@ -67,27 +67,29 @@ std::string kokkos_help(const Settings& settings) {
 }  // namespace
 
 Miniapp declare_miniapp() {
-  return {.schema = schema(),
-          .summary =
-              "Times concurrent hash map operations on Kokkos's default execution space. "
-              "Flags that start with --kokkos- go to Kokkos; see --kokkos-help.",
-          .options = {{"csv-prefix", "NAME",
-                       "also write NAME-metrics.csv, and a file for each of the three histograms"}},
-          .presets = {{"classic",
-                       "the source's inserts into Kokkos::UnorderedMap, up to 16Mi keys",
-                       {{"table", "unordered"}, {"capacity", "16Ki:16Mi"}, {"samples", "1"}}}},
-          .default_samples = 5,
-          .pass_through_prefix = "--kokkos-",
-          .software =
-              [] {
-                return Fields{{"kokkos", kokkos_version()}, {"backend", backend_name()}};
-              },
-          .tables = tables,
-          .check =
-              [](const Settings&, const std::vector<Case>& cases) {
-                for (const Case& c : cases) experiment_of(c);
-              },
-          .listing = kokkos_help};
+  return {
+      .interface =
+          {.schema = schema(),
+           .summary = "Times concurrent hash map operations on Kokkos's default execution space. "
+                      "Flags that start with --kokkos- go to Kokkos; see --kokkos-help.",
+           .options =
+               {{"csv-prefix", "NAME",
+                 "also write NAME-metrics.csv, and a file for each of the three histograms"}},
+           .presets = {{"classic",
+                        "the source's inserts into Kokkos::UnorderedMap, up to 16Mi keys",
+                        {{"table", "unordered"}, {"capacity", "16Ki:16Mi"}, {"samples", "1"}}}},
+           .default_samples = 5,
+           .pass_through_prefix = "--kokkos-"},
+      .software =
+          [] {
+            return Fields{{"kokkos", kokkos_version()}, {"backend", backend_name()}};
+          },
+      .tables = tables,
+      .check =
+          [](const Settings&, const std::vector<Case>& cases) {
+            for (const Case& c : cases) experiment_of(c);
+          },
+      .listing = kokkos_help};
 }
 
 }  // namespace shakedown::umap

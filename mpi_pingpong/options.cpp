@@ -102,20 +102,22 @@ double tolerance(const Settings& settings) {
 
 Miniapp miniapp() {
   return {
-      .schema = schema(),
-      .summary =
-          "Point-to-point latency and bandwidth between MPI ranks. With --pairing all, it "
-          "names slow nodes and links.",
-      .options = {{"tolerance", "PERCENT",
-                   "how much slower than the fleet a node or link must be to be a suspect", "10"}},
-      .presets = {{"classic",
-                   "the sizes, pairs and 100 round trips of mpi_bandwidth.c",
-                   {{"test", "pingpong"},
-                    {"size", "100kB:1MB:100kB"},
-                    {"pairing", "halves"},
-                    {"pages", "normal"},
-                    {"samples", "100"}}}},
-      .default_samples = 10'000,
+      .interface =
+          {.schema = schema(),
+           .summary =
+               "Point-to-point latency and bandwidth between MPI ranks. With --pairing all, it "
+               "names slow nodes and links.",
+           .options = {{"tolerance", "PERCENT",
+                        "how much slower than the fleet a node or link must be to be a suspect",
+                        "10"}},
+           .presets = {{"classic",
+                        "the sizes, pairs and 100 round trips of mpi_bandwidth.c",
+                        {{"test", "pingpong"},
+                         {"size", "100kB:1MB:100kB"},
+                         {"pairing", "halves"},
+                         {"pages", "normal"},
+                         {"samples", "100"}}}},
+           .default_samples = 10'000},
       .software = mpi::software,
       .tables = tables,
       .check = check,

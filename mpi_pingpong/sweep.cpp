@@ -89,7 +89,7 @@ void sweep(Run& run, mpi::World& world) {
   refuse_if_out_of_memory(run, world);
   if (world.rank() == 0) remark_on_setup(run, world);
 
-  const Schema schema = miniapp().schema;
+  const Schema& schema = run.schema();
   Suspects suspects(run, world);
   std::uint64_t key = run.settings().seed;
   for (const Case& c : run.cases()) {

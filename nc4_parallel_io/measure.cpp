@@ -14,6 +14,7 @@
 #include "nc4_parallel_io/collectives.hpp"
 #include "nc4_parallel_io/findings.hpp"
 #include "nc4_parallel_io/layers/file.hpp"
+#include "nc4_parallel_io/scratch_file.hpp"
 #include "nc4_parallel_io/storage.hpp"
 #include "nc4_parallel_io/workspace.hpp"
 
@@ -82,6 +83,7 @@ Measurement take_samples(const Experiment& e, std::size_t number, Run& run,
 }  // namespace
 
 void measure(Run& run, mpi::World& world) {
+  run.on_abort(remove_scratch_files);
   const Workspace workspace = enter_workspace(run.settings().options.at("dir"), world);
   check_room(workspace, run.cases(), keeps_files(run.settings()), world);
   start_libraries(run);

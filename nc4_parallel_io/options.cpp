@@ -161,24 +161,26 @@ const Schema& schema() {
 }
 
 Miniapp declare_miniapp() {
-  return {.schema = schema(),
-          .summary = "Parallel netCDF-4 writes, timed from create to durable, and cold reads.",
-          .options = {{"dir", "DIR", "write the files here; every node must see it", "."},
-                      {"keep", "", "leave the last file of each case, and say where"}},
-          .presets = {{"classic",
-                       "the source's own grids, layout and two tries",
-                       {{"workload", "checkpoint"},
-                        {"grid", "61x40,4x3x61x40"},
-                        {"layout", "source"},
-                        {"samples", "2"}}},
-                      {"production",
-                       "the model's real grid, 2.2 GB a file",
-                       {{"grid", "4x72x361x540"}}}},
-          .default_samples = 1,
-          .software = library_versions,
-          .tables = tables,
-          .selections = selections,
-          .check = check};
+  return {
+      .interface = {.schema = schema(),
+                    .summary =
+                        "Parallel netCDF-4 writes, timed from create to durable, and cold reads.",
+                    .options = {{"dir", "DIR", "write the files here; every node must see it", "."},
+                                {"keep", "", "leave the last file of each case, and say where"}},
+                    .presets = {{"classic",
+                                 "the source's own grids, layout and two tries",
+                                 {{"workload", "checkpoint"},
+                                  {"grid", "61x40,4x3x61x40"},
+                                  {"layout", "source"},
+                                  {"samples", "2"}}},
+                                {"production",
+                                 "the model's real grid, 2.2 GB a file",
+                                 {{"grid", "4x72x361x540"}}}},
+                    .default_samples = 1},
+      .software = library_versions,
+      .tables = tables,
+      .selections = selections,
+      .check = check};
 }
 
 }  // namespace shakedown::nc4

@@ -16,6 +16,7 @@
 #include "common/run/watchdog.hpp"
 #include "nc4_parallel_io/collectives.hpp"
 #include "nc4_parallel_io/experiment.hpp"
+#include "nc4_parallel_io/scratch_file.hpp"
 #include "nc4_parallel_io/storage.hpp"
 
 namespace shakedown::nc4 {

@@ -93,28 +93,30 @@ std::string device_request(const Settings& settings) {
 }
 
 Miniapp declare_miniapp() {
-  return {.schema = schema(),
-          .summary = "Measures how fast OpenCL devices read their memory, coalesced and not.",
-          .options = {{"device", "N|all|local",
-                       "a number from --list, every device in turn, or the device of this task's "
-                       "local rank [local under a launcher, otherwise all]"},
-                      {"list", "", "show the devices, and measure nothing"}},
-          .presets = {{"classic",
-                       "the source's kernel under its three builds, with 250,000 work-items",
-                       {{"kernel", "uncoalesced"},
-                        {"build", "cl1.2,cl2.0,cl2.0-amd"},
-                        {"size", "32MB"},
-                        {"reads", "32"},
-                        {"samples", "125"}}}},
-          .default_samples = 10,
-          // Each result names its own platform and driver: asking here could hang --version.
-          .software =
-              [] {
-                return Fields{{"opencl_api", "1.2"}};
-              },
-          .tables = tables,
-          .check = check,
-          .listing = listing};
+  return {
+      .interface =
+          {.schema = schema(),
+           .summary = "Measures how fast OpenCL devices read their memory, coalesced and not.",
+           .options = {{"device", "N|all|local",
+                        "a number from --list, every device in turn, or the device of this task's "
+                        "local rank [local under a launcher, otherwise all]"},
+                       {"list", "", "show the devices, and measure nothing"}},
+           .presets = {{"classic",
+                        "the source's kernel under its three builds, with 250,000 work-items",
+                        {{"kernel", "uncoalesced"},
+                         {"build", "cl1.2,cl2.0,cl2.0-amd"},
+                         {"size", "32MB"},
+                         {"reads", "32"},
+                         {"samples", "125"}}}},
+           .default_samples = 10},
+      // Each result names its own platform and driver: asking here could hang --version.
+      .software =
+          [] {
+            return Fields{{"opencl_api", "1.2"}};
+          },
+      .tables = tables,
+      .check = check,
+      .listing = listing};
 }
 
 }  // namespace shakedown::ocl

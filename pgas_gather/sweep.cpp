@@ -139,7 +139,7 @@ std::vector<Result> run_case(const Case& c, const Settings& settings, mpi::World
 }  // namespace
 
 void sweep(Run& run, mpi::World& world) {
-  const Schema schema = miniapp().schema;
+  const Schema& schema = run.schema();
   world.refuse_if_any(memory_problem(run, world, schema));
 
   std::map<std::string, Pair> pairs;

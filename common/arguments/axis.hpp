@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "common/base/choices.hpp"
 #include "common/base/fields.hpp"
 
 namespace shakedown {
@@ -18,6 +19,10 @@ enum class AxisKind {
   shape,  // a list of `choices` and shapes such as 4x3x361x540
   text,   // a list of `choices`, or else any text, taken whole; Miniapp::check validates it
 };
+
+inline const Choices<AxisKind> axis_kinds = {
+    {"choice", AxisKind::choice}, {"bytes", AxisKind::bytes}, {"count", AxisKind::count},
+    {"real", AxisKind::real},     {"shape", AxisKind::shape}, {"text", AxisKind::text}};
 
 // A rule over a case is space-separated terms that must all hold. "key=a,b" holds if the key's
 // value matches one of those globs; "key!=a,b" holds otherwise, also when the key is absent.

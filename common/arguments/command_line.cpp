@@ -5,15 +5,15 @@
 #include <CLI/CLI.hpp>
 
 #include "common/arguments/units.hpp"
-#include "common/base/error.hpp"
-#include "common/base/text.hpp"
-#include "common/base/version.hpp"
+#include "common/base/choices.hpp"
 
 namespace shakedown {
 namespace {
 
 constexpr std::size_t help_indent = 28;
 constexpr std::uint64_t most_samples = 10'000'000;
+const Choices<Format> formats = {
+    {"table", Format::table}, {"csv", Format::csv}, {"json", Format::json}};
 
 // What was given for each flag, by its name without dashes. A switch has one empty value.
 using Given = std::map<std::string, std::vector<std::string>>;
@@ -30,16 +30,17 @@ Option axis_option(const Axis& axis) {
   return option;
 }
 
-std::vector<Option> shared_options(const Miniapp& miniapp) {
+std::vector<Option> shared_options(const Interface& interface) {
   std::vector<std::string> presets;
-  presets.reserve(miniapp.presets.size());
-  for (const Preset& preset : miniapp.presets) presets.push_back(preset.name + ": " + preset.help);
+  presets.reserve(interface.presets.size());
+  for (const Preset& preset : interface.presets)
+    presets.push_back(preset.name + ": " + preset.help);
   return {{"preset", "NAME", join(presets, "; ")},
           {"format", "FORMAT", "what goes to standard output {table, csv, json}", "table"},
           {"out", "DIR", "also write the JSON to a new .jsonl file there"},
           {"limits", "FILE", "run this contract's cases, and judge them"},
           {"dry-run", "", "list the cases, and the clauses they answer, without measuring"},
-          {"samples", "N", "timed samples per case", std::to_string(miniapp.default_samples)},
+          {"samples", "N", "timed samples per case", std::to_string(interface.default_samples)},
           {"timeout", "SECONDS", "give up after this long with no progress", "300"},
           {"seed", "N", "for the data and for random choices", "1"},
           {"note", "TEXT", "kept in the run record"},
@@ -71,24 +72,17 @@ template <class Function>
 void for_values(const Given& given, const std::string& name, bool repeatable, Function use) {
   const auto found = given.find(name);
   if (found == given.end()) return;
-  try {
+  within(flag_of(name), [&] {
     if (!repeatable && found->second.size() > 1) throw SharedError("it is given more than once");
     for (const std::string& value : found->second) use(value);
-  } catch (const SharedError& error) {
-    throw SharedError(flag_of(name) + ": " + error.what());
-  }
+  });
 }
 
-void apply_preset(const Miniapp& miniapp, Given& given) {
+void apply_preset(const Interface& interface, Given& given) {
   for_values(given, "preset", false, [&](const std::string& name) {
-    std::vector<std::string> names;
-    for (const Preset& preset : miniapp.presets) {
-      names.push_back(preset.name);
-      if (preset.name != name) continue;
-      for (const auto& [flag, value] : preset.flags) given.insert({flag, {value}});
-    }
-    if (!contains(names, name))
-      throw SharedError(in_quotes(name) + " is not one of " + join(names, ", "));
+    Choices<const Preset*> presets;
+    for (const Preset& preset : interface.presets) presets.emplace_back(preset.name, &preset);
+    for (const auto& [flag, value] : choose(presets, name)->flags) given.insert({flag, {value}});
   });
 }
 
@@ -99,13 +93,7 @@ void read_shared_flags(const Given& given, Settings& settings) {
     if (text.empty()) throw SharedError("the value is empty");
     return text;
   };
-  once("format", [&](const std::string& text) {
-    const std::vector<std::string> formats = {"table", "csv", "json"};
-    const auto found = std::find(formats.begin(), formats.end(), text);
-    if (found == formats.end())
-      throw SharedError(in_quotes(text) + " is not one of table, csv, json");
-    settings.format = static_cast<Format>(found - formats.begin());
-  });
+  once("format", [&](const std::string& text) { settings.format = choose(formats, text); });
   once("samples", [&](const std::string& text) {
     const std::uint64_t samples = parse_count(text);
     if (samples < 1 || samples > most_samples) {
@@ -125,54 +113,41 @@ void read_shared_flags(const Given& given, Settings& settings) {
   once("note", [&](const std::string& text) { settings.note = text; });
   settings.dry_run = given.contains("dry-run");
   settings.verbose = given.contains("verbose");
+  settings.version = given.contains("version");
 }
 
-void read_own_flags(const Miniapp& miniapp, const Given& given, Settings& settings) {
-  for (const Axis& axis : miniapp.schema.axes) {
+void read_own_flags(const Interface& interface, const Given& given, Settings& settings) {
+  for (const Axis& axis : interface.schema.axes) {
     for_values(given, axis.name, true, [&](const std::string& text) {
       for (const Value& value : parse_axis_values(axis, text.empty() ? axis.implied : text))
         add_once(settings.selection[axis.name], value);
     });
   }
-  for (const Option& option : miniapp.options) {
+  for (const Option& option : interface.options) {
     if (!option.fallback.empty()) settings.options[option.name] = option.fallback;
     for_values(given, option.name, false,
                [&](const std::string& text) { settings.options[option.name] = text; });
   }
 }
 
-std::string version_text(const Miniapp& miniapp) {
-  std::string text = fmt::format("{} {}\n", miniapp.schema.name, version());
-  for (const auto& [name, value] : software_of(miniapp)) text += wrap(name + ": " + value.text());
-  return text;
-}
-
 }  // namespace
 
-Fields software_of(const Miniapp& miniapp) {
-  Fields software = build_software();
-  if (miniapp.software) {
-    for (const auto& [name, value] : miniapp.software()) software.set(name, value);
-  }
-  return software;
-}
-
-CommandLine parse_command_line(const Miniapp& miniapp, const std::vector<std::string>& command) {
-  CommandLine line;
-  line.settings.command = command;
-  line.settings.samples = miniapp.default_samples;
+Settings parse_command_line(const Interface& interface, const std::vector<std::string>& command) {
+  Settings settings;
+  settings.command = command;
+  settings.samples = interface.default_samples;
 
   Given given;
-  CLI::App app(wrap(miniapp.summary, 0), miniapp.schema.name);
+  CLI::App app(wrap(interface.summary, 0), interface.schema.name);
   app.get_formatter()->column_width(help_indent);
   app.allow_extras();
   app.footer(
       "A numeric axis takes a value, a list (8,1KiB), a doubling range (1:4MiB) or a stepped one\n"
       "(100kB:1MB:100kB). kB and MB are decimal; KiB, Ki and K are binary. Defaults are in [ ].\n"
       "Exit status: 0 PASS or VERIFIED, 1 INCOMPLETE, 2 WRONG, 5 FAIL.");
-  for (const Option& option : miniapp.options) declare(app, option, "Options", given);
-  for (const Option& option : shared_options(miniapp)) declare(app, option, "Options", given);
-  for (const Axis& axis : miniapp.schema.axes) {
+  for (const Option& option : interface.options) declare(app, option, "Options", given);
+  for (const Option& option : shared_options(interface)) declare(app, option, "Options", given);
+  for (const Axis& axis : interface.schema.axes) {
     CLI::Option* flag = declare(app, axis_option(axis), "Axes", given);
     if (!axis.implied.empty()) flag->type_size(0, 1);
   }
@@ -180,21 +155,21 @@ CommandLine parse_command_line(const Miniapp& miniapp, const std::vector<std::st
   try {
     app.parse(std::vector<std::string>(command.rbegin(), command.rend() - 1));
     for (const std::string& extra : app.remaining()) {
-      if (miniapp.pass_through_prefix.empty() || !extra.starts_with(miniapp.pass_through_prefix)) {
+      if (interface.pass_through_prefix.empty() ||
+          !extra.starts_with(interface.pass_through_prefix)) {
         throw SharedError(in_quotes(extra) + " is not a flag that --help lists");
       }
-      line.settings.passed_through.push_back(extra);
+      settings.passed_through.push_back(extra);
     }
-    apply_preset(miniapp, given);
-    read_shared_flags(given, line.settings);
-    read_own_flags(miniapp, given, line.settings);
-    if (given.contains("version")) line.text = version_text(miniapp);
+    apply_preset(interface, given);
+    read_shared_flags(given, settings);
+    read_own_flags(interface, given, settings);
   } catch (const CLI::CallForHelp&) {
-    line.text = app.help();
+    settings.help = app.help();
   } catch (const std::runtime_error& error) {
-    line.error = error.what();
+    settings.error = error.what();
   }
-  return line;
+  return settings;
 }
 
 }  // namespace shakedown

@@ -43,12 +43,15 @@ int as_count(std::size_t bytes) {
 
 }  // namespace
 
-void check(int code, const char* call) {
-  if (code == MPI_SUCCESS) return;
+std::string error_text(int code) {
   std::array<char, MPI_MAX_ERROR_STRING> text{};
   int length = 0;
   MPI_Error_string(code, text.data(), &length);
-  throw std::runtime_error(fmt::format("{} failed: {}", call, text.data()));
+  return text.data();
+}
+
+void fail(int code, const char* call) {
+  throw std::runtime_error(fmt::format("{} failed: {}", call, error_text(code)));
 }
 
 Fields software() {

@@ -1,18 +1,13 @@
 #pragma once
 
-#include <mpi.h>
-
 #include <functional>
 #include <string>
 #include <vector>
 
+#include "common/mpi/calls.hpp"
 #include "common/run/run.hpp"
 
 namespace shakedown::mpi {
-
-// Throws std::runtime_error with MPI's own words. MPI_COMM_WORLD returns its errors; windows and
-// files need a handler of their own.
-void check(int code, const char* call);
 
 // "mpi": the first line of the library's version. Works before MPI starts.
 Fields software();

@@ -1,21 +1,14 @@
 #include "common/results/json.hpp"
 
-#include <fmt/core.h>
-
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "common/base/error.hpp"
 #include "common/base/text.hpp"
 
 namespace shakedown {
 namespace {
 
-using Json = nlohmann::ordered_json;
 using Strings = std::vector<std::string>;
-
-constexpr std::array<const char*, 6> axis_kinds = {"choice", "bytes", "count",
-                                                   "real",   "shape", "text"};
 
 Json encode(double number) {
   const bool whole = std::abs(number) <= 0x1p53 && number == std::trunc(number);
@@ -40,63 +33,6 @@ std::string line(const Json& json) {
   return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
-Fields decode_fields(const Json& parent, const char* key) {
-  Fields fields;
-  const auto object = parent.find(key);
-  if (object == parent.end()) return fields;
-  for (const auto& [name, value] : object->get_ref<const Json::object_t&>()) {
-    if (value.is_number()) fields.set(name, value.get<double>());
-    if (value.is_string()) fields.set(name, value.get<std::string>());
-  }
-  return fields;
-}
-
-Schema decode_schema(const Json& json) {
-  Schema schema{.name = json.at("miniapp")};
-  for (const auto& [name, declared] : json.at("axes").get_ref<const Json::object_t&>()) {
-    const auto* kind =
-        std::find(axis_kinds.begin(), axis_kinds.end(), declared.at("kind").get<std::string>());
-    if (kind == axis_kinds.end()) throw std::runtime_error("axis " + name + " is of no known kind");
-    Axis& axis =
-        schema.axes.emplace_back(Axis{name, static_cast<AxisKind>(kind - axis_kinds.begin())});
-    axis.defaults = declared.value("defaults", "");
-    axis.choices = declared.value("choices", Strings());
-    axis.only_if = declared.value("only_if", "");
-    axis.min = declared.value("min", 0.0);
-    axis.max = declared.value("max", axis.max);
-    axis.bare_unit = declared.value("bare_unit", axis.bare_unit);
-  }
-  for (const Json& exclusion : json.value("exclusions", Json::array())) {
-    schema.exclusions.push_back({exclusion.at("rule"), exclusion.at("reason")});
-  }
-  schema.observed = json.value("observed", Strings());
-  schema.subject = json.value("subject", Strings());
-  for (const auto& [name, metric] : json.at("metrics").get_ref<const Json::object_t&>()) {
-    const bool lower_is_better = metric.at("better") == "lower";
-    schema.metrics.push_back(
-        {name, metric.at("unit"), lower_is_better ? Better::lower : Better::higher});
-  }
-  return schema;
-}
-
-RunRecord decode_run(const Json& json) {
-  if (json.at("format").get<double>() > result_format) {
-    throw SharedError(fmt::format("it is in format {}, and this version reads up to format {}",
-                                  json.at("format").dump(), result_format));
-  }
-  return {.id = json.at("run"),
-          .format = json.at("format"),
-          .schema = decode_schema(json),
-          .version = json.value("version", ""),
-          .started = json.value("started", ""),
-          .note = json.value("note", ""),
-          .command = json.value("command", Strings()),
-          .hosts = json.value("hosts", Strings()),
-          .ranks = json.value("ranks", 1),
-          .software = decode_fields(json, "software"),
-          .environment = decode_fields(json, "environment")};
-}
-
 Statistics decode_statistics(const Json& json) {
   const auto figure = [&](const char* key) { return json.at(key).get<double>(); };
   Statistics stats{
@@ -108,54 +44,13 @@ Statistics decode_statistics(const Json& json) {
   return stats;
 }
 
-Result decode_result(const Json& json) {
-  Result result{.parameters = decode_fields(json, "case"),
-                .subject = decode_fields(json, "subject"),
-                .labels = json.value("labels", Strings()),
-                .details = decode_fields(json, "details")};
-  if (const auto details = json.find("details"); details != json.end()) {
-    for (const auto& [name, list] : details->get_ref<const Json::object_t&>()) {
-      const auto numeric = [](const Json& item) { return item.is_number(); };
-      if (list.is_array() && std::all_of(list.begin(), list.end(), numeric)) {
-        list.get_to(result.detail_lists[name]);
-      }
-    }
-  }
-  const std::string status = json.at("status");
-  if (status == "wrong") {
-    result.wrong(json.value("reason", ""));
-  } else if (status == "skipped") {
-    result.skip(json.value("reason", ""));
-  } else if (status == "verified") {
-    std::map<std::string, Statistics> figures;
-    for (const auto& [name, stats] : json.at("metrics").get_ref<const Json::object_t&>()) {
-      figures.emplace(name, decode_statistics(stats));
-    }
-    result.verify(std::move(figures));
-  } else {
-    throw std::runtime_error(in_quotes(status) + " is not a status");
-  }
-  return result;
-}
-
-EndRecord decode_end(const Json& json) {
-  const std::string name = json.at("result");
-  for (const Outcome outcome :
-       {Outcome::wrong, Outcome::incomplete, Outcome::fail, Outcome::pass, Outcome::verified}) {
-    if (outcome_name(outcome) == name) {
-      return {outcome, json.value("error", ""), json.value("remarks", Strings())};
-    }
-  }
-  throw std::runtime_error(in_quotes(name) + " is not a result");
-}
-
 }  // namespace
 
 std::string to_json(const RunRecord& run) {
   Json axes = Json::object(), exclusions = Json::array(), metrics = Json::object();
   for (const Axis& axis : run.schema.axes) {
-    Json& declared = axes[axis.name] = {
-        {"kind", axis_kinds.at(static_cast<std::size_t>(axis.kind))}, {"defaults", axis.defaults}};
+    Json& declared =
+        axes[axis.name] = {{"kind", name_of(axis_kinds, axis.kind)}, {"defaults", axis.defaults}};
     if (!axis.choices.empty()) declared["choices"] = axis.choices;
     if (!axis.only_if.empty()) declared["only_if"] = axis.only_if;
     if (axis.kind == AxisKind::bytes) declared["bare_unit"] = axis.bare_unit;
@@ -247,26 +142,47 @@ std::string planned_case_json(const Case& planned, const Strings& clause_ids) {
   return line({{"record", "case"}, {"case", encode(planned)}, {"clauses", clause_ids}});
 }
 
-Record parse_record(std::string_view text) {
-  try {
-    // Copying and freeing are recursive in depth; no record comes near this.
-    if (std::count(text.begin(), text.end(), '[') + std::count(text.begin(), text.end(), '{') >
-        5000) {
-      throw std::runtime_error("not a record: it nests too much");
-    }
-    const Json json = Json::parse(text);
-    const std::string kind = json.at("record");
-    Record parsed{json.at("run"), {}};
-    if (kind == "run") parsed.body = decode_run(json);
-    if (kind == "result") parsed.body = decode_result(json);
-    if (kind == "suspect")
-      parsed.body = Suspect{json.at("kind"), json.at("hosts"), json.value("evidence", "")};
-    if (kind == "end") parsed.body = decode_end(json);
-    return parsed;
-  } catch (const Json::exception& error) {
-    const std::string_view cause = error.what();  // "[json.exception.parse_error.101] cause"
-    throw std::runtime_error("not a record: " + trim(cause.substr(cause.find(']') + 1, 200)));
+Fields decode_fields(const Json& parent, const char* key) {
+  Fields fields;
+  const auto object = parent.find(key);
+  if (object == parent.end()) return fields;
+  for (const auto& [name, value] : object->get_ref<const Json::object_t&>()) {
+    if (value.is_number()) fields.set(name, value.get<double>());
+    if (value.is_string()) fields.set(name, value.get<std::string>());
   }
+  return fields;
 }
+
+Result decode_result(const Json& json) {
+  Result result{.parameters = decode_fields(json, "case"),
+                .subject = decode_fields(json, "subject"),
+                .labels = json.value("labels", Strings()),
+                .details = decode_fields(json, "details")};
+  if (const auto details = json.find("details"); details != json.end()) {
+    for (const auto& [name, list] : details->get_ref<const Json::object_t&>()) {
+      const auto numeric = [](const Json& item) { return item.is_number(); };
+      if (list.is_array() && std::all_of(list.begin(), list.end(), numeric)) {
+        list.get_to(result.detail_lists[name]);
+      }
+    }
+  }
+  const std::string status = json.at("status");
+  if (status == "wrong") {
+    result.wrong(json.value("reason", ""));
+  } else if (status == "skipped") {
+    result.skip(json.value("reason", ""));
+  } else if (status == "verified") {
+    std::map<std::string, Statistics> figures;
+    for (const auto& [name, stats] : json.at("metrics").get_ref<const Json::object_t&>()) {
+      figures.emplace(name, decode_statistics(stats));
+    }
+    result.verify(std::move(figures));
+  } else {
+    throw std::runtime_error(in_quotes(status) + " is not a status");
+  }
+  return result;
+}
+
+Result parse_result(std::string_view line) { return decode_result(Json::parse(line)); }
 
 }  // namespace shakedown

@@ -1,8 +1,8 @@
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <string_view>
-#include <variant>
 
 #include "common/results/record.hpp"
 
@@ -17,13 +17,11 @@ std::string to_json(const std::string& run_id, const EndRecord& end);
 // For --dry-run: a case, and the ids of the clauses that it will answer.
 std::string planned_case_json(const Case& planned, const std::vector<std::string>& clause_ids);
 
-// Verdicts, which a reader works out afresh, and kinds that it does not know are monostate.
-struct Record {
-  std::string run_id;
-  std::variant<std::monostate, RunRecord, Result, Suspect, EndRecord> body;
-};
-
-// Throws std::runtime_error with the cause. A newer `format` throws SharedError.
-Record parse_record(std::string_view line);
+// Results are read back as they travel between ranks; signoff reads whole files. All three throw
+// if the JSON is not of that shape.
+using Json = nlohmann::ordered_json;
+Fields decode_fields(const Json& parent, const char* key);
+Result decode_result(const Json& json);
+Result parse_result(std::string_view line);
 
 }  // namespace shakedown

@@ -25,7 +25,7 @@ using State = Run::State;
 constexpr double finalize_timeout_seconds = 10;
 
 void complain(const State& state, const std::string& message) {
-  std::string text = state.miniapp.schema.name + ": ";
+  std::string text = state.miniapp.interface.schema.name + ": ";
   for (const std::string& line : split(trim(message), '\n')) text += printable(line) + '\n';
   tell(text);
 }
@@ -43,10 +43,22 @@ std::string on_root(Job& job, const std::function<std::string()>& action) {
   return reply.substr(1);
 }
 
+Fields software_of(const Miniapp& miniapp) {
+  Fields software = build_software();
+  for (const auto& [name, value] : miniapp.software()) software.set(name, value);
+  return software;
+}
+
+std::string version_text(const Miniapp& miniapp) {
+  std::string text = fmt::format("{} {}\n", miniapp.interface.schema.name, version());
+  for (const auto& [name, value] : software_of(miniapp)) text += wrap(name + ": " + value.text());
+  return text;
+}
+
 RunRecord describe_run(const State& state, const Job& job) {
   std::random_device random;
   RunRecord run{.id = fmt::format("{:08x}{:08x}", random(), random()),
-                .schema = state.miniapp.schema,
+                .schema = state.miniapp.interface.schema,
                 .version = version(),
                 .started = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr))),
                 .note = state.settings.note,
@@ -79,7 +91,7 @@ RunRecord describe_run(const State& state, const Job& job) {
   if (!state.current_case.empty()) message += "; the case was " + state.current_case;
   complain(state, message);
   if (state.report) state.report->finish(message);
-  watchdog::remove_scratch_files();
+  state.clean_up();
   job.abort(state.failure_status);
   std::abort();  // An override of Job::abort could return.
 }
@@ -118,16 +130,16 @@ void refuse_split_worlds(const Job& job) {
 }
 
 // The exit status, alike on every rank.
-int plan_and_measure(State& state, const CommandLine& line,
-                     const std::function<void(Run&)>& measure) {
+int plan_and_measure(State& state, const std::function<void(Run&)>& measure) {
   Job& job = *state.job;
   const Miniapp& miniapp = state.miniapp;
   const auto print_instead = [&](const std::string& text) {
     on_root(job, [&] { return write_standard_output(text), ""; });
     return 0;
   };
-  if (!line.error.empty()) throw SharedError(line.error);
-  if (!line.text.empty()) return print_instead(line.text);
+  if (!state.settings.error.empty()) throw SharedError(state.settings.error);
+  if (!state.settings.help.empty()) return print_instead(state.settings.help);
+  if (state.settings.version) return print_instead(version_text(miniapp));
   heartbeat("preparing the run");
   if (const std::string text = miniapp.listing ? miniapp.listing(state.settings) : "";
       !text.empty()) {
@@ -142,7 +154,7 @@ int plan_and_measure(State& state, const CommandLine& line,
     if (job.rank() == 0) complain(state, "warning: " + warning);
   }
   if (state.settings.dry_run)
-    return print_instead(render_plan(miniapp.schema, state.plan, state.settings.format));
+    return print_instead(render_plan(miniapp.interface.schema, state.plan, state.settings.format));
 
   on_root(job, [&] {
     auto report = std::make_shared<Report>(describe_run(state, job), state.settings,
@@ -178,9 +190,10 @@ int run_miniapp(int argc, char** argv, const Miniapp& miniapp,
   for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
     if (fcntl(stream, F_GETFD) < 0) open("/dev/null", O_RDONLY);
   }
-  const CommandLine line = parse_command_line(miniapp, {argv, argv + argc});
-  State state{miniapp, line.settings};
-  const bool measures = line.error.empty() && line.text.empty() && !line.settings.dry_run;
+  State state{miniapp, parse_command_line(miniapp.interface, {argv, argv + argc})};
+  const Settings& given = state.settings;
+  const bool measures =
+      given.error.empty() && given.help.empty() && !given.version && !given.dry_run;
   const bool parallel = start_job && (measures || launched_tasks());
   const int task = parallel ? launched_rank().value_or(0) : 0;
   heartbeat("start-up");
@@ -198,7 +211,7 @@ int run_miniapp(int argc, char** argv, const Miniapp& miniapp,
       refuse_split_worlds(job);
       watchdog::set_place(job.rank(), job.ranks());
     }
-    status = plan_and_measure(state, line, measure);
+    status = plan_and_measure(state, measure);
   } catch (const SharedError& error) {
     if (speaks) complain(state, error.what());
     if (state.report) state.report->finish(error.what());

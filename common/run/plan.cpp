@@ -38,7 +38,7 @@ Plan make_plan(const Miniapp& miniapp, const Settings& settings, const SharedFil
 
   if (settings.limits_path.empty()) {
     for (const Selection& selection : selections) {
-      for (const Case& c : expand_cases(miniapp.schema, selection)) add(c);
+      for (const Case& c : expand_cases(miniapp.interface.schema, selection)) add(c);
     }
     return plan;
   }
@@ -46,10 +46,10 @@ Plan make_plan(const Miniapp& miniapp, const Settings& settings, const SharedFil
   const Contract contract =
       parse_contract(read(settings.limits_path, most_contract_bytes), settings.limits_path);
   plan.warnings = contract.warnings;
-  plan.clauses = bind_clauses(contract, miniapp.schema);
+  plan.clauses = bind_clauses(contract, miniapp.interface.schema);
   if (plan.clauses.empty()) {
-    throw SharedError(
-        fmt::format("{} has no clause for {}", settings.limits_path, miniapp.schema.name));
+    throw SharedError(fmt::format("{} has no clause for {}", settings.limits_path,
+                                  miniapp.interface.schema.name));
   }
   for (const BoundClause& bound : plan.clauses) {
     std::size_t left_out = 0;
@@ -66,7 +66,8 @@ Plan make_plan(const Miniapp& miniapp, const Settings& settings, const SharedFil
           fmt::format("the flags leave out {} of the {} cases of {}, so this run cannot pass it",
                       left_out, bound.cases.size(), bound.clause.id));
     }
-    if (std::string warning = direction_warning(bound.clause, miniapp.schema); !warning.empty()) {
+    if (std::string warning = direction_warning(bound.clause, miniapp.interface.schema);
+        !warning.empty()) {
       plan.warnings.push_back(std::move(warning));
     }
   }

@@ -13,13 +13,15 @@ namespace shakedown {
 
 const Settings& Run::settings() const { return state_.settings; }
 
+const Schema& Run::schema() const { return state_.miniapp.interface.schema; }
+
 const std::vector<Case>& Run::cases() const { return state_.plan.cases; }
 
 void Run::begin(const Case& current) {
   heartbeat("setting up the case");
   const std::lock_guard lock(state_.mutex);
-  state_.current_case = state_.miniapp.schema.display(current);
-  const Case axes = current.only(state_.miniapp.schema.axis_names());
+  state_.current_case = state_.miniapp.interface.schema.display(current);
+  const Case axes = current.only(state_.miniapp.interface.schema.axis_names());
   if (std::exchange(state_.current_axes, axes) != axes) {
     state_.cases_begun = std::min(state_.cases_begun + 1, cases().size());
   }
@@ -39,7 +41,7 @@ std::vector<Result> Run::report(const std::vector<Result>& mine) {
     for (const std::string& line : split(text, '\n')) {
       if (line.empty()) continue;
       heartbeat("writing the results");
-      Result& result = all.emplace_back(std::get<Result>(parse_record(line).body));
+      Result& result = all.emplace_back(parse_result(line));
       if (job.oversubscribed()) add_once(result.labels, std::string("oversubscribed"));
       if (result.status == Status::wrong) state_.failure_status = exit_status(Outcome::wrong);
       state_.report->add(result);
@@ -49,6 +51,11 @@ std::vector<Result> Run::report(const std::vector<Result>& mine) {
   // from starting while rank 0 writes.
   state_.failure_status = std::stoi(job.broadcast(std::to_string(state_.failure_status)));
   return all;
+}
+
+void Run::on_abort(std::function<void()> clean_up) {
+  const std::lock_guard lock(state_.mutex);
+  state_.clean_up = std::move(clean_up);
 }
 
 void Run::suspect(const Suspect& suspect) {

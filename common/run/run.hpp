@@ -22,6 +22,7 @@ class Run {
   explicit Run(State& state) : state_(state) {}
 
   const Settings& settings() const;
+  const Schema& schema() const;
   const std::vector<Case>& cases() const;
 
   // Names the case on the progress line, and in the message if the run stops early.
@@ -35,6 +36,8 @@ class Run {
   void remark(const std::string& line);  // under the table, and in the end record
   void warn(const std::string& line);    // on standard error, once however often it is called
 
+  // For what destructors would have removed. It may run on another thread.
+  void on_abort(std::function<void()> clean_up);
   // As if this rank alone had thrown, for a callback or a thread that cannot throw.
   [[noreturn]] void abort(const std::string& cause);
 

@@ -22,6 +22,7 @@ struct Run::State {
 
   std::mutex mutex = {};                // guards the rest against the watchdog's thread
   std::shared_ptr<Report> report = {};  // on rank 0 only
+  std::function<void()> clean_up = [] {};
   std::string current_case = {};
   Case current_axes = {};
   std::size_t cases_begun = 0;

@@ -30,8 +30,6 @@ struct State {
   std::function<void()> pulse;
   sem_t wake{};
   std::thread thread;
-  std::mutex scratch_mutex;
-  std::multiset<std::string> scratch_files;
 };
 State& state = *new State;  // never destroyed: a library may call exit() while the thread runs
 
@@ -101,18 +99,9 @@ void heartbeat(const char* call, int peer_rank) {
   heartbeat();
 }
 
+const char* current_call() { return state.call; }
+
 void heartbeat_from_afar() { ++state.beats; }
-
-ScratchFile::ScratchFile(std::string path) : path_(std::move(path)) {
-  const std::lock_guard lock(state.scratch_mutex);
-  state.scratch_files.insert(path_);
-}
-
-ScratchFile::~ScratchFile() {
-  unlink(path_.c_str());
-  const std::lock_guard lock(state.scratch_mutex);
-  state.scratch_files.erase(state.scratch_files.find(path_));
-}
 
 namespace watchdog {
 
@@ -166,11 +155,6 @@ void set_patience(double factor) {
 }
 
 void set_pulse(std::function<void()> pulse) { state.pulse = std::move(pulse); }
-
-void remove_scratch_files() {
-  const std::lock_guard lock(state.scratch_mutex);
-  for (const std::string& path : state.scratch_files) unlink(path.c_str());
-}
 
 }  // namespace watchdog
 }  // namespace shakedown

@@ -11,22 +11,10 @@ namespace shakedown {
 void heartbeat();
 // A heartbeat that also names what may block next. `call` must be a string literal.
 void heartbeat(const char* call, int peer_rank = -1);
+// The call that was named last.
+const char* current_call();
 // For another thread, which sees the main thread's one long call advance.
 void heartbeat_from_afar();
-
-// Removes a file when it goes out of scope, and also when the run is stopped or aborted.
-// Under MPI every rank should hold one, since any rank may be the one that aborts.
-class ScratchFile {
- public:
-  explicit ScratchFile(std::string path);
-  ScratchFile(const ScratchFile&) = delete;
-  ScratchFile& operator=(const ScratchFile&) = delete;
-  ~ScratchFile();
-  const std::string& path() const { return path_; }
-
- private:
-  std::string path_;
-};
 
 // The rest is for common's own use.
 namespace watchdog {
@@ -53,8 +41,6 @@ void set_patience(double factor);
 // heartbeat() calls `pulse` several times per time-out, to let waiting ranks know of the progress.
 // Setting the patience restarts that interval.
 void set_pulse(std::function<void()> pulse);
-
-void remove_scratch_files();
 
 }  // namespace watchdog
 }  // namespace shakedown

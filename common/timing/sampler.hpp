@@ -3,12 +3,11 @@
 #include <cstddef>
 #include <vector>
 
-#include "common/run/watchdog.hpp"
-
 namespace shakedown {
 
 // Calls `one_sample(n)` for n = 0, 1, ... and keeps the seconds that it returns after the first
-// `warm_ups`. It prepares, times and verifies by itself; n lets its data differ by sample.
+// `warm_ups`. It prepares, times, verifies and shows progress by itself; n lets its data differ by
+// sample.
 template <class Function>
 std::vector<double> take_samples(int warm_ups, int samples, Function&& one_sample) {
   std::vector<double> seconds;
@@ -16,7 +15,6 @@ std::vector<double> take_samples(int warm_ups, int samples, Function&& one_sampl
   for (int n = 0; n < warm_ups + samples; ++n) {
     const double sample = one_sample(n);
     if (n >= warm_ups) seconds.push_back(sample);
-    heartbeat();
   }
   return seconds;
 }

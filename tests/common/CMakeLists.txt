@@ -1,6 +1,6 @@
 shakedown_unit_tests(common_tests
   SOURCES arguments_test.cpp contract_test.cpp properties_test.cpp results_test.cpp
-  LIBRARIES shakedown::common rapidcheck)
+  LIBRARIES shakedown::common nlohmann_json::nlohmann_json rapidcheck)
 set_tests_properties(common_tests PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=500")
 
 if(TARGET shakedown::mpi)

@@ -66,18 +66,10 @@ TEST(Json, ResultReadsBackWhole) {
   result.labels = {"oversubscribed"};
   result.detail_lists["histogram"] = {1, 2.5};
   const std::string line = to_json("7f", result);
-  const Result read = std::get<Result>(parse_record(line).body);
+  const Result read = parse_result(line);
   EXPECT_EQ(read.subject, result.subject);
   EXPECT_EQ(read.figure("latency", "median"), result.figure("latency", "median"));
   EXPECT_EQ(to_json("7f", read), line);
-}
-
-TEST(Json, RunRecordGivesTheSameCasesAsItsMiniapp) {
-  RunRecord run{};
-  run.schema = network_schema();
-  const Selection selection{{"test", {"pingpong", "stream"}}, {"size", {0, 8}}};
-  EXPECT_EQ(expand_cases(std::get<RunRecord>(parse_record(to_json(run)).body).schema, selection),
-            expand_cases(run.schema, selection));
 }
 
 TEST(Verdict, PassesOnlyIfEveryResultMeetsTheLimit) {

@@ -3,6 +3,7 @@
 #include <thread>
 
 #include "common/mpi/world.hpp"
+#include "common/run/watchdog.hpp"
 #include "common/timing/sampler.hpp"
 
 namespace {
@@ -17,13 +18,14 @@ Miniapp toy() {
                  "fine",
                  {"fine", "wrong", "skip", "throw", "crawl", "freeze", "die", "stall"}};
   return {
-      .schema = {.name = "mpi_pingpong",
-                 .axes = {act, {"size", AxisKind::bytes, "bytes per sample", "8,1KiB"}},
-                 .subject = {"host"},
-                 .metrics = {{"latency", "s", Better::lower}, {"bandwidth", "B/s"}}},
-      .summary = "Measures nothing.",
-      .options = {{"actor", "RANK", "the rank that acts", "0"}},
-      .presets = {{"classic", "one size", {{"size", "64"}, {"samples", "3"}}}},
+      .interface = {.schema = {.name = "mpi_pingpong",
+                               .axes = {act,
+                                        {"size", AxisKind::bytes, "bytes per sample", "8,1KiB"}},
+                               .subject = {"host"},
+                               .metrics = {{"latency", "s", Better::lower}, {"bandwidth", "B/s"}}},
+                    .summary = "Measures nothing.",
+                    .options = {{"actor", "RANK", "the rank that acts", "0"}},
+                    .presets = {{"classic", "one size", {{"size", "64"}, {"samples", "3"}}}}},
       .tables = [](const std::vector<Case>&) {
         return std::vector<Table>{{{"size"}, {"act"}, {{"latency", "latency", "median", "µs"}}}};
       }};

@@ -125,7 +125,7 @@ TEST(Roles, TheLastOfAnOddNumberSitsOut) {
 
 // The remarks when `packed` has these rates at 8, 16, 32... bytes, and `datatype` has 100.
 std::vector<std::string> remarks_for(const std::vector<double>& packed) {
-  Crossovers crossovers(miniapp().schema);
+  Crossovers crossovers(miniapp().interface.schema);
   for (std::size_t i = 0; i < packed.size(); ++i) {
     for (const auto& [method, rate] : {std::pair{"packed", packed[i]}, {"datatype", 100}}) {
       Result result{{{"method", method}, {"size", 8 << i}, {"link", "inter-node"}}};

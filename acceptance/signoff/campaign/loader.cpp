@@ -10,6 +10,7 @@
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
 #include "common/contract/verdict.hpp"
+#include "common/results/json.hpp"
 
 namespace shakedown::signoff {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "common/results/json.hpp"
+#include "acceptance/signoff/campaign/records.hpp"
 
 namespace shakedown::signoff {
 
