@@ -12,12 +12,11 @@ add_library(shakedown_common STATIC
   base/fields.cpp base/text.cpp base/version.cpp
   timing/clock.cpp timing/statistics.cpp
   arguments/axis.cpp arguments/command_line.cpp arguments/units.cpp
-  results/csv.cpp results/grid.cpp results/json.cpp results/record.cpp results/summary.cpp
-  results/table.cpp
+  results/csv.cpp results/json.cpp results/record.cpp results/table.cpp
   contract/binding.cpp contract/contract.cpp contract/hosts.cpp contract/sheet.cpp
   contract/verdict.cpp
   run/driver.cpp run/host.cpp run/job.cpp run/output.cpp run/pages.cpp run/plan.cpp run/report.cpp
-  run/run.cpp run/watchdog.cpp)
+  run/run.cpp run/summary.cpp run/watchdog.cpp)
 add_library(shakedown::common ALIAS shakedown_common)
 add_dependencies(shakedown_common shakedown_version)
 cmake_path(GET CMAKE_CURRENT_SOURCE_DIR PARENT_PATH include_root)

@@ -8,7 +8,6 @@
 
 #include "common/base/hash.hpp"
 #include "common/timing/clock.hpp"
-#include "common/timing/sampler.hpp"
 #include "common/timing/statistics.hpp"
 #include "ocl_uncoalesced/tuner.hpp"
 

@@ -4,7 +4,6 @@
 
 #include "common/base/hash.hpp"
 #include "common/timing/clock.hpp"
-#include "common/timing/sampler.hpp"
 #include "pgas_gather/methods/method.hpp"
 #include "pgas_gather/verify.hpp"
 

@@ -50,4 +50,13 @@ std::string Fields::str() const {
   return text;
 }
 
+Fields in_common(const Fields& a, const Fields& b) {
+  Fields shared;
+  for (const auto& [key, value] : a) {
+    if (const Value* other = b.find(key); other != nullptr && *other == value)
+      shared.set(key, value);
+  }
+  return shared;
+}
+
 }  // namespace shakedown

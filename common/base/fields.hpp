@@ -64,4 +64,7 @@ class Fields {
 
 using Case = Fields;
 
+// The entries that `a` and `b` share.
+Fields in_common(const Fields& a, const Fields& b);
+
 }  // namespace shakedown

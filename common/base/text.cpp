@@ -1,6 +1,6 @@
 #include "common/base/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 #include <fnmatch.h>
 
 #include <cctype>
@@ -9,6 +9,11 @@ namespace shakedown {
 namespace {
 
 bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xc0) == 0x80; }
+
+std::size_t character_start(std::string_view text, std::size_t at) {
+  while (at > 0 && at < text.size() && continues_character(text[at])) --at;
+  return at;
+}
 
 }  // namespace
 
@@ -36,12 +41,7 @@ std::vector<std::string> split(std::string_view text, char separator) {
 }
 
 std::string join(const std::vector<std::string>& parts, std::string_view separator) {
-  std::string text;
-  for (const std::string& part : parts) {
-    if (&part != &parts.front()) text += separator;
-    text += part;
-  }
-  return text;
+  return fmt::format("{}", fmt::join(parts, separator));
 }
 
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
@@ -67,8 +67,7 @@ std::string printable(std::string_view text) {
 }
 
 std::string in_quotes(std::string_view text) {
-  std::size_t length = std::min<std::size_t>(text.size(), 60);
-  while (length > 0 && length < text.size() && continues_character(text[length])) --length;
+  const std::size_t length = character_start(text, std::min<std::size_t>(text.size(), 60));
   return '\'' + printable(text.substr(0, length)) + (length < text.size() ? "...'" : "'");
 }
 
@@ -107,13 +106,9 @@ std::string first_few(std::vector<std::string> items, std::size_t most) {
 
 std::string shortened(std::string_view text, std::size_t most) {
   if (text.size() <= most) return std::string(text);
-  const auto character_start = [&](std::size_t at) {
-    while (at > 0 && (static_cast<unsigned char>(text[at]) & 0xc0) == 0x80) --at;
-    return at;
-  };
   const std::size_t each_end = (most - 3) / 2;
-  return fmt::format("{}...{}", text.substr(0, character_start(each_end)),
-                     text.substr(character_start(text.size() - each_end)));
+  return fmt::format("{}...{}", text.substr(0, character_start(text, each_end)),
+                     text.substr(character_start(text, text.size() - each_end)));
 }
 
 }  // namespace shakedown

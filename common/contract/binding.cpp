@@ -45,7 +45,7 @@ BoundClause bind(const Clause& clause, const Schema& schema) {
   BoundClause bound{clause, {}, {}};
   Selection selection;
   for (const Term& term : clause.terms) {
-    try {
+    within("where: " + in_quotes(term.key), [&] {
       const Axis* axis = schema.axis(term.key);
       if (axis == nullptr) {
         check_filter(term, schema);
@@ -55,9 +55,7 @@ BoundClause bind(const Clause& clause, const Schema& schema) {
       } else if (!selection.emplace(term.key, parse_axis_values(*axis, term.value)).second) {
         throw SharedError("it is given twice; use one list");
       }
-    } catch (const SharedError& error) {
-      throw SharedError(fmt::format("where: {}: {}", in_quotes(term.key), error.what()));
-    }
+    });
   }
   bound.cases = expand_cases(schema, selection);
   for (const auto& named : selection) {
@@ -83,15 +81,13 @@ std::vector<BoundClause> bind_clauses(const Contract& contract, const Schema& sc
   std::size_t cases = 0;
   for (const Clause& clause : contract.clauses) {
     if (clause.miniapp != schema.name) continue;
-    try {
+    within(clause.place, [&] {
       cases += bound.emplace_back(bind(clause, schema)).cases.size();
       if (cases > most_bound_cases) {
         throw SharedError(
             fmt::format("the clauses so far cover more than {} cases in all", most_bound_cases));
       }
-    } catch (const SharedError& error) {
-      throw SharedError(clause.place + ": " + error.what());
-    }
+    });
   }
   return bound;
 }

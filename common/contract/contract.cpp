@@ -175,15 +175,13 @@ Clause parse_clause(const Header& header, Row row, const std::string& file_name)
   for (std::size_t i = 0; i < expected; ++i) {
     const std::string column = lower(header.row.cells[i]);
     if (!header.columns.contains(column)) continue;
-    try {
+    within(clause.place + ": " + column, [&] {
       if (!row.cells[i].empty()) {
         parse_cell(clause, column, row.cells[i], header.delimiter);
       } else if (column != "where" && contains(required_columns, column)) {
         throw SharedError("the cell is empty");
       }
-    } catch (const SharedError& error) {
-      throw SharedError(fmt::format("{}: {}: {}", clause.place, column, error.what()));
-    }
+    });
   }
   if (!std::isfinite(clause.limit * clause.unit.factor)) {
     throw SharedError(clause.place + ": limit: too large");

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <string>
-#include <vector>
+#include "common/results/record.hpp"
 
 namespace shakedown {
 
@@ -23,5 +22,31 @@ struct Table {
   std::string only_if = {};                   // a rule: the cases that it shows
   std::vector<std::string> per_subject = {};  // subject keys that split it too, such as "device"
 };
+
+// One case's results, summarised over its subjects.
+struct Cell {
+  Fields key;                                       // the case, and the table's per_subject keys
+  std::vector<std::optional<double>> figures = {};  // by column, in its unit
+  std::vector<std::string> labels = {};
+  std::size_t verified = 0, wrong = 0, skipped = 0;
+  Fields slowest = {};     // by the first column
+  double lag_percent = 0;  // how much longer it takes than the median subject
+};
+
+// The cells that are printed under one title.
+struct Section {
+  Fields key;
+  std::vector<Cell> cells;
+};
+
+// `heading` has the keys that are the same throughout the run; titles leave them out.
+std::string render_table(const Schema& schema, const Table& table,
+                         const std::vector<Section>& sections, const Fields& heading);
+
+using Grid = std::vector<std::vector<std::string>>;
+
+// Lines the rows up: the first `label_columns` to the left, the others to the right. Columns
+// that do not fit the terminal continue in a block below, beside the labels again.
+std::string render_grid(const Grid& rows, std::size_t label_columns);
 
 }  // namespace shakedown

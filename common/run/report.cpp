@@ -101,7 +101,9 @@ std::string Report::closing_text(const std::vector<Verdict>& verdicts) const {
   };
   if (settings_.format == Format::table && heading_) {
     if (!heading_->empty()) text += wrap(run_.schema.display(*heading_));
-    for (const Summary& summary : summaries_) text += render_table(run_.schema, summary, *heading_);
+    for (const Summary& summary : summaries_) {
+      text += render_table(run_.schema, summary.table(), summary.sections(), *heading_);
+    }
     for (const std::string& line : remarks_) add_lines(line);
   }
   for (const auto& [status, reasons] : reasons_) {

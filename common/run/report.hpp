@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "common/contract/verdict.hpp"
-#include "common/results/summary.hpp"
 #include "common/run/output.hpp"
 #include "common/run/plan.hpp"
+#include "common/run/summary.hpp"
 
 namespace shakedown {
 

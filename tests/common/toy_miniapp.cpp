@@ -4,7 +4,7 @@
 
 #include "common/mpi/world.hpp"
 #include "common/run/watchdog.hpp"
-#include "common/timing/sampler.hpp"
+#include "common/timing/clock.hpp"
 
 namespace {
 

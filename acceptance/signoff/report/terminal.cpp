@@ -7,8 +7,8 @@
 #include "common/base/version.hpp"
 #include "common/contract/verdict.hpp"
 #include "common/results/csv.hpp"
-#include "common/results/grid.hpp"
 #include "common/results/json.hpp"
+#include "common/results/table.hpp"
 
 namespace shakedown::signoff {
 namespace {

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "common/base/text.hpp"
-#include "common/results/summary.hpp"
+#include "common/run/summary.hpp"
 
 namespace shakedown::signoff {
 

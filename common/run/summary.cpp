@@ -1,4 +1,4 @@
-#include "common/results/summary.hpp"
+#include "common/run/summary.hpp"
 
 #include "common/arguments/units.hpp"
 #include "common/base/text.hpp"
@@ -35,15 +35,6 @@ void make_percent_of_best(std::vector<Cell>& cells, const std::vector<std::strin
 }
 
 }  // namespace
-
-Fields in_common(const Fields& a, const Fields& b) {
-  Fields shared;
-  for (const auto& [key, value] : a) {
-    if (const Value* other = b.find(key); other != nullptr && *other == value)
-      shared.set(key, value);
-  }
-  return shared;
-}
 
 bool Summary::higher_is_better(const Column& column) const {
   const Metric* metric = schema_.metric(column.source);
