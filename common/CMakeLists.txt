@@ -15,7 +15,7 @@ add_library(shakedown_common STATIC
   results/csv.cpp results/json.cpp results/record.cpp results/table.cpp
   contract/binding.cpp contract/contract.cpp contract/hosts.cpp contract/sheet.cpp
   contract/verdict.cpp
-  run/driver.cpp run/host.cpp run/job.cpp run/output.cpp run/pages.cpp run/plan.cpp run/report.cpp
+  run/driver.cpp run/host.cpp run/output.cpp run/pages.cpp run/plan.cpp run/report.cpp
   run/run.cpp run/summary.cpp run/watchdog.cpp)
 add_library(shakedown::common ALIAS shakedown_common)
 add_dependencies(shakedown_common shakedown_version)
@@ -29,7 +29,7 @@ target_link_libraries(shakedown_common
 
 find_package(MPI QUIET COMPONENTS CXX)
 if(MPI_FOUND)
-  add_library(shakedown_mpi STATIC EXCLUDE_FROM_ALL mpi/world.cpp mpi/waiting.cpp)
+  add_library(shakedown_mpi STATIC EXCLUDE_FROM_ALL mpi/meetings.cpp mpi/world.cpp)
   add_library(shakedown::mpi ALIAS shakedown_mpi)
   target_link_libraries(shakedown_mpi PUBLIC shakedown::common MPI::MPI_CXX)
 endif()

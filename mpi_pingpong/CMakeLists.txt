@@ -7,9 +7,10 @@ if(NOT TARGET shakedown::mpi)
   shakedown_leave_out("no MPI was found; load an MPI module, or set MPI_CXX_COMPILER")
 endif()
 
-add_library(mpi_pingpong_core STATIC benchmark.cpp blame.cpp buffers.cpp channel.cpp figures.cpp
-  fleet.cpp options.cpp pacing.cpp pairing.cpp payload.cpp plan.cpp remarks.cpp round.cpp
-  suspects.cpp sweep.cpp)
+add_library(mpi_pingpong_core STATIC
+  benchmark.cpp buffers.cpp channel.cpp experiment.cpp options.cpp payload.cpp plan.cpp remarks.cpp
+  results.cpp round.cpp sweep.cpp tournament.cpp verify.cpp
+  blame/blame.cpp blame/fleet.cpp blame/suspects.cpp)
 target_link_libraries(mpi_pingpong_core PUBLIC shakedown::mpi)
 
 add_executable(mpi_pingpong main.cpp)

@@ -3,30 +3,26 @@
 #include <cstddef>
 #include <cstdint>
 #include <istream>
-#include <memory>
+
+#include "common/run/pages.hpp"
 
 namespace shakedown::pingpong {
 
 // A send and a receive buffer, page-aligned, with every page already faulted in.
 class Buffers {
  public:
-  Buffers(std::uint64_t bytes_each, bool huge_pages);
+  Buffers(std::uint64_t bytes_each, Pages pages);
   // The memory that they would take.
-  static std::uint64_t footprint(std::uint64_t bytes_each, bool huge_pages);
+  static std::uint64_t footprint(std::uint64_t bytes_each, Pages pages);
 
-  std::byte* send() const { return send_; }
-  std::byte* receive() const { return receive_; }
+  std::byte* send() const { return memory_.data(); }
+  std::byte* receive() const { return memory_.data() + bytes_ / 2; }
   // The share that the kernel says is on huge pages; 0 if they were not asked for.
   double huge_fraction() const { return huge_fraction_; }
 
  private:
-  struct Unmap {
-    std::size_t bytes;
-    void operator()(void* start) const;
-  };
-
-  std::unique_ptr<void, Unmap> mapping_;
-  std::byte *send_ = nullptr, *receive_ = nullptr;
+  std::uint64_t bytes_;
+  PageBuffer memory_;
   double huge_fraction_ = 0;
 };
 

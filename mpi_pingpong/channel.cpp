@@ -4,32 +4,21 @@
 #include <array>
 #include <climits>
 
-#include "common/mpi/world.hpp"
-#include "common/run/watchdog.hpp"
-
 namespace shakedown::pingpong {
 namespace {
 
-// Inlined: at 8 bytes, one more call for each message shows in the message rate.
-void check(int code, const char* call) {
-  if (code != MPI_SUCCESS) mpi::check(code, call);
-}
-
-constexpr int data_tag = 1, acknowledgement_tag = 2, trade_tag = 3;
+constexpr int data_tag = 1, control_tag = 2, trade_tag = 3;
 
 // MPI-3 counts are ints, so a longer message is one element of a type made of GiB and a rest.
-MPI_Datatype long_message_type(std::uint64_t size) {
+void describe_long_message(std::uint64_t size, MPI_Datatype* type) {
   constexpr int gib = 1 << 30;
-  std::array<MPI_Datatype, 2> parts = {MPI_DATATYPE_NULL, MPI_BYTE};
-  check(MPI_Type_contiguous(gib, MPI_BYTE, &parts[0]), "MPI_Type_contiguous");
+  mpi::Datatype whole_gib;
+  CALL_MPI(MPI_Type_contiguous, gib, MPI_BYTE, whole_gib.out());
+  const std::array<MPI_Datatype, 2> parts = {whole_gib.get(), MPI_BYTE};
   const std::array counts = {static_cast<int>(size / gib), static_cast<int>(size % gib)};
   const std::array<MPI_Aint, 2> offsets = {0, static_cast<MPI_Aint>(size - size % gib)};
-  MPI_Datatype type = MPI_DATATYPE_NULL;
-  check(MPI_Type_create_struct(2, counts.data(), offsets.data(), parts.data(), &type),
-        "MPI_Type_create_struct");
-  check(MPI_Type_commit(&type), "MPI_Type_commit");
-  check(MPI_Type_free(&parts[0]), "MPI_Type_free");
-  return type;
+  CALL_MPI(MPI_Type_create_struct, 2, counts.data(), offsets.data(), parts.data(), type);
+  CALL_MPI(MPI_Type_commit, type);
 }
 
 }  // namespace
@@ -56,63 +45,63 @@ void Channel::stream(const Window& window) {
   if (first_) {
     post_sends(window);
     complete(sends_, window.messages);
-    receive(&acknowledgement, 1, MPI_CHAR, acknowledgement_tag);
+    receive(&acknowledgement, 1, MPI_CHAR, control_tag);
   } else {
     post_receives(window);
     complete(receives_, window.messages);
-    send(&acknowledgement, 1, MPI_CHAR, acknowledgement_tag);
+    send(&acknowledgement, 1, MPI_CHAR, control_tag);
   }
 }
 
+// The second end waits to be asked, or it could send a window before the first has started to time
+// it. Its acknowledgement travels beside its own window.
 void Channel::duplex(const Window& window) {
   post_receives(window);
+  if (first_) {
+    send(nullptr, 0, MPI_BYTE, control_tag);
+  } else {
+    receive(nullptr, 0, MPI_BYTE, control_tag);
+  }
   post_sends(window);
-  complete(sends_, window.messages);
   complete(receives_, window.messages);
+  if (!first_) send(nullptr, 0, MPI_BYTE, control_tag);
+  complete(sends_, window.messages);
+  if (first_) receive(nullptr, 0, MPI_BYTE, control_tag);
 }
 
 void Channel::send(const void* data, int count, MPI_Datatype type, int tag) const {
-  heartbeat("MPI_Send", peer_);
-  check(MPI_Send(data, count, type, peer_, tag, MPI_COMM_WORLD), "MPI_Send");
+  CALL_MPI_WITH(peer_, MPI_Send, data, count, type, peer_, tag, MPI_COMM_WORLD);
 }
 
 void Channel::receive(void* data, int count, MPI_Datatype type, int tag) const {
-  heartbeat("MPI_Recv", peer_);
-  check(MPI_Recv(data, count, type, peer_, tag, MPI_COMM_WORLD, MPI_STATUS_IGNORE), "MPI_Recv");
+  CALL_MPI_WITH(peer_, MPI_Recv, data, count, type, peer_, tag, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 }
 
 void Channel::post_sends(const Window& window) {
-  heartbeat("MPI_Isend", peer_);
   for (int i = 0; i < window.messages; ++i) {
-    check(MPI_Isend(window.send + i * window.stride, count_, type_, peer_, data_tag, MPI_COMM_WORLD,
-                    &sends_[i]),
-          "MPI_Isend");
+    CALL_MPI_WITH(peer_, MPI_Isend, window.send + i * window.stride, count_, type_, peer_, data_tag,
+                  MPI_COMM_WORLD, &sends_[i]);
   }
 }
 
 void Channel::post_receives(const Window& window) {
-  heartbeat("MPI_Irecv", peer_);
   for (int i = 0; i < window.messages; ++i) {
-    check(MPI_Irecv(window.receive + i * window.stride, count_, type_, peer_, data_tag,
-                    MPI_COMM_WORLD, &receives_[i]),
-          "MPI_Irecv");
+    CALL_MPI_WITH(peer_, MPI_Irecv, window.receive + i * window.stride, count_, type_, peer_,
+                  data_tag, MPI_COMM_WORLD, &receives_[i]);
   }
 }
 
 // A whole window of long messages could outlast --timeout, so it is waited for in batches.
 void Channel::complete(std::vector<MPI_Request>& requests, int messages) const {
   for (int i = 0; i < messages; i += batch_) {
-    heartbeat("MPI_Waitall", peer_);
-    check(MPI_Waitall(std::min(batch_, messages - i), &requests[i], MPI_STATUSES_IGNORE),
-          "MPI_Waitall");
+    CALL_MPI_WITH(peer_, MPI_Waitall, std::min(batch_, messages - i), &requests[i],
+                  MPI_STATUSES_IGNORE);
   }
 }
 
 void Channel::trade(const void* mine, void* theirs, int bytes) const {
-  heartbeat("MPI_Sendrecv", peer_);
-  check(MPI_Sendrecv(mine, bytes, MPI_BYTE, peer_, trade_tag, theirs, bytes, MPI_BYTE, peer_,
-                     trade_tag, MPI_COMM_WORLD, MPI_STATUS_IGNORE),
-        "MPI_Sendrecv");
+  CALL_MPI_WITH(peer_, MPI_Sendrecv, mine, bytes, MPI_BYTE, peer_, trade_tag, theirs, bytes,
+                MPI_BYTE, peer_, trade_tag, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 }
 
 Channel::Channel(const Plan& plan, int peer, bool first)
@@ -123,14 +112,11 @@ Channel::Channel(const Plan& plan, int peer, bool first)
       sends_(plan.window),
       receives_(plan.window) {
   if (plan.size > INT_MAX) {
-    type_ = long_message_type(plan.size);
+    describe_long_message(plan.size, long_type_.out());
+    type_ = long_type_.get();
   } else {
     count_ = static_cast<int>(plan.size);
   }
-}
-
-Channel::~Channel() {
-  if (type_ != MPI_BYTE) MPI_Type_free(&type_);
 }
 
 }  // namespace shakedown::pingpong

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <mpi.h>
-
 #include <cstddef>
 #include <cstdint>
 #include <vector>
 
+#include "common/mpi/calls.hpp"
 #include "mpi_pingpong/plan.hpp"
 
 namespace shakedown::pingpong {
@@ -22,9 +21,6 @@ struct Window {
 class Channel {
  public:
   Channel(const Plan& plan, int peer, bool first);
-  Channel(const Channel&) = delete;
-  Channel& operator=(const Channel&) = delete;
-  ~Channel();
 
   bool sends() const { return test_ != Test::stream || first_; }
   bool receives() const { return test_ != Test::stream || !first_; }
@@ -50,6 +46,7 @@ class Channel {
   bool first_;
   int batch_;
   int count_ = 1;
+  mpi::Datatype long_type_;
   MPI_Datatype type_ = MPI_BYTE;
   std::vector<MPI_Request> sends_, receives_;
 };

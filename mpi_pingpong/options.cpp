@@ -4,6 +4,7 @@
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
 #include "common/mpi/world.hpp"
+#include "mpi_pingpong/experiment.hpp"
 
 namespace shakedown::pingpong {
 namespace {
@@ -11,35 +12,7 @@ namespace {
 Schema schema() {
   return {
       .name = "mpi_pingpong",
-      .axes = {{.name = "test",
-                .help = "round trips, or a window of messages one way or both ways",
-                .defaults = "pingpong",
-                .choices = {"pingpong", "stream", "duplex"}},
-               {.name = "size",
-                .kind = AxisKind::bytes,
-                .help = "bytes in a message",
-                .defaults = "8,100kB:1MB:100kB",
-                .min = 0,
-                .max = 0x1p40},
-               {.name = "pairing",
-                .help = "rank i with i + ranks/2, rank 2i with 2i + 1, or every pair of nodes",
-                .defaults = "halves",
-                .choices = {"halves", "neighbors", "all"}},
-               {.name = "pages",
-                .help = "what backs the buffers",
-                .defaults = "normal,huge",
-                .choices = {"normal", "huge"}},
-               {.name = "window",
-                .kind = AxisKind::count,
-                .help = "messages in flight",
-                .defaults = "64",
-                .only_if = "test!=pingpong",
-                .max = 16384},
-               {.name = "rounds",
-                .kind = AxisKind::count,
-                .help = "run only this many rounds, drawn by --seed",
-                .only_if = "pairing=all",
-                .max = 1e6}},
+      .axes = axes_of(axis_table()),
       .observed = {"link", "ranks", "nodes"},
       .subject = {"host", "peer"},
       .metrics = {{"latency", "s", Better::lower},
@@ -73,7 +46,8 @@ std::vector<Table> tables(const std::vector<Case>& /*cases*/) {
 void check(const Settings& settings, const std::vector<Case>& cases) {
   tolerance(settings);
   const auto all_pairs = [](const Case& c) {
-    return c.text("pairing") == "all" && !c.has("rounds");
+    const Experiment experiment = make_experiment(c);
+    return experiment.pairing == Pairing::all && !experiment.rounds;
   };
   if (settings.selection.contains("rounds") && std::any_of(cases.begin(), cases.end(), all_pairs)) {
     throw SharedError(

@@ -4,10 +4,7 @@
 #include <array>
 
 #include "common/base/hash.hpp"
-#include "common/run/watchdog.hpp"
-#include "mpi_pingpong/benchmark.hpp"
-#include "mpi_pingpong/figures.hpp"
-#include "mpi_pingpong/pacing.hpp"
+#include "mpi_pingpong/results.hpp"
 
 namespace shakedown::pingpong {
 
@@ -15,32 +12,28 @@ RoundRunner::RoundRunner(mpi::World& world, const Settings& settings, const Case
                          std::uint64_t key)
     : world_(world),
       case_(c),
-      plan_(make_plan(c, settings, world.oversubscribed())),
-      timeout_seconds_(settings.timeout_seconds),
+      plan_(make_plan(make_experiment(c), settings, world.oversubscribed())),
       key_(key) {}
 
 std::optional<Result> RoundRunner::measure(const Round& round) {
   const int rank = world_.rank();
-  const auto pair = std::find_if(round.begin(), round.end(),
-                                 [&](Pair p) { return p.first == rank || p.second == rank; });
+  const std::optional<Pair> pair = mpi::pair_of(round, rank);
   key_ = mix(key_);
-  std::optional<Benchmark> benchmark;
-  if (pair != round.end()) {
-    if (!buffers_) buffers_.emplace(plan_.buffer_bytes(), plan_.huge_pages);
-    benchmark.emplace(plan_, *buffers_, *pair, rank, key_);
+  std::optional<End> end;
+  std::function<void()> timing;
+  if (pair) {
+    if (!buffers_) buffers_.emplace(plan_.buffer_bytes(), plan_.pages);
+    end.emplace(plan_, *buffers_, *pair, rank, key_);
+    timing = [&] { world_.in_step(*pair, [&] { time_samples(*end); }); };
   }
   world_.wait_for_all();  // Rank 0 may still be printing, and others allocating.
-  if (benchmark) benchmark->warm_up();
-
-  const Stopwatch since_start = start_together(world_);
-  if (benchmark) benchmark->time_samples();
-  const double seconds = since_start.seconds();
-  finish_quietly(world_, timeout_seconds_ / 4);
+  const double expected_seconds = end ? warm_up(*end) : 0;
+  const double seconds = world_.time_together(expected_seconds, mpi::World::Idle::sleep, timing);
 
   std::optional<Result> result;
-  if (benchmark) {
-    benchmark->verify();
-    if (rank == pair->first) result = pair_result(world_, case_, plan_, *pair, *benchmark);
+  if (pair) {
+    const Inspections inspections = verify(*end);
+    if (rank == pair->first) result = pair_result(world_, case_, *pair, *end, inspections);
   }
   if (round.size() > 1) aggregate(round, result, seconds);
   return result;
@@ -51,20 +44,18 @@ std::optional<Result> RoundRunner::measure(const Round& round) {
 void RoundRunner::aggregate(const Round& round, std::optional<Result>& result, double seconds) {
   enum { intra_node, inter_node, any_wrong };
   const auto kind_of = [&](Pair pair) {
-    return world_.node_of(pair.first) == world_.node_of(pair.second) ? intra_node : inter_node;
+    return world_.shares_node(pair) ? intra_node : inter_node;
   };
   std::array<double, 3> greatest{};
   int kind = intra_node;
   if (result) {
-    kind = kind_of({world_.rank(), static_cast<int>(result->subject.count("peer_rank"))});
+    kind = kind_of(*mpi::pair_of(round, world_.rank()));
     greatest[kind] = seconds;
     greatest[any_wrong] = result->status == Status::wrong ? 1 : 0;
   }
   world_.wait_for_all();
-  heartbeat("MPI_Allreduce");
-  mpi::check(MPI_Allreduce(MPI_IN_PLACE, greatest.data(), greatest.size(), MPI_DOUBLE, MPI_MAX,
-                           MPI_COMM_WORLD),
-             "MPI_Allreduce");
+  CALL_MPI(MPI_Allreduce, MPI_IN_PLACE, greatest.data(), greatest.size(), MPI_DOUBLE, MPI_MAX,
+           MPI_COMM_WORLD);
   if (!result || greatest[any_wrong] > 0) return;
   const auto pairs =
       std::count_if(round.begin(), round.end(), [&](Pair pair) { return kind_of(pair) == kind; });

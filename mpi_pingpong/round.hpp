@@ -5,8 +5,8 @@
 
 #include "common/mpi/world.hpp"
 #include "mpi_pingpong/buffers.hpp"
-#include "mpi_pingpong/pairing.hpp"
 #include "mpi_pingpong/plan.hpp"
+#include "mpi_pingpong/tournament.hpp"
 
 namespace shakedown::pingpong {
 
@@ -26,7 +26,6 @@ class RoundRunner {
   mpi::World& world_;
   const Case& case_;
   Plan plan_;
-  double timeout_seconds_;
   std::uint64_t key_;
   std::optional<Buffers> buffers_;  // made when this rank first takes part
 };

@@ -6,10 +6,9 @@
 #include "common/base/error.hpp"
 #include "common/base/hash.hpp"
 #include "common/run/host.hpp"
-#include "mpi_pingpong/options.hpp"
+#include "mpi_pingpong/blame/suspects.hpp"
 #include "mpi_pingpong/remarks.hpp"
 #include "mpi_pingpong/round.hpp"
-#include "mpi_pingpong/suspects.hpp"
 
 namespace shakedown::pingpong {
 namespace {
@@ -19,11 +18,11 @@ void refuse_if_out_of_memory(const Run& run, mpi::World& world) {
   const std::uint64_t available = available_memory_bytes();
   std::string problem;
   for (const Case& c : run.cases()) {
-    const Plan plan = make_plan(c, run.settings(), world.oversubscribed());
-    const int ranks = c.text("pairing") == "all" ? 1 : neighbours;
+    const Plan plan = make_plan(make_experiment(c), run.settings(), world.oversubscribed());
+    const int ranks = plan.pairing == Pairing::all ? 1 : neighbours;
     // The samples' times are held three times over while their statistics are taken.
-    const std::uint64_t each = Buffers::footprint(plan.buffer_bytes(), plan.huge_pages) +
-                               3 * sizeof(double) * plan.samples;
+    const std::uint64_t each =
+        Buffers::footprint(plan.buffer_bytes(), plan.pages) + 3 * sizeof(double) * plan.samples;
     if (each <= available / ranks) continue;
     problem = fmt::format(
         "size={} needs {} for each rank, {} on this node, and {} of memory is available; lower "
@@ -40,18 +39,17 @@ std::vector<Result> report(Run& run, const std::optional<Result>& mine) {
   return run.report(mine ? std::vector{*mine} : std::vector<Result>{});
 }
 
-void measure_ranks(Run& run, const mpi::World& world, const Case& c, RoundRunner& runner) {
-  std::optional<Result> result = runner.measure(rank_pairs(c.text("pairing"), world.ranks()));
+void measure_ranks(Run& run, const mpi::World& world, RoundRunner& runner) {
+  std::optional<Result> result = runner.measure(rank_pairs(runner.plan().pairing, world.ranks()));
   if (result && world.ranks() % 2 != 0) result->details.set("rank_sitting_out", world.ranks() - 1);
   report(run, result);
 }
 
 // Returns how many rounds it ran.
-int measure_all_nodes(Run& run, mpi::World& world, const Case& c, RoundRunner& runner,
-                      Suspects& suspects) {
+int measure_all_nodes(Run& run, mpi::World& world, RoundRunner& runner, Suspects& suspects) {
   const std::vector<int> leaders = node_leaders(world);
   const Tournament tournament(world.nodes(), run.settings().seed);
-  const int rounds = rounds_to_run(c, world.nodes());
+  const int rounds = rounds_to_run(runner.plan(), world.nodes());
   for (int number = 0; number < rounds; ++number) {
     Round round = tournament.round(number);
     for (Pair& pair : round) pair = {leaders[pair.first], leaders[pair.second]};
@@ -84,25 +82,25 @@ void sweep(Run& run, mpi::World& world) {
         "one rank has no partner; start two or more, as in mpiexec -n 2 mpi_pingpong");
   }
   for (const Case& c : run.cases()) {
-    if (c.text("pairing") == "all") rounds_to_run(c, world.nodes());
+    const Experiment experiment = make_experiment(c);
+    if (experiment.pairing == Pairing::all) rounds_to_run(experiment, world.nodes());
   }
   refuse_if_out_of_memory(run, world);
   if (world.rank() == 0) remark_on_setup(run, world);
 
-  const Schema& schema = run.schema();
   Suspects suspects(run, world);
   std::uint64_t key = run.settings().seed;
   for (const Case& c : run.cases()) {
     run.begin(c);
     key = mix(key, 1);
     RoundRunner runner(world, run.settings(), c, key);
-    if (c.text("pairing") != "all") {
-      measure_ranks(run, world, c, runner);
+    if (runner.plan().pairing != Pairing::all) {
+      measure_ranks(run, world, runner);
     } else if (world.nodes() < 2) {
       skip_on_one_node(run, world, c);
     } else {
-      const int rounds = measure_all_nodes(run, world, c, runner, suspects);
-      suspects.investigate(schema.display(c), rounds, runner);
+      const int rounds = measure_all_nodes(run, world, runner, suspects);
+      suspects.investigate(run.schema().display(c), rounds, runner);
     }
   }
   suspects.remark();

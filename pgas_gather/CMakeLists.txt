@@ -8,8 +8,8 @@ if(NOT TARGET shakedown::mpi)
 endif()
 
 add_library(pgas_gather_core STATIC
-  benchmark.cpp crossover.cpp experiment.cpp loops.cpp memory.cpp options.cpp pair.cpp sweep.cpp
-  verify.cpp window.cpp
+  benchmark.cpp channel.cpp crossover.cpp experiment.cpp loops.cpp memory.cpp options.cpp
+  results.cpp sweep.cpp verify.cpp window.cpp
   methods/datatype.cpp methods/direct.cpp methods/element.cpp methods/packed.cpp
   patterns/access.cpp patterns/spatter.cpp patterns/spatter_file.cpp)
 target_link_libraries(pgas_gather_core PUBLIC shakedown::mpi PRIVATE nlohmann_json::nlohmann_json)

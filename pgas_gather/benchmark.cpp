@@ -26,31 +26,41 @@ double time_calls(Method& method, const Shape& shape, bool fresh, std::uint64_t 
   return watch.seconds();
 }
 
+// Lets a rank that sits out take the same steps as the others.
+class Bystander final : public Method {
+  Array owned() const override { return {}; }
+  void move(const Batch& /*batch*/) override {}
+};
+
 std::unique_ptr<Method> make_method(const Task& task) {
-  const std::string& name = task.experiment.method;
-  if (name == "packed") return make_packed(task);
-  if (name == "datatype") return make_datatype(task);
-  return name == "element" ? make_element(task) : make_direct(task);
+  if (!takes_part(task.channel, task.experiment)) return std::make_unique<Bystander>();
+  const Way method = task.experiment.method;
+  if (method == Way::packed) return make_packed(task);
+  if (method == Way::datatype) return make_datatype(task);
+  return method == Way::element ? make_element(task) : make_direct(task);
 }
 
 // One rank's part in one case. Its steps are set apart by barriers over the whole world.
 class Benchmark {
  public:
-  Benchmark(mpi::World& world, const Pair* pair, const Experiment& experiment,
+  Benchmark(mpi::World& world, const Channel* channel, const Experiment& experiment,
             const Schedule& schedule)
       : world_(world),
-        pair_(pair),
+        channel_(channel),
         experiment_(experiment),
         schedule_(schedule),
-        origin_rank_(pair != nullptr ? pair->roles().origin : world.rank()),
-        access_(make_access(experiment, mix(schedule.seed, origin_rank_))),
-        origin_(world.rank() == origin_rank_ ? experiment.origin_elements() : 0) {
+        takes_part_(takes_part(channel, experiment)),
+        origin_rank_(channel != nullptr ? channel->pair().first : world.rank()),
+        is_origin_(takes_part_ && world.rank() == origin_rank_),
+        access_(takes_part_ ? make_access(experiment, mix(schedule.seed, origin_rank_)) : Access{}),
+        origin_(is_origin_ ? experiment.origin_elements() : 0) {
     world_.wait_for_all();  // Making a window is collective, and drawing indices can take long.
-    method_ = make_method({experiment, access_, pair, origin_.array()});
+    method_ = make_method({experiment, access_, channel, origin_.array()});
   }
 
   Measurement run() {
     prepare(0, access_.wrap);
+    barrier();
     const std::string loop = method_->tune();
     if (!experiment_.fresh) method_->plan();
     barrier();
@@ -60,30 +70,36 @@ class Benchmark {
         take_samples(warm_ups, schedule_.samples, [&](int n) { return sample(n); });
 
     static const std::uint64_t cache = cache_bytes();
-    measurement.fits_cache =
-        world_.rank() == origin_rank_ && fits_cache(experiment_, access_, cache);
+    measurement.fits_cache = is_origin_ && fits_cache(experiment_, access_, cache);
     measurement.overlaps = access_.overlaps;
     measurement.origin_loop = loop;
     measurement.damage = damage_;
     world_.wait_for_all();  // The partner may still be checking.
-    if (pair_ != nullptr) {
-      const std::string owners = pair_->from_owner(damage_);
+    if (channel_ != nullptr && takes_part_) {
+      const std::string owners = channel_->from_owner(damage_);
       if (!owners.empty()) measurement.damage = owners;
-      measurement.owner_loop = pair_->from_owner(loop);
+      measurement.owner_loop = channel_->from_owner(loop);
     }
     return measurement;
   }
 
-  // For ranks that sit out: how many barriers a case has.
-  static int barriers(int samples) { return 6 + 2 * (warm_ups + samples); }
-
  private:
   double sample(int n) {
     prepare(2 + n, access_.wrap);
-    if (pair_ != nullptr) pair_->is_origin() ? pair_->await_signal() : pair_->signal();
-    heartbeat("moving the elements");
-    const double seconds = time_calls(*method_, access_, experiment_.fresh, schedule_.calls);
-    barrier();
+    double seconds = 0;
+    const std::function<void()> calls = [&] {
+      method_->sync();
+      seconds = time_calls(*method_, access_, experiment_.fresh, schedule_.calls);
+    };
+    // Only a packing owner works too; another's part is at most to keep calling MPI.
+    std::function<void()> work = is_origin_ ? calls : nullptr;
+    if (takes_part_ && experiment_.method == Way::packed) {
+      work = [&] { world_.in_step(channel_->pair(), calls); };
+    }
+    method_->sync();
+    world_.time_together(longest_seconds_, idle(), work);
+    method_->sync();
+    longest_seconds_ = std::max(longest_seconds_, seconds);
     check(n < warm_ups ? "the warm-up" : fmt::format("sample {}", n - warm_ups + 1));
     return seconds;
   }
@@ -92,6 +108,7 @@ class Benchmark {
   void checked_pass() {
     const bool gather = experiment_.op == Op::gather;
     prepare(1, gather ? access_.batch_rows : access_.wrap);
+    barrier();
     if (experiment_.fresh) method_->plan();
     for (std::uint64_t row = 0; row < access_.count; row += access_.batch_rows) {
       Batch batch = access_.batch_at(row);
@@ -118,7 +135,6 @@ class Benchmark {
     if (source_.data != nullptr) fill(source_, keys_.source);
     if (destination_.data != nullptr) fill(destination_, keys_.poison);
     method_->poison();
-    barrier();
   }
 
   void check(const std::string& when) {
@@ -137,36 +153,44 @@ class Benchmark {
                           world_.rank(), when, damage);
   }
 
-  // An owner that waits here must keep calling MPI, or one-sided operations on it stall.
+  // An owner that waits must keep calling MPI, or one-sided operations on it stall.
+  Idle idle() const {
+    const bool serves = experiment_.method == Way::datatype || experiment_.method == Way::element;
+    return takes_part_ && (serves || !world_.oversubscribed()) ? Idle::spin : Idle::sleep;
+  }
+
   void barrier() {
-    const bool serves = experiment_.method == "datatype" || experiment_.method == "element";
     method_->sync();
-    world_.wait_for_all(world_.oversubscribed() && !serves ? Idle::sleep : Idle::spin);
+    world_.wait_for_all(idle());
     method_->sync();
   }
 
   mpi::World& world_;
-  const Pair* pair_;
+  const Channel* channel_;
   const Experiment& experiment_;
   Schedule schedule_;
+  bool takes_part_;
   int origin_rank_;
+  bool is_origin_;
   Access access_;
   Buffer origin_;
   std::unique_ptr<Method> method_;
   Array source_, destination_;  // null where the partner holds it
   Keys keys_{};
   std::string damage_;
+  double longest_seconds_ = 0;
 };
 
 }  // namespace
 
-Measurement measure(mpi::World& world, const Pair* pair, const Experiment& experiment,
+Measurement measure(mpi::World& world, const Channel* channel, const Experiment& experiment,
                     const Schedule& schedule) {
-  return Benchmark(world, pair, experiment, schedule).run();
+  return Benchmark(world, channel, experiment, schedule).run();
 }
 
-void sit_out(mpi::World& world, const Schedule& schedule) {
-  for (int i = 0; i < Benchmark::barriers(schedule.samples); ++i) world.wait_for_all();
+bool takes_part(const Channel* channel, const Experiment& experiment) {
+  if (channel == nullptr) return true;
+  return !channel->sits_out() && (experiment.method != Way::shared || channel->shares_memory());
 }
 
 }  // namespace shakedown::pgas

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "pgas_gather/channel.hpp"
 #include "pgas_gather/experiment.hpp"
-#include "pgas_gather/pair.hpp"
 
 namespace shakedown::pgas {
 
@@ -23,10 +23,10 @@ struct Measurement {
   bool overlaps = false, fits_cache = false;
 };
 
-// All ranks take each sample together, so each must call one of these two. `pair` is null for a
-// local case.
-Measurement measure(mpi::World& world, const Pair* pair, const Experiment& experiment,
+// Collective, as all ranks take each sample together. `channel` is null for a local case.
+Measurement measure(mpi::World& world, const Channel* channel, const Experiment& experiment,
                     const Schedule& schedule);
-void sit_out(mpi::World& world, const Schedule& schedule);
+// False for a rank that has no partner, or none that the method can reach. It only waits.
+bool takes_part(const Channel* channel, const Experiment& experiment);
 
 }  // namespace shakedown::pgas

@@ -3,29 +3,44 @@
 #include <optional>
 #include <string>
 
-#include "common/run/miniapp.hpp"
+#include "common/arguments/command_line.hpp"
+#include "common/mpi/pairs.hpp"
 #include "pgas_gather/patterns/spatter.hpp"
 
 namespace shakedown::pgas {
 
-// A case in numbers. Making one allocates nothing of the case's size.
+enum class Way { local, packed, datatype, element, shared };  // the axis `method`
+enum class Pairing { halves, neighbors };
+enum class Pattern { dense, random, spatter };
+
+// A case, typed. Making one allocates nothing of the case's size.
 struct Experiment {
   Op op = Op::gather;
-  std::string method;  // "local" for target=local
+  std::string missing_kernel;  // in place of `op`, one of Spatter's that we lack
+  bool remote = false;
+  Way method = Way::local;
   bool fresh = false;
-  bool random = false;
+  Pairing pairing = Pairing::halves;
+  Pattern pattern = Pattern::dense;
   std::optional<SpatterPattern> spatter;
-  Shape shape;
+  double density = 1;
+  std::uint64_t size = 0, count = 1;
+  std::optional<std::uint64_t> delta, wrap;
+  Shape shape;  // follows from those
 
-  bool remote() const { return method != "local"; }
   // The origin's side: a packed buffer, or for a copy an indexed array.
   std::uint64_t origin_elements() const {
     return op == Op::copy ? shape.extent : shape.batch_rows * shape.length;
   }
 };
 
-// False for a kernel of Spatter's that we lack.
-bool is_supported(const Case& c);
+// Rules over a case: its pattern is one of ours, or one of Spatter's.
+inline const std::string listed_pattern = "pattern=dense,random";
+inline const std::string spatter_pattern = "pattern!=dense,random";
+
+const AxisTable<Experiment>& axis_table();
+std::string pairing_name(Pairing pairing);
+mpi::Round rank_pairs(Pairing pairing, int ranks);
 // Throws SharedError past a limit.
 Experiment make_experiment(const Case& c);
 Access make_access(const Experiment& experiment, std::uint64_t key);

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
+#include <optional>
+
+#include "common/run/pages.hpp"
 
 namespace shakedown::pgas {
 
@@ -19,18 +21,16 @@ struct Array {
 class Buffer {
  public:
   explicit Buffer(std::uint64_t size);
+  // The memory that it would take.
+  static std::uint64_t footprint(std::uint64_t size);
   Array array() const { return array_; }
 
  private:
-  struct Unmap {
-    std::size_t bytes;
-    void operator()(void* start) const;
-  };
-  std::unique_ptr<void, Unmap> mapping_{nullptr, Unmap{0}};
+  std::optional<PageBuffer> memory_;
   Array array_;
 };
 
-// A kernel that refuses gives normal pages.
+// For memory that MPI allocated. A kernel that refuses gives normal pages.
 void ask_for_huge_pages(void* start, std::size_t bytes);
 
 // The largest cache that the first CPU can use.

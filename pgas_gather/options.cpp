@@ -15,70 +15,10 @@
 namespace shakedown::pgas {
 namespace {
 
-const std::string listed = "pattern=dense,random", spatter = "pattern!=dense,random";
-
 Schema schema() {
   return {
       .name = "pgas_gather",
-      .axes = {{.name = "op",
-                .help = "indexed reads, indexed writes, or both",
-                .defaults = "gather,scatter,copy",
-                .choices = {"gather", "scatter", "copy"}},
-               {.name = "target",
-                .help = "whose array is indexed: a partner's, or the rank's own",
-                .defaults = "remote,local",
-                .choices = {"remote", "local"}},
-               {.name = "method",
-                .help = "the owner packs; one RMA call; one for each element; loads and stores",
-                .defaults = "packed",
-                .choices = {"packed", "datatype", "element", "shared"},
-                .only_if = "target=remote"},
-               {.name = "plan",
-                .help = "send the indices or build the datatype in every call, or once",
-                .defaults = "fresh",
-                .choices = {"fresh", "reused"},
-                .only_if = "target=remote"},
-               {.name = "pairing",
-                .help = "rank i with i + ranks/2, or rank 2i with 2i + 1",
-                .defaults = "halves",
-                .choices = {"halves", "neighbors"},
-                .only_if = "target=remote"},
-               {.name = "pattern",
-                .kind = AxisKind::text,
-                .help = "one of Spatter's: UNIFORM:8:4[:NR], MS1:8:2,3:20, LAPLACIAN:2:1:100 or a "
-                        "list such as 0,4,8 (repeat the flag for more); or from",
-                .defaults = "dense,random",
-                .choices = {"dense", "random"}},
-               {.name = "density",
-                .kind = AxisKind::real,
-                .help = "the share of the array that is moved",
-                .defaults = "0.25,0.5,0.75,1",
-                .only_if = "pattern=random",
-                .min = 1e-6,
-                .max = 1},
-               {.name = "size",
-                .kind = AxisKind::bytes,
-                .help = "bytes moved per call",
-                .defaults = "8:8MiB",
-                .only_if = listed,
-                .min = 8,
-                .max = 0x1p30},
-               {.name = "delta",
-                .kind = AxisKind::count,
-                .help = "elements by which the pattern advances",
-                .defaults = "8",
-                .only_if = takes_delta,
-                .min = 0},
-               {.name = "count",
-                .kind = AxisKind::count,
-                .help = "times that a call applies the pattern",
-                .defaults = "1024",
-                .only_if = spatter},
-               {.name = "wrap",
-                .kind = AxisKind::count,
-                .help = "rows of the packed buffer, used in turn",
-                .defaults = "1",
-                .only_if = "target=local op!=copy " + spatter}},
+      .axes = axes_of(axis_table()),
       .observed = {"link", "ranks", "nodes"},
       .subject = {"host", "peer"},
       .metrics = {{"bandwidth", "B/s"}},
@@ -86,17 +26,21 @@ Schema schema() {
 }
 
 std::vector<Table> tables(const std::vector<Case>& cases) {
-  std::vector<std::string> methods;
+  std::vector<Way> methods;
   for (const Case& c : cases) {
-    if (c.has("method")) add_once(methods, c.text("method"));
+    if (const Experiment experiment = make_experiment(c); experiment.remote)
+      add_once(methods, experiment.method);
+    heartbeat();
   }
   const std::vector<Column> figure = {{"median bandwidth", "bandwidth", "median", "MB/s"}};
   const std::vector<std::string> by_method = {"method", "plan"},
                                  by_density = {"pattern", "density"};
-  return {
-      {{"size"}, methods.size() > 1 ? by_method : by_density, figure, listed + " target=remote"},
-      {{"size"}, by_density, figure, listed + " target=local"},
-      {{"op", "pattern", "delta", "count", "wrap"}, by_method, figure, spatter}};
+  return {{{"size"},
+           methods.size() > 1 ? by_method : by_density,
+           figure,
+           listed_pattern + " target=remote"},
+          {{"size"}, by_density, figure, listed_pattern + " target=local"},
+          {{"op", "pattern", "delta", "count", "wrap"}, by_method, figure, spatter_pattern}};
 }
 
 void check_cases(const std::vector<Case>& cases) {
@@ -141,12 +85,8 @@ std::vector<Selection> selections(const Settings& settings, const SharedFileRead
     // What the entry has no use for must not make it an error.
     if (!admits("target", "local") && !flags.contains("wrap")) selection.erase("wrap");
     if (!rule_holds(takes_delta, entry)) selection.erase("delta");
-    try {
-      check_cases(expand_cases(declared, selection));
-    } catch (const SharedError& error) {
-      throw SharedError(
-          fmt::format("{}, entry {} of {}: {}", path, i + 1, file.entries.size(), error.what()));
-    }
+    within(fmt::format("{}, entry {} of {}", path, i + 1, file.entries.size()),
+           [&] { check_cases(expand_cases(declared, selection)); });
   }
   if (all.empty()) throw SharedError(path + " has no entry with a kernel that --op names");
   return all;

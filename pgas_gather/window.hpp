@@ -1,7 +1,7 @@
 #pragma once
 
+#include "pgas_gather/channel.hpp"
 #include "pgas_gather/memory.hpp"
-#include "pgas_gather/pair.hpp"
 
 namespace shakedown::pgas {
 
@@ -10,7 +10,7 @@ namespace shakedown::pgas {
 class Window {
  public:
   enum class Kind { rma, shared };
-  Window(const Pair& pair, std::uint64_t size, Kind kind);
+  Window(const Channel& channel, std::uint64_t size, Kind kind);
   Window(const Window&) = delete;
   Window& operator=(const Window&) = delete;
   ~Window();
@@ -28,7 +28,7 @@ class Window {
   void sync() const;
 
  private:
-  const Pair& pair_;
+  const Channel& channel_;
   MPI_Win window_ = MPI_WIN_NULL;
   Array array_;
 };

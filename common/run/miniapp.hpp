@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "common/arguments/command_line.hpp"
+#include "common/contract/contract.hpp"
 #include "common/results/table.hpp"
 
 namespace shakedown {
@@ -27,5 +28,18 @@ struct Miniapp {
   // Optional: if it returns text, that is printed in place of a run (for a flag such as --list).
   std::function<std::string(const Settings&)> listing = {};
 };
+
+// What a run will measure.
+struct Plan {
+  std::vector<Case> cases;
+  std::vector<std::vector<std::string>> clause_ids;  // for each case, the clauses that it answers
+  std::vector<BoundClause> clauses;                  // empty without --limits
+  std::vector<std::string> warnings;
+};
+
+// The axis flags' cases; with --limits, the contract's, narrowed by the flags. Throws SharedError.
+Plan make_plan(const Miniapp& miniapp, const Settings& settings, const SharedFileReader& read);
+// What --dry-run prints.
+std::string render_plan(const Schema& schema, const Plan& plan, Format format);
 
 }  // namespace shakedown

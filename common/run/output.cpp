@@ -57,6 +57,12 @@ void tell(std::string_view text) {
   std::fwrite(text.data(), 1, text.size(), stderr);
 }
 
+void complain(const std::string& program, const std::string& message) {
+  std::string text = program + ": ";
+  for (const std::string& line : split(trim(message), '\n')) text += printable(line) + '\n';
+  tell(text);
+}
+
 ResultFile::ResultFile(const std::string& dir, const std::string& name)
     : path_(std::filesystem::path(dir) / name) {
   std::error_code error;

@@ -12,6 +12,7 @@ void write_standard_output(std::string_view text);
 // Standard error. On a terminal, a progress line stays until the next text of any kind.
 void show_progress(std::string_view line);
 void tell(std::string_view text);
+void complain(const std::string& program, const std::string& message);
 
 // A new file in `dir`, which is made if need be. It never opens one that exists.
 class ResultFile {

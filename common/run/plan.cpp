@@ -1,11 +1,11 @@
-#include "common/run/plan.hpp"
-
+// Which cases a run will measure, and for which clauses.
 #include <fmt/core.h>
 
 #include <unordered_map>
 
-#include "common/base/error.hpp"
-#include "common/base/text.hpp"
+#include "common/results/csv.hpp"
+#include "common/results/json.hpp"
+#include "common/run/miniapp.hpp"
 
 namespace shakedown {
 namespace {
@@ -72,6 +72,24 @@ Plan make_plan(const Miniapp& miniapp, const Settings& settings, const SharedFil
     }
   }
   return plan;
+}
+
+std::string render_plan(const Schema& schema, const Plan& plan, Format format) {
+  const std::vector<std::string> axes = schema.axis_names();
+  std::string text = format == Format::csv ? join(axes, ",") + ",clauses\n" : "";
+  for (std::size_t i = 0; i < plan.cases.size(); ++i) {
+    const std::string ids = join(plan.clause_ids[i], " ");
+    if (format == Format::json) {
+      text += planned_case_json(plan.cases[i], plan.clause_ids[i]);
+    } else if (format == Format::csv) {
+      text += csv_cells(axes, plan.cases[i]) + csv_cell(ids) + '\n';
+    } else {
+      text += printable(schema.display(plan.cases[i]) + (ids.empty() ? "" : "  -> " + ids)) + '\n';
+    }
+  }
+  return format == Format::table
+             ? text + counted(plan.cases.size(), "case") + "; nothing was measured\n"
+             : text;
 }
 
 }  // namespace shakedown

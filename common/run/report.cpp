@@ -88,12 +88,6 @@ void Report::remark(const std::string& line) {
   remarks_.push_back(line);
 }
 
-void Report::warn(const std::string& line) {
-  if (contains(warnings_, line)) return;
-  warnings_.push_back(line);
-  tell(fmt::format("{}: warning: {}\n", run_.schema.name, printable(line)));
-}
-
 std::string Report::closing_text(const std::vector<Verdict>& verdicts) const {
   std::string text, notes;
   const auto add_lines = [&](const std::string& lines) {
@@ -156,7 +150,7 @@ Outcome Report::finish(std::string error) {
       at_best(Outcome::incomplete);
       if (!end.error.empty()) return;
       end.error = failure.what();
-      tell(fmt::format("{}: {}\n", run_.schema.name, end.error));
+      complain(run_.schema.name, end.error);
     }
   };
   const auto print = settings_.format == Format::table ? write_standard_output : tell;
@@ -171,24 +165,6 @@ Outcome Report::finish(std::string error) {
   attempt([&] { print(result_line(end, verdicts)); });
   outcome_ = end.outcome;
   return end.outcome;
-}
-
-std::string render_plan(const Schema& schema, const Plan& plan, Format format) {
-  const std::vector<std::string> axes = schema.axis_names();
-  std::string text = format == Format::csv ? join(axes, ",") + ",clauses\n" : "";
-  for (std::size_t i = 0; i < plan.cases.size(); ++i) {
-    const std::string ids = join(plan.clause_ids[i], " ");
-    if (format == Format::json) {
-      text += planned_case_json(plan.cases[i], plan.clause_ids[i]);
-    } else if (format == Format::csv) {
-      text += csv_cells(axes, plan.cases[i]) + csv_cell(ids) + '\n';
-    } else {
-      text += printable(schema.display(plan.cases[i]) + (ids.empty() ? "" : "  -> " + ids)) + '\n';
-    }
-  }
-  return format == Format::table
-             ? text + counted(plan.cases.size(), "case") + "; nothing was measured\n"
-             : text;
 }
 
 }  // namespace shakedown

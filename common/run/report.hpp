@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "common/contract/verdict.hpp"
+#include "common/run/miniapp.hpp"
 #include "common/run/output.hpp"
-#include "common/run/plan.hpp"
 #include "common/run/summary.hpp"
 
 namespace shakedown {
@@ -24,7 +24,6 @@ class Report {
   void add(const Result& result);
   void add(const Suspect& suspect);
   void remark(const std::string& line);
-  void warn(const std::string& line);
   // `error` says why the run stopped early, if it did. Only the first call prints.
   Outcome finish(std::string error);
 
@@ -44,11 +43,8 @@ class Report {
   std::map<Status, std::size_t> counts_;
   std::map<Status, std::vector<std::string>> reasons_;
   std::vector<Suspect> suspects_;
-  std::vector<std::string> remarks_, warnings_;
+  std::vector<std::string> remarks_;
   std::optional<Outcome> outcome_;
 };
-
-// What --dry-run prints.
-std::string render_plan(const Schema& schema, const Plan& plan, Format format);
 
 }  // namespace shakedown

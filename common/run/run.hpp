@@ -1,14 +1,35 @@
 #pragma once
 
-#include <functional>
-#include <string>
-#include <vector>
+#include <atomic>
+#include <cstdlib>
 
-#include "common/results/record.hpp"
-#include "common/run/job.hpp"
-#include "common/run/miniapp.hpp"
+#include "common/run/host.hpp"
+#include "common/run/report.hpp"
 
 namespace shakedown {
+
+// The processes of one run. This class is the run of a single process; common/mpi overrides it.
+// broadcast, gather and finalize are collective.
+class Job {
+ public:
+  virtual ~Job() = default;
+
+  virtual int rank() const { return 0; }
+  virtual int ranks() const { return 1; }
+  virtual std::string host_of(int /*rank*/) const { return host_name(); }
+  // Whether, on any node, ranks have fewer cores than there are ranks.
+  virtual bool oversubscribed() const { return false; }
+
+  // Returns rank 0's text.
+  virtual std::string broadcast(const std::string& text) { return text; }
+  // Every rank's text on rank 0, and nothing elsewhere. Waits for ranks that are still measuring.
+  virtual std::vector<std::string> gather(const std::string& text) { return {text}; }
+  // Lets rank 0 end the run for this rank, since it holds the results. It does not wait.
+  virtual void tell_root(const std::string& /*failure*/) {}
+  virtual void finalize() {}
+  // Ends every process. Called from any thread.
+  virtual void abort(int status) { std::_Exit(status); }
+};
 
 // What a miniapp measures against:
 //
@@ -18,12 +39,9 @@ namespace shakedown {
 //   }
 class Run {
  public:
-  struct State;
-  explicit Run(State& state) : state_(state) {}
-
-  const Settings& settings() const;
-  const Schema& schema() const;
-  const std::vector<Case>& cases() const;
+  const Settings& settings() const { return settings_; }
+  const Schema& schema() const { return miniapp_.interface.schema; }
+  const std::vector<Case>& cases() const { return plan_.cases; }
 
   // Names the case on the progress line, and in the message if the run stops early.
   void begin(const Case& current);
@@ -37,18 +55,32 @@ class Run {
   void warn(const std::string& line);    // on standard error, once however often it is called
 
   // For what destructors would have removed. It may run on another thread.
-  void on_abort(std::function<void()> clean_up);
+  void on_abort(void (*clean_up)()) { clean_up_ = clean_up; }
   // As if this rank alone had thrown, for a callback or a thread that cannot throw.
   [[noreturn]] void abort(const std::string& cause);
 
- private:
-  State& state_;
+ protected:
+  Miniapp miniapp_;
+  Settings settings_;
+  Plan plan_;
+  std::vector<std::string> warnings_;
+  Case current_axes_;
+  std::size_t cases_begun_ = 0;
+
+  // The watchdog's thread uses the rest too.
+  Job solo_;
+  std::atomic<Job*> job_ = &solo_;
+  std::atomic<Report*> report_ = nullptr;  // on rank 0 only
+  std::atomic<int> failure_status_ = exit_status(Outcome::incomplete);
+  std::atomic<void (*)()> clean_up_ = +[] {};
+  std::mutex case_mutex_;
+  std::string current_case_;
 };
 
 // The whole of a main(): parses, calls `measure`, prints, and returns the exit status.
 // `start_job` is not called for --help, --version or --dry-run unless there is a launcher.
 int run_miniapp(int argc, char** argv, const Miniapp& miniapp,
                 const std::function<void(Run&)>& measure,
-                const std::function<Job&()>& start_job = {});
+                const std::function<Job&(const Settings&)>& start_job = {});
 
 }  // namespace shakedown

@@ -1,160 +1,113 @@
 #include "common/run/watchdog.hpp"
 
-#include <semaphore.h>
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cmath>
 #include <csignal>
-#include <mutex>
-#include <set>
-#include <thread>
 #include <utility>
 
 #include "common/timing/clock.hpp"
 
-namespace shakedown {
+namespace shakedown::watchdog {
 namespace {
 
-constexpr auto relaxed = std::memory_order_relaxed;
+// How long rank 0 has to hear of another rank's trouble, and to close the results. After a signal,
+// the main thread must first come out of the call that it is in.
+constexpr double seconds_after_failure = 2, seconds_after_signal = 10;
 
-// The main thread stores, and the watchdog's thread looks a few times a second.
-struct State {
-  std::atomic<std::uint64_t> beats = 0;
-  std::atomic<const char*> call = nullptr;
-  std::atomic<int> peer_rank = -1, signal = 0, pulse_restarts = 0;
-  std::atomic<double> timeout = 0, patience = 1;
-  std::atomic<bool> pulse_due = false, in_turns = true, ending = false, stopped = false;
-  std::atomic<int> rank = 0, ranks = 1;
-  std::function<void()> pulse;
-  sem_t wake{};
-  std::thread thread;
-};
-State& state = *new State;  // never destroyed: a library may call exit() while the thread runs
+std::atomic<int> last_signal = 0, my_rank = 0, all_ranks = 1;
+std::atomic<double> timeout = 0;
+std::atomic<bool> ending = false;
+// Never destroyed, since the thread outlasts the exit handlers.
+auto& sound = *new std::function<void(const Alarm&)>;
 
 // Each half second, twice as many ranks have had their turn.
-double turn_seconds(int rank) { return state.in_turns ? 0.5 * std::log2(rank + 1) : 0; }
+double turn_seconds(int rank) { return 0.5 * std::log2(rank + 1); }
 
-void sleep_seconds(double seconds) {
-  std::this_thread::sleep_for(std::chrono::duration<double>(seconds));
+double after_root(double seconds) { return my_rank == 0 ? 0 : seconds + turn_seconds(my_rank); }
+
+[[noreturn]] void halt() {
+  while (true) pause();
 }
 
-// Once the process is ending, the main thread must start nothing new.
-void halt_if_ending() {
-  while (state.ending.load(relaxed)) pause();
+// The first caller ends the process, and stops the main thread at its next heartbeat.
+[[noreturn]] void end_with(const Alarm& alarm, double delay_seconds = 0) {
+  if (!ending.exchange(true)) {
+    errand_due = true;
+    sleep_seconds(delay_seconds);
+    sound(alarm);
+  }
+  halt();
 }
 
-void on_signal(int number) {
-  state.signal = number;
-  sem_post(&state.wake);
-}
-
-void nap(double seconds) {
-  timespec until{};
-  clock_gettime(CLOCK_MONOTONIC, &until);
-  until.tv_nsec += static_cast<long>(seconds * 1e9);
-  until.tv_sec += until.tv_nsec / 1'000'000'000;
-  until.tv_nsec %= 1'000'000'000;
-  sem_clockwait(&state.wake, CLOCK_MONOTONIC, &until);
-}
-
-// Returns on a signal, a time-out or stop().
-void watch() {
-  std::uint64_t seen_beats = 0;
-  int seen_restarts = 0;
-  double quiet = 0, since_pulse = 0;
-  for (Stopwatch clock; !state.stopped && state.signal == 0;) {
-    const double interval = std::clamp(state.timeout / 16, 0.01, 0.25);
-    nap(interval);
+[[noreturn]] void watch() {
+  std::uint64_t seen = 0;
+  double quiet = 0, since_signal = 0;
+  for (Stopwatch clock;; errand_due = true) {
+    const double interval = std::clamp(timeout / 16, 0.01, 0.25);
+    sleep_seconds(interval);
     // A job that was suspended as a whole has not hung.
     const double passed = std::min(clock.lap(), 4 * interval);
-    const std::uint64_t beats = state.beats;
-    const int restarts = state.pulse_restarts;
-    quiet = std::exchange(seen_beats, beats) == beats ? quiet + passed : 0;
-    if (std::exchange(seen_restarts, restarts) != restarts) since_pulse = 0;
-    if ((since_pulse += passed) > state.timeout / 8) {
-      state.pulse_due = true;
-      since_pulse = 0;
+    const std::uint64_t now = beats;
+    quiet = std::exchange(seen, now) == now ? quiet + passed : 0;
+    // First go the ranks that can name a peer, then others that are stuck, then those that wait.
+    const int queue = patience > 1 ? 2 : peer_rank < 0 ? 1 : 0;
+    const double turn = queue * turn_seconds(all_ranks - 1) + turn_seconds(my_rank);
+    if (const char* request = stop_request()) {
+      if ((since_signal += passed) > after_root(seconds_after_signal)) end_with({request, my_rank});
+    } else if (quiet > timeout * patience + turn) {
+      end_with({fmt::format("no progress for {} s (--timeout) in {}", timeout.load(), call.load()),
+                my_rank, peer_rank});
     }
-    const double after_peers = state.peer_rank < 0 ? turn_seconds(state.ranks - 1) : 0;
-    if (quiet > state.timeout * state.patience + after_peers + turn_seconds(state.rank)) return;
   }
 }
 
 }  // namespace
 
-void heartbeat() {
-  state.beats.store(state.beats.load(relaxed) + 1, relaxed);
-  halt_if_ending();
-  if (state.pulse_due.load(relaxed)) {
-    state.pulse_due = false;
-    if (state.pulse) state.pulse();
-  }
-}
-
-void heartbeat(const char* call, int peer_rank) {
-  state.call.store(call, relaxed);
-  state.peer_rank.store(peer_rank, relaxed);
-  heartbeat();
-}
-
-const char* current_call() { return state.call; }
-
-void heartbeat_from_afar() { ++state.beats; }
-
-namespace watchdog {
-
 void start(double timeout_seconds, std::function<void(const Alarm&)> on_alarm) {
-  state.timeout = timeout_seconds;
-  sem_init(&state.wake, 0, 0);
+  timeout = timeout_seconds;
+  sound = std::move(on_alarm);
+  const auto on_signal = [](int number) {
+    last_signal = number;
+    errand_due = true;
+  };
   for (const int number : {SIGTERM, SIGINT, SIGHUP}) {
     // Under nohup, or in a shell's background, a signal that is ignored stays ignored.
     if (std::signal(number, on_signal) == SIG_IGN) std::signal(number, SIG_IGN);
   }
-  state.thread = std::thread([on_alarm = std::move(on_alarm)] {
-    watch();
-    if (state.stopped || state.ending.exchange(true)) return;
-    const Alarm alarm{state.signal, state.call, state.peer_rank};
-    // A signal reaches every rank, and rank 0 needs time to close the results.
-    if (alarm.signal != 0 && state.rank != 0)
-      sleep_seconds(4 * turn_seconds(1) + turn_seconds(state.rank));
-    on_alarm(alarm);
-  });
-}
-
-void stop() {
-  state.stopped = true;
-  sem_post(&state.wake);
-  state.thread.join();
+  std::thread(watch).detach();
 }
 
 void set_place(int rank, int ranks) {
-  state.rank = rank;
-  state.ranks = std::max(ranks, 1);
+  my_rank = rank;
+  all_ranks = std::max(ranks, 1);
 }
 
-void await_turn_to_fail() {
-  // After a signal, other failures are only its consequences.
-  if (state.signal != 0 || state.ending.exchange(true)) {
-    while (true) pause();
-  }
-  sleep_seconds(turn_seconds(state.rank));
+void raise(const Alarm& alarm) {
+  if (last_signal != 0) halt();  // After a signal, other failures are only its consequences.
+  end_with(alarm, after_root(seconds_after_failure));
+}
+
+const char* stop_request() {
+  if (last_signal == SIGTERM) return "stopped by SIGTERM (the job's time limit?)";
+  if (last_signal == SIGINT) return "stopped by SIGINT";
+  return last_signal == SIGHUP ? "stopped by SIGHUP" : nullptr;
 }
 
 void set_last_timeout(double seconds) {
-  state.pulse = {};
-  heartbeat();
-  state.in_turns = false;
-  state.timeout = seconds;
+  errand = {};
+  my_rank = 0;
+  timeout = INFINITY;
+  // Not on the next look: a launcher kills the ranks that outlive the first, and reports that.
+  std::thread([seconds] { sleep_seconds(seconds), end_with({}); }).detach();
 }
 
-void set_patience(double factor) {
-  state.patience = factor;
-  ++state.pulse_restarts;
+void run_errand() {
+  errand_due = false;
+  if (ending) halt();
+  if (errand) errand();
 }
 
-void set_pulse(std::function<void()> pulse) { state.pulse = std::move(pulse); }
-
-}  // namespace watchdog
-}  // namespace shakedown
+}  // namespace shakedown::watchdog

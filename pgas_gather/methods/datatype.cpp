@@ -1,13 +1,9 @@
-#include <utility>
-
 #include "common/run/watchdog.hpp"
 #include "pgas_gather/methods/method.hpp"
 #include "pgas_gather/window.hpp"
 
 namespace shakedown::pgas {
 namespace {
-
-using mpi::check;
 
 // One side of an RMA call: `count` of `type`, starting `first` elements in.
 class Layout {
@@ -22,36 +18,28 @@ class Layout {
     const bool one_run = leading_run(offsets) == offsets.size();
     if (one_run && (rows == 1 || stride == offsets.size())) return;
     count_ = 1;
+    mpi::Datatype row;
+    MPI_Datatype* type = type_.out();
     if (!one_run) {
       first_ = 0;
-      check(MPI_Type_create_indexed_block(length, 1, offsets.data(), MPI_DOUBLE, &type_),
-            "MPI_Type_create_indexed_block");
+      CALL_MPI(MPI_Type_create_indexed_block, length, 1, offsets.data(), MPI_DOUBLE,
+               rows > 1 ? row.out() : type);
     }
     if (rows > 1) {
-      MPI_Datatype row = type_;
-      check(MPI_Type_create_hvector(static_cast<int>(rows), one_run ? length : 1,
-                                    static_cast<MPI_Aint>(stride * sizeof(double)), row, &type_),
-            "MPI_Type_create_hvector");
-      if (!one_run) check(MPI_Type_free(&row), "MPI_Type_free");
+      CALL_MPI(MPI_Type_create_hvector, static_cast<int>(rows), one_run ? length : 1,
+               static_cast<MPI_Aint>(stride * sizeof(double)), row ? row.get() : MPI_DOUBLE, type);
     }
-    check(MPI_Type_commit(&type_), "MPI_Type_commit");
-  }
-
-  Layout(Layout&& other) noexcept
-      : first_(other.first_), count_(other.count_), type_(std::exchange(other.type_, MPI_DOUBLE)) {}
-  Layout& operator=(Layout&&) = delete;
-  ~Layout() {
-    if (type_ != MPI_DOUBLE) MPI_Type_free(&type_);
+    CALL_MPI(MPI_Type_commit, type);
   }
 
   std::uint64_t first() const { return first_; }
   int count() const { return count_; }
-  MPI_Datatype type() const { return type_; }
+  MPI_Datatype type() const { return type_ ? type_.get() : MPI_DOUBLE; }
 
  private:
   std::uint64_t first_;
   int count_;
-  MPI_Datatype type_ = MPI_DOUBLE;
+  mpi::Datatype type_;  // none for plain doubles
 };
 
 // One RMA call. A copy has the indexed layout at both ends.
@@ -66,7 +54,7 @@ class Datatype final : public Method {
  public:
   explicit Datatype(const Task& task)
       : task_(task),
-        window_(*task.pair, task.access.extent, Window::Kind::rma),
+        window_(*task.channel, task.access.extent, Window::Kind::rma),
         layered_(task.experiment.op != Op::gather && task.access.overlaps),
         step_rows_(layered_ && task.access.delta == 0 ? 1 : task.access.batch_rows) {}
 
@@ -119,15 +107,11 @@ class Datatype final : public Method {
         task_.origin.data + (transfer.packed ? packed_base : indexed_base) + mine.first();
     const MPI_Aint at = Window::displacement(indexed_base + theirs.first());
     if (task_.experiment.op == Op::gather) {
-      heartbeat("MPI_Get", task_.pair->partner());
-      check(MPI_Get(data, mine.count(), mine.type(), Pair::owner_rank, at, theirs.count(),
-                    theirs.type(), window_.handle()),
-            "MPI_Get");
+      CALL_MPI_WITH(task_.channel->partner(), MPI_Get, data, mine.count(), mine.type(),
+                    Channel::owner_rank, at, theirs.count(), theirs.type(), window_.handle());
     } else {
-      heartbeat("MPI_Put", task_.pair->partner());
-      check(MPI_Put(data, mine.count(), mine.type(), Pair::owner_rank, at, theirs.count(),
-                    theirs.type(), window_.handle()),
-            "MPI_Put");
+      CALL_MPI_WITH(task_.channel->partner(), MPI_Put, data, mine.count(), mine.type(),
+                    Channel::owner_rank, at, theirs.count(), theirs.type(), window_.handle());
     }
   }
 

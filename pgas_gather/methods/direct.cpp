@@ -10,10 +10,11 @@ class Direct final : public Method {
  public:
   explicit Direct(const Task& task)
       : task_(task),
-        buffer_(task.pair == nullptr ? task.access.extent : 0),
-        window_(task.pair == nullptr ? nullptr
-                                     : std::make_unique<Window>(*task.pair, task.access.extent,
-                                                                Window::Kind::shared)),
+        buffer_(task.channel == nullptr ? task.access.extent : 0),
+        window_(task.channel == nullptr
+                    ? nullptr
+                    : std::make_unique<Window>(*task.channel, task.access.extent,
+                                               Window::Kind::shared)),
         indexed_(window_ ? window_->array() : buffer_.array()),
         stencil_{task.access.offsets} {}
 

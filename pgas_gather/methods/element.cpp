@@ -11,7 +11,7 @@ namespace {
 class Element final : public Method {
  public:
   explicit Element(const Task& task)
-      : task_(task), window_(*task.pair, task.access.extent, Window::Kind::rma) {}
+      : task_(task), window_(*task.channel, task.access.extent, Window::Kind::rma) {}
 
   Array owned() const override { return window_.array(); }
   void sync() override { window_.sync(); }
@@ -59,22 +59,18 @@ class Element final : public Method {
   }
 
   void start(double* mine, MPI_Aint theirs) const {
-    constexpr int owner = Pair::owner_rank;
+    constexpr int owner = Channel::owner_rank;
     if (task_.experiment.op == Op::gather) {
-      heartbeat("MPI_Get", task_.pair->partner());
-      mpi::check(MPI_Get(mine, 1, MPI_DOUBLE, owner, theirs, 1, MPI_DOUBLE, window_.handle()),
-                 "MPI_Get");
+      CALL_MPI_WITH(task_.channel->partner(), MPI_Get, mine, 1, MPI_DOUBLE, owner, theirs, 1,
+                    MPI_DOUBLE, window_.handle());
     } else if (!task_.access.overlaps) {
-      heartbeat("MPI_Put", task_.pair->partner());
-      mpi::check(MPI_Put(mine, 1, MPI_DOUBLE, owner, theirs, 1, MPI_DOUBLE, window_.handle()),
-                 "MPI_Put");
+      CALL_MPI_WITH(task_.channel->partner(), MPI_Put, mine, 1, MPI_DOUBLE, owner, theirs, 1,
+                    MPI_DOUBLE, window_.handle());
     } else {
       // Two puts to one element are undefined without a flush between; accumulates keep their
       // order.
-      heartbeat("MPI_Accumulate", task_.pair->partner());
-      mpi::check(MPI_Accumulate(mine, 1, MPI_DOUBLE, owner, theirs, 1, MPI_DOUBLE, MPI_REPLACE,
-                                window_.handle()),
-                 "MPI_Accumulate");
+      CALL_MPI_WITH(task_.channel->partner(), MPI_Accumulate, mine, 1, MPI_DOUBLE, owner, theirs, 1,
+                    MPI_DOUBLE, MPI_REPLACE, window_.handle());
     }
   }
 

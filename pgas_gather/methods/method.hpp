@@ -3,9 +3,9 @@
 #include <memory>
 #include <string>
 
+#include "pgas_gather/channel.hpp"
 #include "pgas_gather/experiment.hpp"
 #include "pgas_gather/memory.hpp"
-#include "pgas_gather/pair.hpp"
 
 namespace shakedown::pgas {
 
@@ -13,10 +13,10 @@ namespace shakedown::pgas {
 struct Task {
   const Experiment& experiment;
   const Access& access;
-  const Pair* pair;  // null for a local case
-  Array origin;      // null on an owner
+  const Channel* channel;  // null for a local case
+  Array origin;            // null on an owner
 
-  bool is_origin() const { return pair == nullptr || pair->is_origin(); }
+  bool is_origin() const { return channel == nullptr || channel->is_origin(); }
 };
 
 // A way to move indexed data. Both ranks of a pair make the same calls in the same order.

@@ -26,20 +26,20 @@ class Packed final : public Method {
  public:
   explicit Packed(const Task& task)
       : task_(task),
-        pair_(*task.pair),
+        channel_(*task.channel),
         access_(task.access),
-        sends_(pair_.is_origin() != (task.experiment.op == Op::gather)),
-        indexes_(!pair_.is_origin() || task.experiment.op == Op::copy),
+        sends_(channel_.is_origin() != (task.experiment.op == Op::gather)),
+        indexes_(!channel_.is_origin() || task.experiment.op == Op::copy),
         piece_elements_(std::max(least_piece_elements, divide_up(access_.length, most_segments))),
         piece_rows_(
             std::clamp<std::uint64_t>(piece_elements_ / access_.length, 1, access_.batch_rows)),
         slot_elements_(std::min(piece_elements_, piece_rows_ * access_.length)),
-        owned_(pair_.is_origin() ? 0 : access_.extent),
+        owned_(channel_.is_origin() ? 0 : access_.extent),
         staging_(indexes_ ? depth * slot_elements_ : 0),
-        mine_(pair_.is_origin() ? task.origin.data : owned_.array().data),
-        received_(pair_.is_origin() ? 0 : access_.length),
+        mine_(channel_.is_origin() ? task.origin.data : owned_.array().data),
+        received_(channel_.is_origin() ? 0 : access_.length),
         largest_offset_(*std::max_element(access_.offsets.begin(), access_.offsets.end())) {
-    const std::span<const Index> offsets = pair_.is_origin() ? access_.offsets : received_;
+    const std::span<const Index> offsets = channel_.is_origin() ? access_.offsets : received_;
     for (std::uint64_t j = 0; j < offsets.size(); j += piece_elements_) {
       segments_.push_back({offsets.subspan(j, std::min(piece_elements_, offsets.size() - j))});
     }
@@ -75,26 +75,27 @@ class Packed final : public Method {
     if (indices_due_) {
       start_indices();
     } else if (gather) {
-      pair_.is_origin() ? pair_.signal() : pair_.await_signal();
+      channel_.is_origin() ? channel_.signal() : channel_.await_signal();
     }
     sends_ ? send(batch) : receive(batch);
     if (indices_due_) {
-      for (MPI_Request& request : index_requests_) pair_.wait(request);
+      for (MPI_Request& request : index_requests_) channel_.wait(request);
       indices_due_ = false;
     }
-    if (!gather) pair_.is_origin() ? pair_.await_signal() : pair_.signal();
+    if (!gather) channel_.is_origin() ? channel_.await_signal() : channel_.signal();
   }
 
  private:
   void send(const Batch& batch) {
     for (std::uint64_t n = 0, end = pieces(batch); n < end; ++n) {
       const Piece next = ready_piece(batch, n);
-      pair_.wait(requests_[n % depth]);
+      channel_.wait(requests_[n % depth]);
       const double* data = in_place(next);
       if (data == nullptr) data = stage(loop_, next, slot(n));
-      pair_.start_send(data, next.elements, MPI_DOUBLE, Pair::payload_tag, requests_[n % depth]);
+      channel_.start_send(data, next.elements, MPI_DOUBLE, Channel::payload_tag,
+                          requests_[n % depth]);
     }
-    for (MPI_Request& request : requests_) pair_.wait(request);
+    for (MPI_Request& request : requests_) channel_.wait(request);
   }
 
   void receive(const Batch& batch) {
@@ -102,10 +103,10 @@ class Packed final : public Method {
       for (; started < std::min(n + depth, end); ++started) {
         const Piece next = ready_piece(batch, started);
         double* data = in_place(next);
-        pair_.start_receive(data != nullptr ? data : slot(started), next.elements, MPI_DOUBLE,
-                            Pair::payload_tag, requests_[started % depth]);
+        channel_.start_receive(data != nullptr ? data : slot(started), next.elements, MPI_DOUBLE,
+                               Channel::payload_tag, requests_[started % depth]);
       }
-      pair_.wait(requests_[n % depth]);
+      channel_.wait(requests_[n % depth]);
       const Piece arrived = piece(batch, n);
       if (in_place(arrived) == nullptr) stage(loop_, arrived, slot(n));
     }
@@ -114,12 +115,12 @@ class Packed final : public Method {
   void start_indices() {
     for (std::size_t i = 0; i < segments_.size(); ++i) {
       const std::span<const Index> offsets = segments_[i].offsets;
-      if (pair_.is_origin()) {
-        pair_.start_send(offsets.data(), offsets.size(), MPI_INT32_T, Pair::indices_tag,
-                         index_requests_[i]);
+      if (channel_.is_origin()) {
+        channel_.start_send(offsets.data(), offsets.size(), MPI_INT32_T, Channel::indices_tag,
+                            index_requests_[i]);
       } else {
-        pair_.start_receive(&received_[i * piece_elements_], offsets.size(), MPI_INT32_T,
-                            Pair::indices_tag, index_requests_[i]);
+        channel_.start_receive(&received_[i * piece_elements_], offsets.size(), MPI_INT32_T,
+                               Channel::indices_tag, index_requests_[i]);
       }
     }
   }
@@ -127,8 +128,8 @@ class Packed final : public Method {
   // The piece, once this rank has its indices.
   Piece ready_piece(const Batch& batch, std::uint64_t n) {
     if (indices_due_ && indexes_ && n < segments_.size()) {
-      if (!pair_.is_origin()) {
-        pair_.wait(index_requests_[n]);
+      if (!channel_.is_origin()) {
+        channel_.wait(index_requests_[n]);
         confine({&received_[n * piece_elements_], segments_[n].offsets.size()});
       }
       segments_[n].find_runs();
@@ -183,7 +184,7 @@ class Packed final : public Method {
   }
 
   Task task_;
-  const Pair& pair_;
+  const Channel& channel_;
   const Access& access_;
   bool sends_, indexes_;  // whether this rank sends the payload, and whether its array is indexed
   std::uint64_t piece_elements_, piece_rows_, slot_elements_;

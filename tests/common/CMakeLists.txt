@@ -2,6 +2,7 @@ shakedown_unit_tests(common_tests
   SOURCES arguments_test.cpp contract_test.cpp properties_test.cpp results_test.cpp
   LIBRARIES shakedown::common nlohmann_json::nlohmann_json rapidcheck)
 set_tests_properties(common_tests PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_success=500")
+shakedown_shim(hung_exit SOURCES hung_exit.cpp)
 
 if(TARGET shakedown::mpi)
   add_executable(toy_miniapp toy_miniapp.cpp)

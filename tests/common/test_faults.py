@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from support.launch import command_line, finish, is_mpich, run, run_json, start
+from support.launch import command_line, finish, is_mpich, process_of_rank, run, run_json, start
 
 TOY = "toy_miniapp"
 SOON = 60  # seconds; a hang would last for --timeout's 300, or for ever
@@ -80,6 +80,28 @@ def test_run_keeps_its_status_if_only_finalize_hangs(launch, act, status):
     assert "MPI_Finalize hangs" in done.stderr
 
 
+@pytest.mark.parametrize(("act", "status"), [("fine", 0), ("wrong", 2)])
+@pytest.mark.parametrize("ranks", [None, 2])
+def test_run_keeps_its_status_if_a_library_hangs_at_exit(act, status, ranks):
+    done = run(TOY, "--act", act, "--timeout", 3, ranks=ranks, shims=["hung_exit"], timeout=SOON)
+    assert done.status == status
+    assert done.stderr.count("clean-up at exit hangs") == 1
+
+
+def test_signal_ends_a_process_that_hangs_at_exit():
+    process = start(command_line(TOY, "--act", "wrong", shims=["hung_exit"]))
+    assert process.stderr.readline() == "cleaning up\n"
+    process.terminate()
+    done = finish(process, SOON)
+    assert done.status == 2
+    assert "hangs" not in done.stderr
+
+
+def test_healthy_run_ends_without_a_warning():
+    done = run(TOY, "--timeout", 3)
+    assert (done.status, done.stderr) == (0, "")
+
+
 def test_killed_rank_ends_the_job(launch, tmp_path):
     done = finish(launch(*fine_then("die", tmp_path), "--timeout", 3), SOON)
     assert done.status != 0
@@ -91,6 +113,43 @@ def test_failure_on_one_rank_is_told_by_that_rank(launch, tmp_path):
     assert done.status != 0
     assert f"rank 1 on {os.uname().nodename}: the toy broke" in done.stderr
     assert_kept_only_the_fine_case(tmp_path, 2)
+
+
+def assert_closed(done, folder, cause):
+    assert done.status != 0
+    assert "RESULT: INCOMPLETE" in done.stdout
+    assert "latency" in done.stdout  # the table
+    assert cause in kept(folder)[-1]["error"]
+    assert_kept_only_the_fine_case(folder, 2)
+
+
+def test_failure_on_another_rank_than_0_closes_the_results(launch, tmp_path):
+    done = finish(launch(*fine_then("throw", tmp_path)), SOON)
+    assert_closed(done, tmp_path, f"rank 1 on {os.uname().nodename}: the toy broke")
+
+
+@pytest.mark.parametrize("actor", [0, 1], ids=["while it waits", "while it works"])
+def test_signal_to_another_rank_than_0_closes_the_results(launch, tmp_path, actor):
+    process = launch(*fine_then("crawl", tmp_path, actor), "--samples", 10_000)
+    await_results(tmp_path, 2)
+    os.kill(process_of_rank(1, tmp_path), signal.SIGTERM)
+    cause = f"rank 1 on {os.uname().nodename}: stopped by SIGTERM"
+    assert_closed(finish(process, SOON), tmp_path, cause)
+
+
+def test_signal_ends_a_stuck_rank_that_cannot_tell_rank_0(tmp_path):
+    process = start(command_line(TOY, *fine_then("stall", tmp_path), ranks=2))
+    await_results(tmp_path, 2)
+    os.kill(process_of_rank(1, tmp_path), signal.SIGTERM)
+    done = finish(process, SOON)
+    assert done.status != 0
+    assert f"rank 1 on {os.uname().nodename}: stopped by SIGTERM" in done.stderr
+
+
+def test_stuck_rank_is_heard_before_the_rank_that_waits_for_it():
+    done = run(TOY, "--act", "stall", "--actor", 3, "--timeout", 2, ranks=4, timeout=SOON)
+    assert done.status != 0
+    assert "no progress for 2 s (--timeout) in the toy's call" in done.stderr
 
 
 def test_wrong_answer_outranks_a_later_failure():

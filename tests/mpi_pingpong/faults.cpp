@@ -6,11 +6,12 @@
 //   SLOW_LINK   so are messages between these two ranks
 //   FAR_GROUP   so are messages between these ranks and the others
 //   SLOW_UNTIL  a rank recovers once this many of its messages have been late
-//   VICTIM      the rank that the next five strike; its payloads count from 0
+//   VICTIM      the rank that the next six strike; its payloads count from 0
 //   FLIP        this payload has a bit flipped at OFFSET
 //   LOSE        this payload never reaches the buffer
 //   FREEZE      it stops with SIGSTOP before this payload
 //   DIE         it is killed before this payload
+//   NAP_US      it loses its core for this long after every fourth MPI_Waitall
 //   NO_HUGE     the kernel gives it no huge pages
 //   COUNT       each rank prints how many payloads it received
 #include <mpi.h>
@@ -103,7 +104,7 @@ int MPI_Recv(void* data, int count, MPI_Datatype type, int peer, int tag, MPI_Co
   MPI_Request request = MPI_REQUEST_NULL;
   PMPI_Irecv(data, count, type, peer, tag, comm, &request);
   const int code = wait_for(1, &request);
-  flip_what_arrived();
+  if (is_payload(tag, comm)) flip_what_arrived();
   return code;
 }
 
@@ -117,6 +118,9 @@ int MPI_Irecv(void* data, int count, MPI_Datatype type, int peer, int tag, MPI_C
 int MPI_Waitall(int count, MPI_Request* requests, MPI_Status* /*ignored*/) {
   const int code = wait_for(count, requests);
   if (requests + count - 1 == receiving) flip_what_arrived();
+  static long calls = 0;
+  if (const long nap = environment_number("NAP_US", 0); nap > 0 && ++calls % 4 == 0 && is_victim())
+    usleep(nap);
   return code;
 }
 

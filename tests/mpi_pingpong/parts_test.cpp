@@ -6,9 +6,9 @@
 
 #include "common/base/error.hpp"
 #include "mpi_pingpong/buffers.hpp"
-#include "mpi_pingpong/pairing.hpp"
 #include "mpi_pingpong/payload.hpp"
 #include "mpi_pingpong/plan.hpp"
+#include "mpi_pingpong/tournament.hpp"
 
 namespace shakedown::pingpong {
 namespace {
@@ -17,8 +17,8 @@ using testing::HasSubstr;
 using testing::ThrowsMessage;
 
 TEST(Pairing, AnOddCountLeavesTheLastRankOut) {
-  EXPECT_EQ(rank_pairs("halves", 5), (Round{{0, 2}, {1, 3}}));
-  EXPECT_EQ(rank_pairs("neighbors", 5), (Round{{0, 1}, {2, 3}}));
+  EXPECT_EQ(rank_pairs(Pairing::halves, 5), (Round{{0, 2}, {1, 3}}));
+  EXPECT_EQ(rank_pairs(Pairing::neighbors, 5), (Round{{0, 1}, {2, 3}}));
 }
 
 TEST(Tournament, EveryTwoPlayersMeetOnceAndNobodyPlaysTwiceInARound) {
@@ -55,19 +55,18 @@ TEST(Tournament, EveryPlayerIsFirstInHalfOfItsPairs) {
 TEST(Rounds, PastAMillionPairsItAsksForASample) {
   EXPECT_EQ(rounds_to_run({}, 1414), 1413);  // 998,991 pairs
   EXPECT_THAT([] { rounds_to_run({}, 1415); }, ThrowsMessage<SharedError>(HasSubstr("--rounds")));
-  EXPECT_EQ(rounds_to_run({{"rounds", 488}}, 4096), 488);
-  const auto too_many = [] { rounds_to_run({{"rounds", 489}}, 4096); };
+  EXPECT_EQ(rounds_to_run({.rounds = 488}, 4096), 488);
+  const auto too_many = [] { rounds_to_run({.rounds = 489}, 4096); };
   EXPECT_THAT(too_many, ThrowsMessage<SharedError>(HasSubstr("at most 488")));
 }
 
-TEST(Rounds, ASampleIsNoLargerThanTheWhole) { EXPECT_EQ(rounds_to_run({{"rounds", 50}}, 8), 7); }
+TEST(Rounds, ASampleIsNoLargerThanTheWhole) { EXPECT_EQ(rounds_to_run({.rounds = 50}, 8), 7); }
 
 Plan stream_plan(std::uint64_t size, bool samples_given) {
   Settings settings;
   settings.samples = 10'000;
   settings.samples_given = samples_given;
-  return make_plan({{"test", "stream"}, {"size", size}, {"pages", "normal"}, {"window", 64}},
-                   settings, false);
+  return make_plan({.test = Test::stream, .size = size, .window = 64}, settings, false);
 }
 
 TEST(Plan, DefaultSamplesMoveAtMostAGibibyteButGivenOnesAreKept) {

@@ -89,6 +89,13 @@ def test_latency_is_half_a_round_trip():
     assert result["metrics"]["latency"]["best"] < 0.2
 
 
+def test_no_duplex_sample_finds_its_window_already_delivered():
+    uneven = {"SLOW_NODES": 0b10, "DELAY_US": 5000, "VICTIM": 0, "NAP_US": 60_000}
+    flags = ("--test", "duplex", "--size", 8, "--window", 4, *QUICK)
+    [result] = run_json(APP, *flags, ranks=2, shims=FAULTS, env=uneven).results
+    assert result["metrics"]["message_rate"]["best"] <= 2 * 4 / (4 * 0.005)
+
+
 def test_an_empty_message_has_no_bandwidth():
     done = run_json(APP, "--test", "pingpong,stream,duplex", "--size", 0, *QUICK, ranks=2)
     metrics = [list(r["metrics"]) for r in done.results]

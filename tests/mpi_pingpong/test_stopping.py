@@ -1,10 +1,13 @@
 """A rank that freezes or dies ends the run, with its cause and with all that had finished."""
 
 import json
+import os
+import signal
+import time
 
 import pytest
 
-from support.launch import run, run_json
+from support.launch import command_line, finish, process_of_rank, run, run_json, start
 
 APP = "mpi_pingpong"
 FAULTS = ["mpi_pingpong_faults"]
@@ -39,6 +42,20 @@ def test_a_killed_rank_leaves_what_had_finished_and_no_pass(tmp_path):
     records = records_in(tmp_path)
     assert [r["case"]["size"] for r in records if r["record"] == "result"] == [1]
     assert all(r["result"] == "INCOMPLETE" for r in records if r["record"] == "end")
+
+
+@pytest.mark.parametrize("rank", [1, 2], ids=["timing", "sitting out"])
+def test_a_signal_to_one_rank_in_a_long_round_closes_the_results(rank, tmp_path):
+    flags = ("--size", 8, "--pages", "normal", "--samples", 10**6, "--out", tmp_path)
+    slow = {"LATENCY_US": 1000}
+    process = start(command_line(APP, *flags, ranks=3, shims=FAULTS, env=slow))
+    assert process.stdout.readline().startswith(APP)
+    time.sleep(3)  # past the warm-up, as a rule; the outcome is the same in it
+    os.kill(process_of_rank(rank, tmp_path), signal.SIGTERM)
+    assert finish(process, 60).status != 0
+    end = records_in(tmp_path)[-1]
+    assert end["result"] == "INCOMPLETE"
+    assert end["error"].startswith(f"rank {rank} on {os.uname().nodename}: stopped by SIGTERM")
 
 
 def test_a_long_healthy_round_does_not_time_out_the_ranks_that_wait():

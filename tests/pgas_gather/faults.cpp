@@ -63,7 +63,8 @@ extern "C" {
 
 int MPI_Isend(const void* data, int count, MPI_Datatype type, int peer, int tag, MPI_Comm comm,
               MPI_Request* request) {
-  static long lists = 0;
+  static long lists = 0, barriers = environment_number("MEMORY", 0);
+  if (type == MPI_BYTE && large_array != nullptr && is_victim() && barriers-- > 0) *large_array = 0;
   if (type == MPI_DOUBLE && next_transfer_fails()) return MPI_ERR_OTHER;
   if (type == MPI_DOUBLE && strikes("FLIP", transfer)) {
     auto* copy = copy_of<double>(data, count);
@@ -122,11 +123,5 @@ int MPI_Win_sync(MPI_Win window) {
 int madvise(void* start, std::size_t bytes, int advice) noexcept {
   if (advice == MADV_HUGEPAGE) large_array = static_cast<double*>(start) + guard;
   return NEXT(madvise)(start, bytes, advice);
-}
-
-int MPI_Send(const void* data, int count, MPI_Datatype type, int peer, int tag, MPI_Comm comm) {
-  static long left = environment_number("MEMORY", 0);
-  if (large_array != nullptr && is_victim() && left-- > 0) *large_array = 0;
-  return PMPI_Send(data, count, type, peer, tag, comm);
 }
 }

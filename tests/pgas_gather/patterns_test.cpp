@@ -6,7 +6,6 @@
 #include "pgas_gather/crossover.hpp"
 #include "pgas_gather/experiment.hpp"
 #include "pgas_gather/options.hpp"
-#include "pgas_gather/pair.hpp"
 #include "pgas_gather/patterns/spatter_file.hpp"
 
 namespace shakedown::pgas {
@@ -117,10 +116,10 @@ TEST(Budget, GivesAtLeastOneCallAndAtMostItsIterations) {
 }
 
 TEST(Roles, TheLastOfAnOddNumberSitsOut) {
-  EXPECT_EQ(roles_of(3, 5, "halves").origin, 1);
-  EXPECT_EQ(roles_of(3, 5, "neighbors").origin, 2);
-  EXPECT_EQ(roles_of(4, 5, "halves").origin, -1);
-  EXPECT_EQ(roles_of(4, 5, "neighbors").owner, -1);
+  EXPECT_EQ(mpi::pair_of(rank_pairs(Pairing::halves, 5), 3), (mpi::Pair{1, 3}));
+  EXPECT_EQ(mpi::pair_of(rank_pairs(Pairing::neighbors, 5), 3), (mpi::Pair{2, 3}));
+  EXPECT_FALSE(mpi::pair_of(rank_pairs(Pairing::halves, 5), 4));
+  EXPECT_FALSE(mpi::pair_of(rank_pairs(Pairing::neighbors, 5), 4));
 }
 
 // The remarks when `packed` has these rates at 8, 16, 32... bytes, and `datatype` has 100.

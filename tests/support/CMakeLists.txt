@@ -1,5 +1,6 @@
 if(MPI_FOUND)
   shakedown_shim(yield_when_idle SOURCES yield_when_idle.cpp)
+  shakedown_shim(timeline SOURCES timeline.cpp LIBRARIES MPI::MPI_CXX)
   shakedown_shim(node_names SOURCES node_names.cpp LIBRARIES MPI::MPI_CXX)
 endif()
 

@@ -127,6 +127,19 @@ def finish(process, timeout=300):
     return Finished(process.returncode, stdout or "", stderr or "")
 
 
+def process_of_rank(rank, word):
+    """The id of that rank's process, in the job whose command has `word`, such as a test's folder."""
+    names = ("PMI_RANK", "OMPI_COMM_WORLD_RANK")
+    for folder in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            command = (folder / "cmdline").read_text().split("\0")
+            if str(word) in command and command[0].startswith(str(BUILD)):
+                environment = (folder / "environ").read_text().split("\0")
+                if any(f"{name}={rank}" in environment for name in names):
+                    return int(folder.name)
+    pytest.fail(f"rank {rank} is not running")
+
+
 def run(name, *arguments, cwd=None, memory_cap=None, timeout=300, **launch):
     """run("mpi_pingpong", "--size", 8, ranks=2, shims=["flip_bit"], env={"RANK": 1})"""
     command = command_line(name, *arguments, **launch)

@@ -1,14 +1,14 @@
 #pragma once
 
 #include "common/mpi/world.hpp"
-#include "mpi_pingpong/benchmark.hpp"
+#include "mpi_pingpong/verify.hpp"
 
 // Turns what was timed and checked into results.
 namespace shakedown::pingpong {
 
-// On the pair's first rank, after Benchmark::verify.
-Result pair_result(const mpi::World& world, const Case& c, const Plan& plan, Pair pair,
-                   const Benchmark& benchmark);
+// On the pair's first rank.
+Result pair_result(const mpi::World& world, const Case& c, mpi::Pair pair, const End& end,
+                   const Inspections& inspections);
 
 // What `pairs` pairs moved side by side, over the interval that holds all of their samples.
 void add_aggregate(Result& result, const Plan& plan, int pairs, double common_seconds);

@@ -1,4 +1,4 @@
-#include "mpi_pingpong/figures.hpp"
+#include "mpi_pingpong/results.hpp"
 
 #include <fmt/core.h>
 
@@ -37,17 +37,15 @@ std::string describe_damage(const mpi::World& world, const Plan& plan, int sende
 
 }  // namespace
 
-Result pair_result(const mpi::World& world, const Case& c, const Plan& plan, Pair pair,
-                   const Benchmark& benchmark) {
+Result pair_result(const mpi::World& world, const Case& c, mpi::Pair pair, const End& end,
+                   const Inspections& inspections) {
   static const double clock_cost = clock_cost_seconds();
-  const Inspection &mine = benchmark.mine(), &theirs = benchmark.theirs();
-  Result result{.parameters = c, .subject = world.pair_subject(pair.first, pair.second)};
-  result.parameters.set("link", world.link(pair.first, pair.second))
-      .set("ranks", world.ranks())
-      .set("nodes", world.nodes());
+  const Plan& plan = end.plan;
+  const auto& [mine, theirs] = inspections;
+  Result result = world.blank_result(c, pair);
   result.details = {{"clock_cost_seconds", clock_cost},
                     {"clock_resolution_seconds", clock_resolution_seconds()}};
-  if (plan.huge_pages) {
+  if (plan.pages == Pages::huge) {
     const double fraction = std::min(mine.huge_fraction, theirs.huge_fraction);
     result.details.set("huge_fraction", fraction);
     if (fraction < 1) result.labels.emplace_back("no-huge-pages");
@@ -60,10 +58,10 @@ Result pair_result(const mpi::World& world, const Case& c, const Plan& plan, Pai
     return result.wrong(describe_damage(world, plan, pair.second, pair.first, *mine.bad_byte,
                                         mine.in_timed_sample));
   }
-  if (std::max(clock_cost, clock_resolution_seconds()) > 0.2 * median(benchmark.seconds())) {
+  if (std::max(clock_cost, clock_resolution_seconds()) > 0.2 * median(end.seconds)) {
     result.labels.emplace_back("clock-bound");
   }
-  return result.verify(pair_metrics(plan, benchmark.seconds()));
+  return result.verify(pair_metrics(plan, end.seconds));
 }
 
 void add_aggregate(Result& result, const Plan& plan, int pairs, double common_seconds) {

@@ -7,37 +7,28 @@
 
 namespace shakedown::pgas {
 
-// Ranks of MPI_COMM_WORLD. The origin makes the calls, and the owner holds the indexed array.
-struct Roles {
-  int origin, owner;
-};
-// The pair that `rank` is in. With an odd number of ranks the last is in none: both are -1.
-Roles roles_of(int rank, int ranks, const std::string& pairing);
-
 // This rank and its partner, on a communicator of their own. Every wait names the partner.
-class Pair {
+// The first of the pair is the origin, which makes the calls; the second owns the indexed array.
+class Channel {
  public:
   static constexpr int origin_rank = 0, owner_rank = 1;
   enum Tag { signal_tag, indices_tag, payload_tag, text_tag };
 
   // Collective over the world.
-  Pair(mpi::World& world, const std::string& pairing);
-  Pair(const Pair&) = delete;
-  Pair& operator=(const Pair&) = delete;
-  ~Pair();
+  Channel(const mpi::World& world, const mpi::Round& round);
 
-  bool sits_out() const { return comm_ == MPI_COMM_NULL; }
-  Roles roles() const { return roles_; }
-  bool is_origin() const { return is_origin_; }
-  int partner() const { return is_origin_ ? roles_.owner : roles_.origin; }
+  bool sits_out() const { return !comm_; }
+  mpi::Pair pair() const { return pair_; }
+  bool is_origin() const { return world_.rank() == pair_.first; }
+  int partner() const { return pair_.partner_of(world_.rank()); }
   bool shares_memory() const { return shares_memory_; }
-  MPI_Comm comm() const { return comm_; }
+  MPI_Comm comm() const { return comm_.get(); }
 
   void start_send(const void* data, std::size_t count, MPI_Datatype type, Tag tag,
                   MPI_Request& request) const;
   void start_receive(void* data, std::size_t count, MPI_Datatype type, Tag tag,
                      MPI_Request& request) const;
-  void wait(MPI_Request& request) const;
+  void wait(MPI_Request& request) const { world_.wait(request, partner()); }
   void signal() const;
   void await_signal() const;
   // The owner's text, on both ranks.
@@ -46,12 +37,13 @@ class Pair {
   void in_turn(const std::function<void()>& step) const;
 
  private:
-  int other() const { return is_origin_ ? owner_rank : origin_rank; }
+  int other() const { return is_origin() ? owner_rank : origin_rank; }
 
-  Roles roles_;
-  bool is_origin_, oversubscribed_, shares_memory_ = false;
+  const mpi::World& world_;
+  mpi::Pair pair_;
+  bool shares_memory_ = false;
   int turn_before_ = MPI_PROC_NULL, turn_after_ = MPI_PROC_NULL;  // ranks of the world
-  MPI_Comm comm_ = MPI_COMM_NULL;
+  mpi::Comm comm_;
 };
 
 }  // namespace shakedown::pgas

@@ -1,4 +1,4 @@
-#include "mpi_pingpong/fleet.hpp"
+#include "mpi_pingpong/blame/fleet.hpp"
 
 #include <algorithm>
 #include <cmath>

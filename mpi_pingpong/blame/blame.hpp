@@ -6,7 +6,7 @@
 #include <set>
 #include <vector>
 
-#include "mpi_pingpong/fleet.hpp"
+#include "mpi_pingpong/blame/fleet.hpp"
 
 namespace shakedown::pingpong {
 

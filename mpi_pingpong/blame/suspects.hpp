@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "common/mpi/world.hpp"
-#include "mpi_pingpong/blame.hpp"
+#include "mpi_pingpong/blame/blame.hpp"
 #include "mpi_pingpong/round.hpp"
 
 namespace shakedown::pingpong {

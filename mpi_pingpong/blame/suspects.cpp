@@ -1,4 +1,4 @@
-#include "mpi_pingpong/suspects.hpp"
+#include "mpi_pingpong/blame/suspects.hpp"
 
 #include <fmt/core.h>
 
@@ -8,7 +8,6 @@
 
 #include "common/arguments/units.hpp"
 #include "common/base/text.hpp"
-#include "common/run/watchdog.hpp"
 #include "mpi_pingpong/options.hpp"
 
 namespace shakedown::pingpong {
@@ -47,8 +46,7 @@ std::string evidence(const Finding& finding, const std::string& name, const Plan
 Pair announce(mpi::World& world, Pair nodes) {
   world.wait_for_all();
   std::array both = {nodes.first, nodes.second};
-  heartbeat("MPI_Bcast", 0);
-  mpi::check(MPI_Bcast(both.data(), 2, MPI_INT, 0, MPI_COMM_WORLD), "MPI_Bcast");
+  CALL_MPI_WITH(0, MPI_Bcast, both.data(), 2, MPI_INT, 0, MPI_COMM_WORLD);
   return {both[0], both[1]};
 }
 
@@ -123,8 +121,7 @@ std::optional<double> Suspects::measure_alone(Pair nodes, RoundRunner& runner) {
 
   const double mine = result ? seconds_per_message(*result).value_or(0) : 0;
   double seconds = 0;
-  heartbeat("MPI_Reduce");
-  mpi::check(MPI_Reduce(&mine, &seconds, 1, MPI_DOUBLE, MPI_MAX, 0, MPI_COMM_WORLD), "MPI_Reduce");
+  CALL_MPI(MPI_Reduce, &mine, &seconds, 1, MPI_DOUBLE, MPI_MAX, 0, MPI_COMM_WORLD);
   return seconds > 0 ? std::optional(seconds) : std::nullopt;
 }
 

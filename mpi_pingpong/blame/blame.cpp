@@ -1,4 +1,4 @@
-#include "mpi_pingpong/blame.hpp"
+#include "mpi_pingpong/blame/blame.hpp"
 
 #include <algorithm>
 #include <cmath>

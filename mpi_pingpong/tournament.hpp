@@ -1,22 +1,14 @@
 #pragma once
 
 #include <cstdint>
-#include <string_view>
 #include <vector>
+
+#include "common/mpi/pairs.hpp"
 
 namespace shakedown::pingpong {
 
-// `first` holds the stopwatch, and is the sender of a stream.
-struct Pair {
-  int first = 0, second = 0;
-  bool operator==(const Pair&) const = default;
-};
-
-// Pairs that run side by side. No one is in two of them.
-using Round = std::vector<Pair>;
-
-// For "halves" or "neighbors". With an odd count, the last rank is left out.
-Round rank_pairs(std::string_view pairing, int ranks);
+using mpi::Pair;  // `first` is also the sender of a stream
+using mpi::Round;
 
 // A round-robin tournament: any two players meet in exactly one round. Seats are drawn by the seed,
 // so the first few rounds are a fair sample. Who is `first` in a pair does not depend on the seed.

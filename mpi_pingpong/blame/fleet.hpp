@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "mpi_pingpong/pairing.hpp"
+#include "mpi_pingpong/tournament.hpp"
 
 // Reads a fleet's timings without knowing its topology: what is ordinary, and what stands out.
 namespace shakedown::pingpong {

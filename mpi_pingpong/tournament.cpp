@@ -1,4 +1,4 @@
-#include "mpi_pingpong/pairing.hpp"
+#include "mpi_pingpong/tournament.hpp"
 
 #include <algorithm>
 #include <numeric>
@@ -11,14 +11,6 @@ namespace {
 constexpr int nobody = -1;
 
 }  // namespace
-
-Round rank_pairs(std::string_view pairing, int ranks) {
-  Round round;
-  for (int i = 0; i < ranks / 2; ++i) {
-    round.push_back(pairing == "halves" ? Pair{i, i + ranks / 2} : Pair{2 * i, 2 * i + 1});
-  }
-  return round;
-}
 
 Tournament::Tournament(int players, std::uint64_t seed) : seats_(players) {
   std::iota(seats_.begin(), seats_.end(), 0);

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "common/arguments/axis.hpp"
+#include "common/mpi/pairs.hpp"
+#include "common/run/pages.hpp"
+
+namespace shakedown::pingpong {
+
+enum class Test { pingpong, stream, duplex };
+enum class Pairing { halves, neighbors, all };
+
+// A case, typed.
+struct Experiment {
+  Test test = Test::pingpong;
+  std::uint64_t size = 0;
+  Pairing pairing = Pairing::halves;
+  Pages pages = Pages::normal;
+  int window = 1;
+  std::optional<int> rounds = {};
+};
+
+const AxisTable<Experiment>& axis_table();
+Experiment make_experiment(const Case& c);
+std::string pairing_name(Pairing pairing);
+
+// The one round of `halves` or `neighbors`.
+mpi::Round rank_pairs(Pairing pairing, int ranks);
+// How many rounds `all` takes. Throws SharedError past a million pairs.
+int rounds_to_run(const Experiment& experiment, int nodes);
+
+}  // namespace shakedown::pingpong

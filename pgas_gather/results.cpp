@@ -1,0 +1,26 @@
+#include "pgas_gather/results.hpp"
+
+#include "common/timing/clock.hpp"
+
+namespace shakedown::pgas {
+
+Result& conclude(Result& result, const Experiment& experiment, const Schedule& schedule,
+                 const Measurement& measurement) {
+  static const double clock_seconds = std::max(clock_cost_seconds(), clock_resolution_seconds());
+  const Shape& shape = experiment.shape;
+  result.details = {{"payload_bytes", shape.payload_bytes()},
+                    {"array_bytes", shape.extent * sizeof(double)},
+                    {"overlaps", measurement.overlaps}};
+  if (!measurement.origin_loop.empty()) result.details.set("loop", measurement.origin_loop);
+  if (!measurement.owner_loop.empty()) result.details.set("owner_loop", measurement.owner_loop);
+  if (!measurement.damage.empty()) return result.wrong(measurement.damage);
+
+  if (measurement.fits_cache) result.labels.emplace_back("cache-sized");
+  if (clock_seconds > 0.2 * median(measurement.seconds)) result.labels.emplace_back("clock-bound");
+  const double bytes =
+      static_cast<double>(shape.payload_bytes()) * static_cast<double>(schedule.calls);
+  return result.verify(
+      {{"bandwidth", rate_statistics(measurement.seconds, bytes, "B/s", schedule.calls)}});
+}
+
+}  // namespace shakedown::pgas

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "common/results/record.hpp"
+#include "pgas_gather/benchmark.hpp"
+
+namespace shakedown::pgas {
+
+// Gives an origin's blank result its details, labels and figures, or makes it wrong.
+Result& conclude(Result& result, const Experiment& experiment, const Schedule& schedule,
+                 const Measurement& measurement);
+
+}  // namespace shakedown::pgas
