@@ -11,6 +11,12 @@ namespace {
 
 using Results = std::vector<const Result*>;
 
+// The axes that a best is chosen over. Results that differ in any other are not compared.
+const std::vector<std::string> tunable_axes = {"layout",    "access", "chunks", "deflate",
+                                               "unlimited", "hint",   "cache"};
+
+Experiment axes_in(const Result* result) { return read_case(axis_table(), result->parameters); }
+
 // Those of `keys` whose value is not the same in all of the results.
 std::vector<std::string> varying(std::vector<std::string> keys, const Results& results) {
   std::erase_if(keys, [&](const std::string& key) {
@@ -23,8 +29,8 @@ std::vector<std::string> varying(std::vector<std::string> keys, const Results& r
 
 std::string describe_best(const std::string& title, Results group) {
   // A checkpoint is judged by its writes, and an analysis by its reads.
-  const std::string verb =
-      group.front()->parameters.text("workload") == "analysis" ? "read" : "write";
+  const bool by_reads = axes_in(group.front()).is_analysis();
+  const std::string verb = by_reads ? "read" : "write";
   const auto rate = [&](const Result* r) { return r->metrics.at(verb + "_bandwidth").median; };
   std::stable_sort(group.begin(), group.end(), [&](auto a, auto b) { return rate(a) > rate(b); });
   const Result* best = group.front();
@@ -37,11 +43,11 @@ std::string describe_best(const std::string& title, Results group) {
   std::string line =
       fmt::format("Best {} for {}: {} MB/s with {}", verb, title, format_figure(rate(best) / 1e6),
                   schema().display(best->parameters.only(keys)));
-  if (contains(best->labels, verb == "read" ? "maybe-cached" : "in-memory")) {
+  if (contains(best->labels, by_reads ? "maybe-cached" : "in-memory")) {
     line += " (may be from memory)";
   }
 
-  std::erase_if(group, [](const Result* r) { return r->parameters.text("layout") != "source"; });
+  std::erase_if(group, [](const Result* r) { return axes_in(r).layout != Layout::source; });
   if (group.empty()) return line + ". Add --layout source,tuned for the gain over the source's.";
   if (group.size() == 1) {
     return line + fmt::format("; {:.2f} times the source's.", rate(best) / rate(group.front()));
@@ -97,8 +103,10 @@ std::vector<std::string> best_settings(const std::vector<Result>& results) {
   for (const Result& result : results) {
     if (result.status == Status::verified) verified.push_back(&result);
   }
-  std::vector<std::string> keys = varying({"per_rank", "variables", "layer"}, verified);
-  keys.insert(keys.begin(), {"workload", "grid"});
+  std::vector<std::string> keys = {"workload", "grid"};
+  for (const std::string& key : varying(schema().axis_names(), verified)) {
+    if (!contains(tunable_axes, key)) add_once(keys, key);
+  }
 
   std::vector<std::string> titles;
   std::map<std::string, Results> groups;

@@ -46,7 +46,7 @@ void timed_write(const Experiment& e, const std::string& name, const Field& fiel
   barrier();
 
   Stopwatch clock;
-  const std::unique_ptr<File> file = open_file({e, name, Mode::create, e.collective});
+  const std::unique_ptr<File> file = open_file({e, name, Mode::create, e.access});
   const Descriptor descriptor(name, O_WRONLY);
   create = clock.lap();
   file->define();
@@ -56,7 +56,7 @@ void timed_write(const Experiment& e, const std::string& name, const Field& fiel
       for (const Box& piece : pieces) {
         const Transfer transfer = transfer_of(variable, t, piece);
         file->put(transfer, field.values(transfer).data());
-        if (e.tuned) descriptor.start_write_back();
+        if (e.is_tuned()) descriptor.start_write_back();
       }
     }
   }
@@ -94,8 +94,8 @@ std::string timed_read(const FileRequest& request, const Field& field, mpi::Worl
   const Experiment& e = request.experiment;
   const Box& slab = field.slab();
   const std::uint64_t level_cells = slab.count[row] * slab.count[column];
-  const std::vector<Box> pieces =
-      pieces_in_step(slab, e.analysis ? std::min(level_cells, e.piece_cells()) : e.piece_cells());
+  const std::vector<Box> pieces = pieces_in_step(
+      slab, e.is_analysis() ? std::min(level_cells, e.piece_cells()) : e.piece_cells());
   std::vector<Word> buffer(largest_cells(pieces), poison);
   Transfer last;
   std::string mismatch;
@@ -104,7 +104,7 @@ std::string timed_read(const FileRequest& request, const Field& field, mpi::Worl
   const Stopwatch clock;
   const std::unique_ptr<File> file = open_file(request);
   for (int variable = 0; variable < e.variables; ++variable) {
-    if (e.analysis) file->set_cache(variable, e.cache_bytes);
+    if (e.is_analysis()) file->set_cache(variable, e.cache_bytes);
     const Stopwatch own;
     for (std::uint64_t t = 0; t < e.grid[step]; ++t) {
       for (const Box& piece : pieces) {
@@ -118,8 +118,8 @@ std::string timed_read(const FileRequest& request, const Field& field, mpi::Worl
       }
     }
     sample.own_seconds += own.seconds();
-    if (e.analysis || variable == e.variables - 1) world.wait_for_all(spin);
-    if (e.analysis) file->set_cache(variable, 0);
+    if (e.is_analysis() || variable == e.variables - 1) world.wait_for_all(spin);
+    if (e.is_analysis()) file->set_cache(variable, 0);
   }
   file->close();
   sample.read_seconds = largest(clock.seconds()).value;
@@ -179,8 +179,8 @@ Sample write_and_read(const Experiment& experiment, const std::string& name, std
   sample.read_on_other_nodes = !on_any_rank(world.node_of(reader) == world.node_of(writer));
   // Collective reads go past the chunk cache. Readers keep the writers' order, or MPI-IO would take
   // their slabs for interleaved, and pass them all through its aggregators.
-  FileRequest request = {experiment, name, Mode::read,
-                         experiment.collective && !experiment.analysis, ordered_by(writer)};
+  const Access access = experiment.is_analysis() ? Access::independent : experiment.access;
+  FileRequest request = {experiment, name, Mode::read, access, ordered_by(writer)};
   std::string mismatch = timed_read(request, expected, world, sample);
   if (!on_any_rank(!mismatch.empty())) mismatch = checked_read(request, expected, world);
   mpi::check(MPI_Comm_free(&request.comm), "MPI_Comm_free");

@@ -8,6 +8,7 @@
 
 #include "common/arguments/units.hpp"
 #include "common/base/error.hpp"
+#include "common/base/text.hpp"
 
 namespace shakedown::nc4 {
 namespace {
@@ -34,21 +35,27 @@ Extents scaled(Extents grid, double factor) {
   return grid;
 }
 
-Extents chunk_shape(const Experiment& e, const std::string& name) {
+Extents chunk_shape(const Experiment& e) {
   const Extents& grid = e.grid;
-  if (name == "contiguous" || name == "whole") return grid;
-  if (name == "step") return {1, grid[level], grid[row], grid[column]};
-  if (name == "slab") return e.largest_slab();
-  if (name == "halves") {
-    return {std::max<std::uint64_t>(grid[step] / 2, 1), grid[level] / 2 + 1, grid[row] / 2 + 1,
-            std::max<std::uint64_t>(grid[column] / 2, 1)};
+  switch (e.chunking) {
+    case Chunking::contiguous:
+    case Chunking::whole:
+      return grid;
+    case Chunking::one_step:
+      return {1, grid[level], grid[row], grid[column]};
+    case Chunking::halves:
+      return {std::max<std::uint64_t>(grid[step] / 2, 1), grid[level] / 2 + 1, grid[row] / 2 + 1,
+              std::max<std::uint64_t>(grid[column] / 2, 1)};
+    case Chunking::slab:
+      return e.largest_slab();
+    case Chunking::given:
+      break;
   }
-  const std::vector<std::uint64_t> shape = parse_shape(name);
-  if (std::ssize(shape) != e.dimensions) {
+  if (std::ssize(e.given_chunk) != e.dimensions) {
     throw SharedError(fmt::format("chunks={} and the grid {} differ in their number of dimensions",
-                                  name, e.shape_text(grid)));
+                                  e.chunks_text(), e.shape_text(grid)));
   }
-  return padded(shape);
+  return padded(e.given_chunk);
 }
 
 void check_chunks(const Experiment& e) {
@@ -62,14 +69,133 @@ void check_chunks(const Experiment& e) {
   }
 }
 
+// Adds to what the axes say all that follows from them, and from the number of ranks.
+Experiment worked_out(Experiment e, int ranks) {
+  e.ranks = ranks;
+  if (e.is_analysis() && e.deflate == 0) e.deflate = 1;
+
+  const double unscaled = bytes(e.grid) * e.variables;
+  const double wanted = e.per_rank_bytes > 0 ? e.per_rank_bytes * ranks : unscaled;
+  if (std::max(wanted, unscaled) > most_file_bytes) {
+    throw SharedError(
+        fmt::format("a file of {:.3g} bytes is past the limit of 8 PiB; ask for a "
+                    "smaller --grid or --per-rank, or fewer --variables",
+                    std::max(wanted, unscaled)));
+  }
+  if (static_cast<double>(e.records()) > most_records) {
+    throw SharedError(fmt::format("{} variables of {} time steps are more than {:.0f} in all",
+                                  e.variables, e.grid[step], most_records));
+  }
+  if (e.per_rank_bytes > 0) e.grid = scaled(e.grid, wanted / unscaled);
+  e.chunk = chunk_shape(e);
+  check_chunks(e);
+  return e;
+}
+
+void read_grid(Experiment& e, const Value& value) {
+  const std::vector<std::uint64_t> shape = parse_shape(value.text());
+  if (shape.size() < 2 || shape.size() > 4) {
+    throw SharedError(fmt::format("grid={} is not [[STEPSx]LEVELSx]ROWSxCOLUMNS", value.text()));
+  }
+  e.dimensions = static_cast<int>(shape.size());
+  e.grid = padded(shape);
+}
+
+void read_chunks(Experiment& e, const Value& value) {
+  if (contains(names_of(chunkings), value.text())) {
+    e.chunking = choose(chunkings, value.text());
+  } else {
+    e.chunking = Chunking::given;
+    e.given_chunk = parse_shape(value.text());
+  }
+}
+
+void read_hints(Experiment& e, const Value& value) { e.hints = parse_hints(value.text()); }
+
 }  // namespace
 
+const AxisTable<Experiment>& axis_table() {
+  static const Choices<bool> no_or_yes = {{"no", false}, {"yes", true}};
+  static const AxisTable<Experiment> table = {
+      {&Experiment::workload,
+       workloads,
+       {.name = "workload",
+        .help = "checkpoint: the source's slabs, read back once; analysis: deflated, and read "
+                "level by level through the chunk cache",
+        .defaults = "checkpoint,analysis"}},
+      {read_grid,
+       {.name = "grid",
+        .kind = AxisKind::shape,
+        .help = "[[STEPSx]LEVELSx]ROWSxCOLUMNS of each variable",
+        .defaults = "361x540,4x3x361x540"}},
+      {&Experiment::per_rank_bytes,
+       {.name = "per_rank",
+        .kind = AxisKind::bytes,
+        .help = "scale the rows and columns until the file holds this much for each rank",
+        .min = 1024}},
+      {&Experiment::variables,
+       {.name = "variables",
+        .kind = AxisKind::count,
+        .help = "variables in the file",
+        .defaults = "10",
+        .max = 10'000}},
+      {&Experiment::layout,
+       layouts,
+       {.name = "layout",
+        .help = "source: columns split, fill on, floats stored as ints; tuned: slowest dimensions "
+                "split, no fill, floats, early write-back",
+        .defaults = "source,tuned"}},
+      {&Experiment::access,
+       accesses,
+       {.name = "access",
+        .help = "how ranks write, and how they read a checkpoint",
+        .defaults = "independent,collective"}},
+      {read_chunks,
+       {.name = "chunks",
+        .kind = AxisKind::shape,
+        .help = "none, one time step, half of each dimension, the whole variable, a rank's slab, "
+                "or a shape; a 4-D analysis takes only step unless this is given",
+        .defaults = "contiguous,step,halves,whole",
+        .choices = names_of(chunkings)}},
+      {&Experiment::deflate,
+       {.name = "deflate",
+        .kind = AxisKind::count,
+        .help = "zlib level, after a shuffle; without it a checkpoint has 0 and an analysis 1",
+        .min = 0,
+        .max = 9}},
+      {&Experiment::unlimited,
+       no_or_yes,
+       {.name = "unlimited",
+        .help = "whether time is an unlimited dimension",
+        .defaults = "no",
+        .only_if = "grid=*x*x*x*",
+        .implied = "yes"}},
+      {read_hints,
+       {.name = "hint",
+        .kind = AxisKind::text,
+        .help = "MPI-IO hints, KEY=VALUE[,KEY=VALUE]; a key that is repeated gives a case for each "
+                "value"}},
+      {&Experiment::layer,
+       layers,
+       {.name = "layer", .help = "the library that is called", .defaults = "netcdf"}},
+      {&Experiment::cache_bytes,
+       {.name = "cache",
+        .kind = AxisKind::bytes,
+        .help = "chunk cache; a bare number is MiB",
+        .defaults = "1,32,64",
+        .min = 0,
+        .max = 0x1p40,
+        .bare_unit = "MiB"}},
+  };
+  return table;
+}
+
 Box Experiment::slab(int rank) const {
-  return tuned ? tuned_slab(grid, rank, ranks) : source_slab(grid, rank, ranks);
+  return is_tuned() ? tuned_slab(grid, rank, ranks) : source_slab(grid, rank, ranks);
 }
 
 Extents Experiment::largest_slab() const {
-  return tuned ? largest_tuned_slab(grid, ranks) : slab(0).count;
+  return is_tuned() ? largest_tuned_slab(grid, ranks) : slab(0).count;
 }
 
 std::uint64_t Experiment::piece_cells() const {
@@ -83,11 +209,11 @@ std::uint64_t Experiment::piece_cells() const {
   }
   // Small pieces keep the disk busy from the start, and stay in the processor's cache. The source
   // moves a slab at once, but netCDF converts it through a copy, which must fit in memory.
-  return (tuned ? 4 : 32) * mebibyte / sizeof(Word);
+  return (is_tuned() ? 4 : 32) * mebibyte / sizeof(Word);
 }
 
 bool Experiment::cache_can_act() const {
-  return analysis && (chunk[step] > 1 || (chunk[level] > 1 && largest_slab()[level] > 1));
+  return is_analysis() && (chunk[step] > 1 || (chunk[level] > 1 && largest_slab()[level] > 1));
 }
 
 double Experiment::file_bytes() const {
@@ -101,9 +227,9 @@ double Experiment::memory_bytes_per_rank() const {
   const double piece_bytes = std::min(slab_bytes, bytes({1, 1, 1, piece_cells()}));
   constexpr double per_selected_chunk = 4096;
   double total = slab_bytes + 2 * piece_bytes + piece_bytes / bytes(chunk) * per_selected_chunk;
-  if (chunked && fills() && layer != Layer::mpiio) total += bytes(chunk);
+  if (is_chunked() && fills() && layer != Layer::mpiio) total += bytes(chunk);
   if (deflate > 0) total += 3 * std::max(bytes(chunk), piece_bytes);
-  if (analysis) total += std::min(static_cast<double>(cache_bytes), bytes(grid));
+  if (is_analysis()) total += std::min(static_cast<double>(cache_bytes), bytes(grid));
   return total;
 }
 
@@ -114,7 +240,7 @@ std::string Experiment::obstacle() const {
 #endif
   // HDF5 writes a chunk of fill values, or a deflated one, with a single int count.
   const std::uint64_t limit = (fills() || deflate > 0 ? 2 : 4) * gibibyte;
-  if (!chunked || layer == Layer::mpiio || cells(chunk) < limit / sizeof(Word)) return {};
+  if (!is_chunked() || layer == Layer::mpiio || cells(chunk) < limit / sizeof(Word)) return {};
   return fmt::format("a chunk of {} is past HDF5's limit of {}; give --chunks a smaller shape",
                      format_quantity(bytes(chunk), "B"), format_bytes(limit));
 }
@@ -124,43 +250,19 @@ std::string Experiment::shape_text(const Extents& extents) const {
   return format_shape({shape.begin(), shape.end()});
 }
 
-Experiment make_experiment(const Case& c, int ranks) {
-  const std::vector<std::uint64_t> shape = parse_shape(c.text("grid"));
-  if (shape.size() < 2 || shape.size() > 4) {
-    throw SharedError(fmt::format("grid={} is not [[STEPSx]LEVELSx]ROWSxCOLUMNS", c.text("grid")));
-  }
-  Experiment e = {.ranks = ranks,
-                  .variables = static_cast<int>(c.count("variables")),
-                  .dimensions = static_cast<int>(shape.size()),
-                  .grid = padded(shape),
-                  .analysis = c.text("workload") == "analysis",
-                  .tuned = c.text("layout") == "tuned",
-                  .collective = c.text("access") == "collective",
-                  .chunked = c.text("chunks") != "contiguous",
-                  .unlimited = c.has("unlimited") && c.text("unlimited") == "yes",
-                  .cache_bytes = c.count("cache")};
-  if (c.text("layer") == "hdf5") e.layer = Layer::hdf5;
-  if (c.text("layer") == "mpiio") e.layer = Layer::mpiio;
-  if (e.analysis) e.deflate = 1;
-  if (c.has("deflate")) e.deflate = static_cast<int>(c.count("deflate"));
-  if (c.has("hint")) e.hints = parse_hints(c.text("hint"));
+std::string Experiment::chunks_text() const {
+  return chunking == Chunking::given ? format_shape(given_chunk) : name_of(chunkings, chunking);
+}
 
-  const double unscaled = bytes(e.grid) * e.variables;
-  const double wanted = c.has("per_rank") ? c.number("per_rank") * ranks : unscaled;
-  if (std::max(wanted, unscaled) > most_file_bytes) {
-    throw SharedError(
-        fmt::format("a file of {:.3g} bytes is past the limit of 8 PiB; ask for a "
-                    "smaller --grid or --per-rank, or fewer --variables",
-                    std::max(wanted, unscaled)));
-  }
-  if (static_cast<double>(e.records()) > most_records) {
-    throw SharedError(fmt::format("{} variables of {} time steps are more than {:.0f} in all",
-                                  e.variables, e.grid[step], most_records));
-  }
-  if (c.has("per_rank")) e.grid = scaled(e.grid, wanted / unscaled);
-  e.chunk = chunk_shape(e, c.text("chunks"));
-  check_chunks(e);
-  return e;
+Experiment make_experiment(const Case& c, int ranks) {
+  return worked_out(read_case(axis_table(), c), ranks);
+}
+
+void check_case(const Case& c) {
+  Experiment e = read_case(axis_table(), c);
+  // With per_rank, whether a chunk fits depends on the ranks; check_room() sees to that.
+  if (e.per_rank_bytes > 0) e.chunking = Chunking::contiguous;
+  worked_out(e, 1);
 }
 
 std::string variable_name(int variable) { return fmt::format("field_{}", variable); }

@@ -3,8 +3,9 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <vector>
 
-#include "common/base/fields.hpp"
+#include "common/arguments/axis_table.hpp"
 #include "nc4_parallel_io/decomposition.hpp"
 #include "nc4_parallel_io/hints.hpp"
 
@@ -13,22 +14,56 @@ namespace shakedown::nc4 {
 // The bits of one cell: a float, or an int32.
 using Word = std::uint32_t;
 
+enum class Workload { checkpoint, analysis };
+inline const Choices<Workload> workloads = {{"checkpoint", Workload::checkpoint},
+                                            {"analysis", Workload::analysis}};
+
+enum class Layout { source, tuned };
+inline const Choices<Layout> layouts = {{"source", Layout::source}, {"tuned", Layout::tuned}};
+
+enum class Access { independent, collective };
+inline const Choices<Access> accesses = {{"independent", Access::independent},
+                                         {"collective", Access::collective}};
+
+// `given` has no name: it stands for a shape, such as 1x3x61x40.
+enum class Chunking { contiguous, one_step, halves, whole, slab, given };
+inline const Choices<Chunking> chunkings = {{"contiguous", Chunking::contiguous},
+                                            {"step", Chunking::one_step},
+                                            {"halves", Chunking::halves},
+                                            {"whole", Chunking::whole},
+                                            {"slab", Chunking::slab}};
+
 enum class Layer { netcdf, hdf5, mpiio };
+inline const Choices<Layer> layers = {
+    {"netcdf", Layer::netcdf}, {"hdf5", Layer::hdf5}, {"mpiio", Layer::mpiio}};
 
 // A case, worked out for a number of ranks.
 struct Experiment {
-  Layer layer = Layer::netcdf;
-  int ranks = 1, variables = 1;
-  int dimensions = 4;  // in the file: the last so many of `grid`
-  Extents grid = {};   // as --per-rank has scaled it
-  Extents chunk = {};  // all of the grid, if not chunked
-  bool analysis = false, tuned = false, collective = false, chunked = false, unlimited = false;
+  // From the axes.
+  Workload workload = Workload::checkpoint;
+  Extents grid = {};          // make_experiment() scales it to `per_rank_bytes`
+  int dimensions = 4;         // in the file: the last so many of `grid`
+  double per_rank_bytes = 0;  // 0 leaves the grid as it is
+  int variables = 1;
+  Layout layout = Layout::source;
+  Access access = Access::independent;
+  Chunking chunking = Chunking::contiguous;
+  std::vector<std::uint64_t> given_chunk = {};  // for Chunking::given
   int deflate = 0;
-  std::uint64_t cache_bytes = 0;
+  bool unlimited = false;
   Hints hints = {};
+  Layer layer = Layer::netcdf;
+  std::uint64_t cache_bytes = 0;
 
-  bool stores_ints() const { return !tuned; }
-  bool fills() const { return !tuned; }
+  // From make_experiment().
+  int ranks = 1;
+  Extents chunk = {};  // all of the grid, if not chunked
+
+  bool is_analysis() const { return workload == Workload::analysis; }
+  bool is_tuned() const { return layout == Layout::tuned; }
+  bool is_chunked() const { return chunking != Chunking::contiguous; }
+  bool stores_ints() const { return !is_tuned(); }
+  bool fills() const { return !is_tuned(); }
   // Only netCDF converts, so the layers below it are handed what it would hand them.
   bool moves_ints() const { return stores_ints() && layer != Layer::netcdf; }
 
@@ -53,10 +88,16 @@ struct Experiment {
     return std::span(extents).last(dimensions);
   }
   std::string shape_text(const Extents& extents) const;
+  // As --chunks spells it.
+  std::string chunks_text() const;
 };
+
+const AxisTable<Experiment>& axis_table();
 
 // Throws SharedError if the case is malformed or past a limit.
 Experiment make_experiment(const Case& c, int ranks);
+// Throws as make_experiment() would, as far as that can be told before the ranks are known.
+void check_case(const Case& c);
 
 std::string variable_name(int variable);
 

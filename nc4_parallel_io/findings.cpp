@@ -27,7 +27,7 @@ double cached_fraction(const Measurement& m) {
 
 bool may_be_cached(const Experiment& e, const Measurement& m, const Workspace& workspace) {
   // In a collective write, any rank may have written any slab.
-  const bool others_data = m.samples.back().read_on_other_nodes && !e.collective;
+  const bool others_data = m.samples.back().read_on_other_nodes && e.access == Access::independent;
   return cached_fraction(m) > most_cached_fraction ||
          !(others_data || caches_only_in_page_cache(workspace.filesystem));
 }
@@ -63,7 +63,7 @@ void add_details(const Experiment& e, const Measurement& m, Fields& details) {
       .set("file_bytes", file_bytes)
       .set("slab_bytes", slab_bytes(e))
       .set("file_grid", e.shape_text(e.grid));
-  if (e.chunked) details.set("chunk_shape", e.shape_text(e.chunk));
+  if (e.is_chunked()) details.set("chunk_shape", e.shape_text(e.chunk));
   if (e.deflate > 0) {
     details.set("deflate_level", e.deflate)
         .set("compression_ratio",

@@ -5,6 +5,7 @@
 
 #include <cerrno>
 #include <cstdio>
+#include <map>
 
 #include "common/base/hash.hpp"
 #include "common/base/text.hpp"
@@ -23,11 +24,12 @@ namespace {
 
 bool keeps_files(const Settings& settings) { return settings.options.contains("keep"); }
 
-std::string kept_name(const Workspace& workspace, const Case& c, std::size_t number) {
-  const std::map<std::string, std::string> endings = {
-      {"netcdf", "nc"}, {"hdf5", "h5"}, {"mpiio", "bin"}};
-  return fmt::format("{}-{}-{}-{}-{}.{}", workspace.prefix, number + 1, c.text("workload"),
-                     c.text("layout"), c.text("chunks"), endings.at(c.text("layer")));
+std::string kept_name(const Workspace& workspace, const Experiment& e, std::size_t number) {
+  const std::map<Layer, std::string> endings = {
+      {Layer::netcdf, "nc"}, {Layer::hdf5, "h5"}, {Layer::mpiio, "bin"}};
+  return fmt::format("{}-{}-{}-{}-{}.{}", workspace.prefix, number + 1,
+                     name_of(workloads, e.workload), name_of(layouts, e.layout), e.chunks_text(),
+                     endings.at(e.layer));
 }
 
 // Removes the file, or gives it its lasting name, and waits until the file system has done so:
@@ -68,7 +70,7 @@ Measurement take_samples(const Experiment& e, std::size_t number, Run& run,
     if (n == settings.samples || !m.mismatch.empty()) {
       m.hints = hints_in_force(name, e.hints);
       if (keeps_files(settings)) {
-        lasting_name = kept_name(workspace, run.cases()[number], number);
+        lasting_name = kept_name(workspace, e, number);
         m.kept_path = workspace.path_of(lasting_name);
       }
     }

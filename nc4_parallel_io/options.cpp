@@ -11,70 +11,6 @@
 namespace shakedown::nc4 {
 namespace {
 
-std::vector<Axis> axes() {
-  return {
-      {.name = "workload",
-       .help = "checkpoint: the source's slabs, read back once; analysis: deflated, and read level "
-               "by level through the chunk cache",
-       .defaults = "checkpoint,analysis",
-       .choices = {"checkpoint", "analysis"}},
-      {.name = "grid",
-       .kind = AxisKind::shape,
-       .help = "[[STEPSx]LEVELSx]ROWSxCOLUMNS of each variable",
-       .defaults = "361x540,4x3x361x540"},
-      {.name = "per_rank",
-       .kind = AxisKind::bytes,
-       .help = "scale the rows and columns until the file holds this much for each rank",
-       .min = 1024},
-      {.name = "variables",
-       .kind = AxisKind::count,
-       .help = "variables in the file",
-       .defaults = "10",
-       .max = 10'000},
-      {.name = "layout",
-       .help = "source: columns split, fill on, floats stored as ints; tuned: slowest dimensions "
-               "split, no fill, floats, early write-back",
-       .defaults = "source,tuned",
-       .choices = {"source", "tuned"}},
-      {.name = "access",
-       .help = "how ranks write, and how they read a checkpoint",
-       .defaults = "independent,collective",
-       .choices = {"independent", "collective"}},
-      {.name = "chunks",
-       .kind = AxisKind::shape,
-       .help = "none, one time step, half of each dimension, the whole variable, a rank's slab, or "
-               "a shape; a 4-D analysis takes only step unless this is given",
-       .defaults = "contiguous,step,halves,whole",
-       .choices = {"contiguous", "step", "halves", "whole", "slab"}},
-      {.name = "deflate",
-       .kind = AxisKind::count,
-       .help = "zlib level, after a shuffle; without it a checkpoint has 0 and an analysis 1",
-       .min = 0,
-       .max = 9},
-      {.name = "unlimited",
-       .help = "whether time is an unlimited dimension",
-       .defaults = "no",
-       .choices = {"no", "yes"},
-       .only_if = "grid=*x*x*x*",
-       .implied = "yes"},
-      {.name = "hint",
-       .kind = AxisKind::text,
-       .help = "MPI-IO hints, KEY=VALUE[,KEY=VALUE]; a key that is repeated gives a case for each "
-               "value"},
-      {.name = "layer",
-       .help = "the library that is called",
-       .defaults = "netcdf",
-       .choices = {"netcdf", "hdf5", "mpiio"}},
-      {.name = "cache",
-       .kind = AxisKind::bytes,
-       .help = "chunk cache; a bare number is MiB",
-       .defaults = "1,32,64",
-       .min = 0,
-       .max = 0x1p40,
-       .bare_unit = "MiB"},
-  };
-}
-
 std::vector<Exclusion> exclusions() {
   const std::string unlike = "a chunk's shape needs as many dimensions as the grid";
   std::vector<Exclusion> all = {
@@ -139,17 +75,14 @@ std::vector<Selection> selections(const Settings& settings, const SharedFileRead
 }
 
 void check(const Settings& /*unused*/, const std::vector<Case>& cases) {
-  for (const Case& c : cases) {
-    // With per_rank, whether a chunk fits depends on the ranks; check_room() sees to that.
-    make_experiment(c.has("per_rank") ? Case(c).set("chunks", "contiguous") : c, 1);
-  }
+  for (const Case& c : cases) check_case(c);
 }
 
 }  // namespace
 
 const Schema& schema() {
   static const Schema declared = {.name = "nc4_parallel_io",
-                                  .axes = axes(),
+                                  .axes = axes_of(axis_table()),
                                   .exclusions = exclusions(),
                                   .observed = {"ranks", "nodes"},
                                   .subject = {"path"},

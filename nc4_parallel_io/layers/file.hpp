@@ -18,7 +18,7 @@ struct FileRequest {
   const Experiment& experiment;
   std::string name;
   Mode mode;
-  bool collective;  // its puts or gets
+  Access access;  // of its puts or gets
   MPI_Comm comm = MPI_COMM_WORLD;
 };
 

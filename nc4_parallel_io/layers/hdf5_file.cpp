@@ -29,7 +29,7 @@ class Hdf5File final : public File {
   Hdf5File(const FileRequest& request, MPI_Info info)
       : e_(request.experiment), type_(e_.stores_ints() ? H5T_NATIVE_INT32 : H5T_NATIVE_FLOAT) {
     hdf5_call("H5Pset_dxpl_mpio", H5Pset_dxpl_mpio, transfer_.get(),
-              request.collective ? H5FD_MPIO_COLLECTIVE : H5FD_MPIO_INDEPENDENT);
+              request.access == Access::collective ? H5FD_MPIO_COLLECTIVE : H5FD_MPIO_INDEPENDENT);
     const Handle access = properties(H5P_FILE_ACCESS);
     hdf5_call("H5Pset_fapl_mpio", H5Pset_fapl_mpio, access.get(), request.comm, info);
     hdf5_call("H5Pset_coll_metadata_write", H5Pset_coll_metadata_write, access.get(), true);
@@ -47,7 +47,7 @@ class Hdf5File final : public File {
 
   void define() override {
     const Handle creation = properties(H5P_DATASET_CREATE);
-    if (e_.chunked) {
+    if (e_.is_chunked()) {
       hdf5_call("H5Pset_chunk", H5Pset_chunk, creation.get(), e_.dimensions,
                 sizes(e_.chunk).data());
     }

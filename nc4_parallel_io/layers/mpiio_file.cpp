@@ -39,7 +39,7 @@ class Datatype {
 class MpiioFile final : public File {
  public:
   MpiioFile(const FileRequest& request, MPI_Info info)
-      : e_(request.experiment), collective_(request.collective) {
+      : e_(request.experiment), access_(request.access) {
     const int mode = request.mode == Mode::create ? MPI_MODE_CREATE | MPI_MODE_EXCL | MPI_MODE_RDWR
                                                   : MPI_MODE_RDONLY;
     mpi_call("MPI_File_open", MPI_File_open, request.comm, request.name.c_str(), mode, info,
@@ -49,14 +49,16 @@ class MpiioFile final : public File {
   void define() override {}
 
   void put(const Transfer& t, const Word* values) override {
-    if (collective_) return move_together("MPI_File_write_all", MPI_File_write_all, t, values);
+    if (access_ == Access::collective)
+      return move_together("MPI_File_write_all", MPI_File_write_all, t, values);
     move_alone("MPI_File_write_at", MPI_File_write_at, t, values);
   }
 
   void set_cache(int /*variable*/, std::uint64_t /*bytes*/) override {}
 
   void get(const Transfer& t, Word* values) override {
-    if (collective_) return move_together("MPI_File_read_all", MPI_File_read_all, t, values);
+    if (access_ == Access::collective)
+      return move_together("MPI_File_read_all", MPI_File_read_all, t, values);
     move_alone("MPI_File_read_at", MPI_File_read_at, t, values);
   }
 
@@ -99,7 +101,7 @@ class MpiioFile final : public File {
   }
 
   const Experiment& e_;
-  bool collective_;
+  Access access_;
   MPI_File file_ = MPI_FILE_NULL;
 };
 

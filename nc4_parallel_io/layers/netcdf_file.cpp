@@ -15,7 +15,7 @@ static_assert(std::is_same_v<std::size_t, std::uint64_t>, "extents go to netCDF 
 class NetcdfFile final : public File {
  public:
   NetcdfFile(const FileRequest& request, MPI_Info info)
-      : e_(request.experiment), collective_(request.collective), ids_(e_.variables) {
+      : e_(request.experiment), access_(request.access), ids_(e_.variables) {
     const char* name = request.name.c_str();
     if (request.mode == Mode::create) {
       netcdf_call("nc_set_chunk_cache", nc_set_chunk_cache, e_.cache_bytes, cache_slots,
@@ -28,7 +28,7 @@ class NetcdfFile final : public File {
     for (int v = 0; v < e_.variables; ++v) {
       netcdf_call("nc_inq_varid", nc_inq_varid, file_, variable_name(v).c_str(), &ids_[v]);
       set_access(ids_[v]);
-      if (e_.chunked) set_cache(v, 0);
+      if (e_.is_chunked()) set_cache(v, 0);
     }
   }
 
@@ -46,8 +46,8 @@ class NetcdfFile final : public File {
       netcdf_call("nc_def_var", nc_def_var, file_, variable_name(v).c_str(),
                   e_.stores_ints() ? NC_INT : NC_FLOAT, e_.dimensions, dimensions.data(), &ids_[v]);
       netcdf_call("nc_def_var_chunking", nc_def_var_chunking, file_, ids_[v],
-                  e_.chunked ? NC_CHUNKED : NC_CONTIGUOUS,
-                  e_.chunked ? e_.in_file(e_.chunk).data() : nullptr);
+                  e_.is_chunked() ? NC_CHUNKED : NC_CONTIGUOUS,
+                  e_.is_chunked() ? e_.in_file(e_.chunk).data() : nullptr);
       if (e_.deflate > 0) {
         netcdf_call("nc_def_var_deflate", nc_def_var_deflate, file_, ids_[v], NC_SHUFFLE, 1,
                     e_.deflate);
@@ -80,11 +80,11 @@ class NetcdfFile final : public File {
   // Stated either way, since the default has changed between releases.
   void set_access(int id) const {
     netcdf_call("nc_var_par_access", nc_var_par_access, file_, id,
-                collective_ ? NC_COLLECTIVE : NC_INDEPENDENT);
+                access_ == Access::collective ? NC_COLLECTIVE : NC_INDEPENDENT);
   }
 
   const Experiment& e_;
-  bool collective_;
+  Access access_;
   int file_ = -1;
   std::vector<int> ids_;
 };
