@@ -43,7 +43,7 @@ void timed_write(const Experiment& e, const std::string& name, const Field& fiel
                  mpi::World& world, Sample& sample) {
   const std::vector<Box> pieces = pieces_in_step(field.slab(), e.piece_cells());
   auto& [create, define, put, sync, close] = sample.write_phases;
-  barrier();
+  start_together();
 
   Stopwatch clock;
   const std::unique_ptr<File> file = open_file({e, name, Mode::create, e.access});
@@ -82,7 +82,7 @@ void timed_write(const Experiment& e, const std::string& name, const Field& fiel
 void evict(const std::string& name, Sample& sample) {
   const Descriptor descriptor(name, O_RDONLY);
   descriptor.evict();
-  barrier();
+  CALL_MPI(MPI_Barrier, MPI_COMM_WORLD);
   sample.cached_fraction = largest(descriptor.cached_fraction()).value;
   sample.file_bytes = descriptor.size();
 }
@@ -99,7 +99,7 @@ std::string timed_read(const FileRequest& request, const Field& field, mpi::Worl
   std::vector<Word> buffer(largest_cells(pieces), poison);
   Transfer last;
   std::string mismatch;
-  barrier();
+  start_together();
 
   const Stopwatch clock;
   const std::unique_ptr<File> file = open_file(request);
@@ -150,6 +150,21 @@ std::string checked_read(const FileRequest& request, const Field& field, mpi::Wo
   return mismatch;
 }
 
+// Reads the slab of rank `writer` twice: against the clock, and then to compare every value.
+// Returns this rank's first mismatch, if any.
+std::string read_back(const Experiment& e, const std::string& name, const Field& expected,
+                      int writer, mpi::World& world, Sample& sample) {
+  // Collective reads go past the chunk cache.
+  const Access access = e.is_analysis() ? Access::independent : e.access;
+  // Readers keep the writers' order, or MPI-IO would take their slabs for interleaved, and pass
+  // them all through its aggregators.
+  const mpi::Comm readers = ordered_by(writer);
+  const FileRequest request = {e, name, Mode::read, access, readers.get()};
+  std::string mismatch = timed_read(request, expected, world, sample);
+  if (!on_any_rank(!mismatch.empty())) mismatch = checked_read(request, expected, world);
+  return mismatch;
+}
+
 int choose_writer(const mpi::World& world) {
   std::vector<int> node_of_rank(world.ranks());
   for (int rank = 0; rank < world.ranks(); ++rank) node_of_rank[rank] = world.node_of(rank);
@@ -177,13 +192,7 @@ Sample write_and_read(const Experiment& experiment, const std::string& name, std
   const Field expected = make_field(writer);
   evict(name, sample);
   sample.read_on_other_nodes = !on_any_rank(world.node_of(reader) == world.node_of(writer));
-  // Collective reads go past the chunk cache. Readers keep the writers' order, or MPI-IO would take
-  // their slabs for interleaved, and pass them all through its aggregators.
-  const Access access = experiment.is_analysis() ? Access::independent : experiment.access;
-  FileRequest request = {experiment, name, Mode::read, access, ordered_by(writer)};
-  std::string mismatch = timed_read(request, expected, world, sample);
-  if (!on_any_rank(!mismatch.empty())) mismatch = checked_read(request, expected, world);
-  mpi::check(MPI_Comm_free(&request.comm), "MPI_Comm_free");
+  std::string mismatch = read_back(experiment, name, expected, writer, world, sample);
   if (!mismatch.empty()) {
     // A library can lose the error of a write that found no room.
     if (disk_is_full()) throw_io_error("a write", ENOSPC);

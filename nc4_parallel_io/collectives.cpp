@@ -1,36 +1,26 @@
 #include "nc4_parallel_io/collectives.hpp"
 
-#include "common/mpi/world.hpp"
-#include "common/run/watchdog.hpp"
-
 namespace shakedown::nc4 {
 namespace {
 
 void broadcast(int rank, void* data, std::size_t bytes) {
-  heartbeat("MPI_Bcast", rank);
-  mpi::check(MPI_Bcast(data, static_cast<int>(bytes), MPI_BYTE, rank, MPI_COMM_WORLD), "MPI_Bcast");
+  CALL_MPI_WITH(rank, MPI_Bcast, data, static_cast<int>(bytes), MPI_BYTE, rank, MPI_COMM_WORLD);
 }
 
 }  // namespace
 
-void barrier() {
-  heartbeat("MPI_Barrier");
-  mpi::check(MPI_Barrier(MPI_COMM_WORLD), "MPI_Barrier");
-}
+void start_together() { CALL_MPI(MPI_Barrier, MPI_COMM_WORLD); }
 
 Largest largest(double mine) {
   Largest all = {mine, 0};
-  mpi::check(MPI_Comm_rank(MPI_COMM_WORLD, &all.rank), "MPI_Comm_rank");
-  heartbeat("MPI_Allreduce");
-  mpi::check(MPI_Allreduce(MPI_IN_PLACE, &all, 1, MPI_DOUBLE_INT, MPI_MAXLOC, MPI_COMM_WORLD),
-             "MPI_Allreduce");
+  CALL_MPI(MPI_Comm_rank, MPI_COMM_WORLD, &all.rank);
+  CALL_MPI(MPI_Allreduce, MPI_IN_PLACE, &all, 1, MPI_DOUBLE_INT, MPI_MAXLOC, MPI_COMM_WORLD);
   return all;
 }
 
-MPI_Comm ordered_by(int key) {
-  MPI_Comm comm = MPI_COMM_NULL;
-  heartbeat("MPI_Comm_split");
-  mpi::check(MPI_Comm_split(MPI_COMM_WORLD, 0, key, &comm), "MPI_Comm_split");
+mpi::Comm ordered_by(int key) {
+  mpi::Comm comm;
+  CALL_MPI(MPI_Comm_split, MPI_COMM_WORLD, 0, key, comm.out());
   return comm;
 }
 

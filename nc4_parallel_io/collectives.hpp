@@ -1,14 +1,15 @@
 #pragma once
 
-#include <mpi.h>
-
 #include <span>
 #include <string>
+
+#include "common/mpi/calls.hpp"
 
 // The few things that ranks agree on, over MPI_COMM_WORLD.
 namespace shakedown::nc4 {
 
-void barrier();
+// Every timed region starts when this returns.
+void start_together();
 
 struct Largest {
   double value;
@@ -17,8 +18,8 @@ struct Largest {
 Largest largest(double mine);
 inline bool on_any_rank(bool mine) { return largest(mine ? 1 : 0).value > 0; }
 
-// All ranks, in the order of their keys. The caller frees it, which is collective.
-MPI_Comm ordered_by(int key);
+// All ranks, in the order of their keys. Freeing it is collective.
+mpi::Comm ordered_by(int key);
 
 void copy_from(int rank, std::span<double> values);
 // The text of the lowest rank that has any.

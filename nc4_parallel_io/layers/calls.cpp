@@ -6,8 +6,8 @@
 #include <cerrno>
 #include <stdexcept>
 #include <string>
+#include <string_view>
 
-#include "common/run/watchdog.hpp"
 #include "nc4_parallel_io/storage.hpp"
 
 namespace shakedown::nc4 {
@@ -15,7 +15,6 @@ namespace {
 
 // The libraries' error handlers take no argument of ours.
 Run* current_run = nullptr;
-const char* current_call = "";
 std::string hdf5_cause;  // the innermost entry of HDF5's latest error stack
 
 herr_t keep_cause(hid_t stack, void* /*unused*/) {
@@ -26,50 +25,39 @@ herr_t keep_cause(hid_t stack, void* /*unused*/) {
   return H5Ewalk2(stack, H5E_WALK_UPWARD, keep_first, nullptr);
 }
 
-std::string describe_failure(const char* name, std::string words, int error) {
+std::string describe_failure(std::string words, int error) {
   if (!hdf5_cause.empty()) words += ": " + hdf5_cause;
   std::replace(words.begin(), words.end(), '\n', ' ');
-  return io_error_text(name, error, words);
-}
-
-std::string describe_mpi_failure(const char* name, int code) {
-  const int error = errno;
-  char words[MPI_MAX_ERROR_STRING] = "MPI error";
-  int length = 0;
-  MPI_Error_string(code, words, &length);
-  return describe_failure(name, words, error);
+  return io_error_text(current_call(), error, words);
 }
 
 void on_file_error(MPI_File* file, int* code, ...) {
+  const int error = errno;
   // HDF5 expects some opens to fail.
-  if (*file != MPI_FILE_NULL) current_run->abort(describe_mpi_failure(current_call, *code));
+  const bool ours = std::string_view(current_call()).starts_with("MPI_File_");
+  if (*file == MPI_FILE_NULL && !ours) return;
+  current_run->abort(describe_failure(mpi::error_text(*code), error));
 }
 
 }  // namespace
 
-void listen_to_hdf5() { hdf5_call("H5Eset_auto2", H5Eset_auto2, H5E_DEFAULT, keep_cause, nullptr); }
+void listen_to_hdf5() { CALL_HDF5(H5Eset_auto2, H5E_DEFAULT, keep_cause, nullptr); }
 
 void listen_to_mpi_io(Run& run) {
   current_run = &run;
   MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
-  mpi_call("MPI_File_create_errhandler", MPI_File_create_errhandler, on_file_error, &handler);
-  mpi_call("MPI_File_set_errhandler", MPI_File_set_errhandler, MPI_FILE_NULL, handler);
+  CALL_MPI(MPI_File_create_errhandler, on_file_error, &handler);
+  CALL_MPI(MPI_File_set_errhandler, MPI_FILE_NULL, handler);
 }
 
-void before_call(const char* name) {
-  heartbeat(name);
-  current_call = name;
+void forget_errors() {
   hdf5_cause.clear();
   errno = 0;
 }
 
-void call_failed(const char* name, const char* library_words) {
+void call_failed(const char* library_words) {
   const int error = errno;
-  throw std::runtime_error(describe_failure(name, library_words, error));
-}
-
-void mpi_call_failed(const char* name, int code) {
-  throw std::runtime_error(describe_mpi_failure(name, code));
+  throw std::runtime_error(describe_failure(library_words, error));
 }
 
 }  // namespace shakedown::nc4

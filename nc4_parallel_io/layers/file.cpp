@@ -12,46 +12,38 @@
 namespace shakedown::nc4 {
 namespace {
 
-class Info {
- public:
-  explicit Info(MPI_Info adopted) : info_(adopted) {}
-  explicit Info(const Hints& hints) {
-    mpi_call("MPI_Info_create", MPI_Info_create, &info_);
-    for (const auto& [key, value] : hints) {
-      mpi_call("MPI_Info_set", MPI_Info_set, info_, key.c_str(), value.c_str());
-    }
+using Info = mpi::Owned<MPI_Info, MPI_Info_free>;
+
+Info info_of(const Hints& hints) {
+  Info info;
+  CALL_MPI(MPI_Info_create, info.out());
+  for (const auto& [key, value] : hints) {
+    CALL_MPI(MPI_Info_set, info.get(), key.c_str(), value.c_str());
   }
-  Info(const Info&) = delete;
-  Info& operator=(const Info&) = delete;
-  ~Info() { MPI_Info_free(&info_); }
+  return info;
+}
 
-  MPI_Info get() const { return info_; }
-
-  Hints hints() const {
-    int keys = 0;
-    mpi_call("MPI_Info_get_nkeys", MPI_Info_get_nkeys, info_, &keys);
-    Hints all;
-    for (int n = 0; n < keys; ++n) {
-      char key[MPI_MAX_INFO_KEY + 1] = "", value[MPI_MAX_INFO_VAL + 1] = "";
-      int found = 0;
-      mpi_call("MPI_Info_get_nthkey", MPI_Info_get_nthkey, info_, n, key);
-      mpi_call("MPI_Info_get", MPI_Info_get, info_, key, MPI_MAX_INFO_VAL, value, &found);
-      all.emplace_back(key, value);
-    }
-    std::sort(all.begin(), all.end());
-    return all;
+Hints hints_of(MPI_Info info) {
+  int keys = 0;
+  CALL_MPI(MPI_Info_get_nkeys, info, &keys);
+  Hints all;
+  for (int n = 0; n < keys; ++n) {
+    char key[MPI_MAX_INFO_KEY + 1] = "", value[MPI_MAX_INFO_VAL + 1] = "";
+    int found = 0;
+    CALL_MPI(MPI_Info_get_nthkey, info, n, key);
+    CALL_MPI(MPI_Info_get, info, key, MPI_MAX_INFO_VAL, value, &found);
+    all.emplace_back(key, value);
   }
-
- private:
-  MPI_Info info_ = MPI_INFO_NULL;
-};
+  std::sort(all.begin(), all.end());
+  return all;
+}
 
 // MPICH 4.0 drops a reference to the default error handler at each close, having taken none at the
 // open, and aborts when none is left. netCDF opens a file twice; spare references do no harm.
 void retain_file_error_handler() {
   for (int spare = 0; spare < 4; ++spare) {
     MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
-    mpi_call("MPI_File_get_errhandler", MPI_File_get_errhandler, MPI_FILE_NULL, &handler);
+    CALL_MPI(MPI_File_get_errhandler, MPI_FILE_NULL, &handler);
   }
 }
 
@@ -59,7 +51,7 @@ void retain_file_error_handler() {
 
 std::unique_ptr<File> open_file(const FileRequest& request) {
   retain_file_error_handler();
-  const Info info(request.experiment.hints);
+  const Info info = info_of(request.experiment.hints);
   if (request.experiment.layer == Layer::hdf5) return open_hdf5_file(request, info.get());
   if (request.experiment.layer == Layer::mpiio) return open_mpiio_file(request, info.get());
   return open_netcdf_file(request, info.get());
@@ -68,7 +60,7 @@ std::unique_ptr<File> open_file(const FileRequest& request) {
 void start_libraries(Run& run) {
   // At exit HDF5 would close its files, collectively, on a rank that is trying to abort.
   H5dont_atexit();
-  netcdf_call("nc_initialize", nc_initialize);  // It turns HDF5's error handler off.
+  CALL_NETCDF(nc_initialize);  // It turns HDF5's error handler off.
   listen_to_hdf5();
   listen_to_mpi_io(run);
 }
@@ -81,13 +73,13 @@ Fields library_versions() {
 
 Hints hints_in_force(const std::string& name, const Hints& asked) {
   retain_file_error_handler();
+  const Info given = info_of(asked);
   MPI_File file = MPI_FILE_NULL;
-  MPI_Info used = MPI_INFO_NULL;
-  mpi_call("MPI_File_open", MPI_File_open, MPI_COMM_WORLD, name.c_str(), MPI_MODE_RDONLY,
-           Info(asked).get(), &file);
-  mpi_call("MPI_File_get_info", MPI_File_get_info, file, &used);
-  mpi_call("MPI_File_close", MPI_File_close, &file);
-  return Info(used).hints();
+  Info used;
+  CALL_MPI_IO(MPI_File_open, MPI_COMM_WORLD, name.c_str(), MPI_MODE_RDONLY, given.get(), &file);
+  CALL_MPI_IO(MPI_File_get_info, file, used.out());
+  CALL_MPI_IO(MPI_File_close, &file);
+  return hints_of(used.get());
 }
 
 }  // namespace shakedown::nc4

@@ -21,56 +21,67 @@ class Handle {
   hid_t id_;
 };
 
-Handle properties(hid_t kind) { return Handle(hdf5_call("H5Pcreate", H5Pcreate, kind)); }
+Handle properties(hid_t kind) { return Handle(CALL_HDF5(H5Pcreate, kind)); }
+
+// A box of a dataset, as the two dataspaces that a transfer needs.
+struct Spaces {
+  Spaces(hid_t dataset, const std::vector<hsize_t>& start, const std::vector<hsize_t>& count)
+      : in_file(CALL_HDF5(H5Dget_space, dataset)),
+        in_memory(
+            CALL_HDF5(H5Screate_simple, static_cast<int>(count.size()), count.data(), nullptr)) {
+    // A count of zero selects nothing.
+    CALL_HDF5(H5Sselect_hyperslab, in_file.get(), H5S_SELECT_SET, start.data(), nullptr,
+              count.data(), nullptr);
+  }
+
+  Handle in_file, in_memory;
+};
 
 // Asks of HDF5 what netCDF asks of it, less the dimension scales and attributes.
 class Hdf5File final : public File {
  public:
   Hdf5File(const FileRequest& request, MPI_Info info)
       : e_(request.experiment), type_(e_.stores_ints() ? H5T_NATIVE_INT32 : H5T_NATIVE_FLOAT) {
-    hdf5_call("H5Pset_dxpl_mpio", H5Pset_dxpl_mpio, transfer_.get(),
+    CALL_HDF5(H5Pset_dxpl_mpio, transfer_.get(),
               request.access == Access::collective ? H5FD_MPIO_COLLECTIVE : H5FD_MPIO_INDEPENDENT);
     const Handle access = properties(H5P_FILE_ACCESS);
-    hdf5_call("H5Pset_fapl_mpio", H5Pset_fapl_mpio, access.get(), request.comm, info);
-    hdf5_call("H5Pset_coll_metadata_write", H5Pset_coll_metadata_write, access.get(), true);
+    CALL_HDF5(H5Pset_fapl_mpio, access.get(), request.comm, info);
+    CALL_HDF5(H5Pset_coll_metadata_write, access.get(), true);
     const char* name = request.name.c_str();
     if (request.mode == Mode::create) {
-      hdf5_call("H5Pset_cache", H5Pset_cache, access.get(), 0, cache_slots, e_.cache_bytes,
-                cache_preemption);
-      file_ = hdf5_call("H5Fcreate", H5Fcreate, name, H5F_ACC_EXCL, H5P_DEFAULT, access.get());
+      CALL_HDF5(H5Pset_cache, access.get(), 0, cache_slots, e_.cache_bytes, cache_preemption);
+      file_ = CALL_HDF5(H5Fcreate, name, H5F_ACC_EXCL, H5P_DEFAULT, access.get());
       return;
     }
-    hdf5_call("H5Pset_all_coll_metadata_ops", H5Pset_all_coll_metadata_ops, access.get(), true);
-    file_ = hdf5_call("H5Fopen", H5Fopen, name, H5F_ACC_RDONLY, access.get());
+    CALL_HDF5(H5Pset_all_coll_metadata_ops, access.get(), true);
+    file_ = CALL_HDF5(H5Fopen, name, H5F_ACC_RDONLY, access.get());
     for (int v = 0; v < e_.variables; ++v) datasets_.push_back(open_dataset(v, 0));
   }
 
   void define() override {
     const Handle creation = properties(H5P_DATASET_CREATE);
     if (e_.is_chunked()) {
-      hdf5_call("H5Pset_chunk", H5Pset_chunk, creation.get(), e_.dimensions,
-                sizes(e_.chunk).data());
+      CALL_HDF5(H5Pset_chunk, creation.get(), e_.dimensions, sizes(e_.chunk).data());
     }
     if (e_.deflate > 0) {
-      hdf5_call("H5Pset_shuffle", H5Pset_shuffle, creation.get());
-      hdf5_call("H5Pset_deflate", H5Pset_deflate, creation.get(), e_.deflate);
+      CALL_HDF5(H5Pset_shuffle, creation.get());
+      CALL_HDF5(H5Pset_deflate, creation.get(), e_.deflate);
     }
     if (e_.fills()) {
       const std::int32_t fill = NC_FILL_INT;
-      hdf5_call("H5Pset_fill_value", H5Pset_fill_value, creation.get(), H5T_NATIVE_INT32, &fill);
+      CALL_HDF5(H5Pset_fill_value, creation.get(), H5T_NATIVE_INT32, &fill);
     } else {
-      hdf5_call("H5Pset_fill_time", H5Pset_fill_time, creation.get(), H5D_FILL_TIME_NEVER);
+      CALL_HDF5(H5Pset_fill_time, creation.get(), H5D_FILL_TIME_NEVER);
     }
     std::vector<hsize_t> now = sizes(e_.grid), most = now;
     if (e_.unlimited) {
       now[step] = 0;
       most[step] = H5S_UNLIMITED;
     }
-    const Handle space(
-        hdf5_call("H5Screate_simple", H5Screate_simple, e_.dimensions, now.data(), most.data()));
+    const Handle space(CALL_HDF5(H5Screate_simple, e_.dimensions, now.data(), most.data()));
     for (int v = 0; v < e_.variables; ++v) {
-      datasets_.push_back(hdf5_call("H5Dcreate2", H5Dcreate2, file_, variable_name(v).c_str(),
-                                    type_, space.get(), H5P_DEFAULT, creation.get(), H5P_DEFAULT));
+      datasets_.push_back(CALL_HDF5(H5Dcreate2, file_, variable_name(v).c_str(), type_, space.get(),
+                                    H5P_DEFAULT, creation.get(), H5P_DEFAULT));
     }
     steps_.assign(e_.variables, e_.unlimited ? 0 : e_.grid[step]);
   }
@@ -79,21 +90,27 @@ class Hdf5File final : public File {
     if (t.box.start[step] == steps_[t.variable]) {
       Extents grown = e_.grid;
       grown[step] = ++steps_[t.variable];
-      hdf5_call("H5Dset_extent", H5Dset_extent, datasets_[t.variable], sizes(grown).data());
+      CALL_HDF5(H5Dset_extent, datasets_[t.variable], sizes(grown).data());
     }
-    move("H5Dwrite", H5Dwrite, t, values);
+    const Spaces spaces = spaces_of(t);
+    CALL_HDF5(H5Dwrite, datasets_[t.variable], type_, spaces.in_memory.get(), spaces.in_file.get(),
+              transfer_.get(), values);
   }
 
   void set_cache(int variable, std::uint64_t bytes) override {
-    hdf5_call("H5Dclose", H5Dclose, datasets_[variable]);
+    CALL_HDF5(H5Dclose, datasets_[variable]);
     datasets_[variable] = open_dataset(variable, bytes);
   }
 
-  void get(const Transfer& t, Word* values) override { move("H5Dread", H5Dread, t, values); }
+  void get(const Transfer& t, Word* values) override {
+    const Spaces spaces = spaces_of(t);
+    CALL_HDF5(H5Dread, datasets_[t.variable], type_, spaces.in_memory.get(), spaces.in_file.get(),
+              transfer_.get(), values);
+  }
 
   void close() override {
-    for (const hid_t dataset : datasets_) hdf5_call("H5Dclose", H5Dclose, dataset);
-    hdf5_call("H5Fclose", H5Fclose, file_);
+    for (const hid_t dataset : datasets_) CALL_HDF5(H5Dclose, dataset);
+    CALL_HDF5(H5Fclose, file_);
   }
 
  private:
@@ -103,23 +120,12 @@ class Hdf5File final : public File {
 
   hid_t open_dataset(int variable, std::uint64_t cache_bytes) const {
     const Handle access = properties(H5P_DATASET_ACCESS);
-    hdf5_call("H5Pset_chunk_cache", H5Pset_chunk_cache, access.get(), cache_slots, cache_bytes,
-              cache_preemption);
-    return hdf5_call("H5Dopen2", H5Dopen2, file_, variable_name(variable).c_str(), access.get());
+    CALL_HDF5(H5Pset_chunk_cache, access.get(), cache_slots, cache_bytes, cache_preemption);
+    return CALL_HDF5(H5Dopen2, file_, variable_name(variable).c_str(), access.get());
   }
 
-  template <class Function, class Pointer>
-  void move(const char* name, Function function, const Transfer& t, Pointer values) const {
-    const hid_t dataset = datasets_[t.variable];
-    const std::vector<hsize_t> start = sizes(t.box.start), count = sizes(t.box.count);
-    const Handle in_file(hdf5_call("H5Dget_space", H5Dget_space, dataset));
-    // A count of zero selects nothing.
-    hdf5_call("H5Sselect_hyperslab", H5Sselect_hyperslab, in_file.get(), H5S_SELECT_SET,
-              start.data(), nullptr, count.data(), nullptr);
-    const Handle in_memory(
-        hdf5_call("H5Screate_simple", H5Screate_simple, e_.dimensions, count.data(), nullptr));
-    hdf5_call(name, function, dataset, type_, in_memory.get(), in_file.get(), transfer_.get(),
-              values);
+  Spaces spaces_of(const Transfer& t) const {
+    return {datasets_[t.variable], sizes(t.box.start), sizes(t.box.count)};
   }
 
   const Experiment& e_;

@@ -18,15 +18,13 @@ class NetcdfFile final : public File {
       : e_(request.experiment), access_(request.access), ids_(e_.variables) {
     const char* name = request.name.c_str();
     if (request.mode == Mode::create) {
-      netcdf_call("nc_set_chunk_cache", nc_set_chunk_cache, e_.cache_bytes, cache_slots,
-                  cache_preemption);
-      netcdf_call("nc_create_par", nc_create_par, name, NC_NETCDF4 | NC_NOCLOBBER, request.comm,
-                  info, &file_);
+      CALL_NETCDF(nc_set_chunk_cache, e_.cache_bytes, cache_slots, cache_preemption);
+      CALL_NETCDF(nc_create_par, name, NC_NETCDF4 | NC_NOCLOBBER, request.comm, info, &file_);
       return;
     }
-    netcdf_call("nc_open_par", nc_open_par, name, NC_NOWRITE, request.comm, info, &file_);
+    CALL_NETCDF(nc_open_par, name, NC_NOWRITE, request.comm, info, &file_);
     for (int v = 0; v < e_.variables; ++v) {
-      netcdf_call("nc_inq_varid", nc_inq_varid, file_, variable_name(v).c_str(), &ids_[v]);
+      CALL_NETCDF(nc_inq_varid, file_, variable_name(v).c_str(), &ids_[v]);
       set_access(ids_[v]);
       if (e_.is_chunked()) set_cache(v, 0);
     }
@@ -34,52 +32,48 @@ class NetcdfFile final : public File {
 
   void define() override {
     int old_mode = 0;
-    if (!e_.fills()) netcdf_call("nc_set_fill", nc_set_fill, file_, NC_NOFILL, &old_mode);
+    if (!e_.fills()) CALL_NETCDF(nc_set_fill, file_, NC_NOFILL, &old_mode);
     constexpr std::array names = {"time", "level", "lat", "lon"};
     std::vector<int> dimensions;
     for (std::size_t d = names.size() - e_.dimensions; d < names.size(); ++d) {
-      netcdf_call("nc_def_dim", nc_def_dim, file_, names[d],
+      CALL_NETCDF(nc_def_dim, file_, names[d],
                   d == step && e_.unlimited ? NC_UNLIMITED : e_.grid[d],
                   &dimensions.emplace_back());
     }
     for (int v = 0; v < e_.variables; ++v) {
-      netcdf_call("nc_def_var", nc_def_var, file_, variable_name(v).c_str(),
-                  e_.stores_ints() ? NC_INT : NC_FLOAT, e_.dimensions, dimensions.data(), &ids_[v]);
-      netcdf_call("nc_def_var_chunking", nc_def_var_chunking, file_, ids_[v],
-                  e_.is_chunked() ? NC_CHUNKED : NC_CONTIGUOUS,
+      CALL_NETCDF(nc_def_var, file_, variable_name(v).c_str(), e_.stores_ints() ? NC_INT : NC_FLOAT,
+                  e_.dimensions, dimensions.data(), &ids_[v]);
+      CALL_NETCDF(nc_def_var_chunking, file_, ids_[v], e_.is_chunked() ? NC_CHUNKED : NC_CONTIGUOUS,
                   e_.is_chunked() ? e_.in_file(e_.chunk).data() : nullptr);
       if (e_.deflate > 0) {
-        netcdf_call("nc_def_var_deflate", nc_def_var_deflate, file_, ids_[v], NC_SHUFFLE, 1,
-                    e_.deflate);
+        CALL_NETCDF(nc_def_var_deflate, file_, ids_[v], NC_SHUFFLE, 1, e_.deflate);
       }
     }
-    netcdf_call("nc_enddef", nc_enddef, file_);
+    CALL_NETCDF(nc_enddef, file_);
     for (const int id : ids_) set_access(id);
   }
 
   void put(const Transfer& t, const Word* values) override {
-    netcdf_call("nc_put_vara_float", nc_put_vara_float, file_, ids_[t.variable],
-                e_.in_file(t.box.start).data(), e_.in_file(t.box.count).data(),
-                reinterpret_cast<const float*>(values));
+    CALL_NETCDF(nc_put_vara_float, file_, ids_[t.variable], e_.in_file(t.box.start).data(),
+                e_.in_file(t.box.count).data(), reinterpret_cast<const float*>(values));
   }
 
   void set_cache(int variable, std::uint64_t bytes) override {
-    netcdf_call("nc_set_var_chunk_cache", nc_set_var_chunk_cache, file_, ids_[variable], bytes,
-                cache_slots, cache_preemption);
+    CALL_NETCDF(nc_set_var_chunk_cache, file_, ids_[variable], bytes, cache_slots,
+                cache_preemption);
   }
 
   void get(const Transfer& t, Word* values) override {
-    netcdf_call("nc_get_vara_float", nc_get_vara_float, file_, ids_[t.variable],
-                e_.in_file(t.box.start).data(), e_.in_file(t.box.count).data(),
-                reinterpret_cast<float*>(values));
+    CALL_NETCDF(nc_get_vara_float, file_, ids_[t.variable], e_.in_file(t.box.start).data(),
+                e_.in_file(t.box.count).data(), reinterpret_cast<float*>(values));
   }
 
-  void close() override { netcdf_call("nc_close", nc_close, file_); }
+  void close() override { CALL_NETCDF(nc_close, file_); }
 
  private:
   // Stated either way, since the default has changed between releases.
   void set_access(int id) const {
-    netcdf_call("nc_var_par_access", nc_var_par_access, file_, id,
+    CALL_NETCDF(nc_var_par_access, file_, id,
                 access_ == Access::collective ? NC_COLLECTIVE : NC_INDEPENDENT);
   }
 
