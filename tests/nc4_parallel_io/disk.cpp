@@ -9,6 +9,7 @@
 
 #include <atomic>
 #include <cerrno>
+#include <cstdarg>
 #include <cstdint>
 #include <cstdio>
 #include <cstring>
@@ -29,17 +30,20 @@ long rank() {
   return environment_number("OMPI_COMM_WORLD_RANK", environment_number("PMI_RANK", 0));
 }
 
+bool is_target(std::string_view path) { return path.ends_with(setting("DISK_FILE", "-1.part")); }
+
 bool is_target(int fd) {
   char link[64], path[4096];
   std::snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
   const ssize_t length = readlink(link, path, sizeof path);
-  return length > 0 && std::string_view(path, length).ends_with(setting("DISK_FILE", "-1.part"));
+  return length > 0 && is_target(std::string_view(path, length));
 }
 
-bool strikes(std::string_view fault, int fd) {
-  return setting("DISK_FAULT", "") == fault && environment_number("DISK_RANK", rank()) == rank() &&
-         is_target(fd);
+bool is_fault_here(std::string_view fault) {
+  return setting("DISK_FAULT", "") == fault && environment_number("DISK_RANK", rank()) == rank();
 }
+
+bool strikes(std::string_view fault, int fd) { return is_fault_here(fault) && is_target(fd); }
 
 void log(const char* call, int fd) {
   const char* path = std::getenv("DISK_LOG");
@@ -68,6 +72,16 @@ int fail(int error) {
 }  // namespace
 
 extern "C" {
+
+int open(const char* path, int flags, ...) {
+  if ((flags & O_CREAT) == 0 && (flags & O_TMPFILE) != O_TMPFILE) return NEXT(open)(path, flags);
+  if (is_fault_here("quota_at_create") && is_target(path)) return fail(EDQUOT);
+  std::va_list rest;
+  va_start(rest, flags);
+  const auto mode = va_arg(rest, mode_t);
+  va_end(rest);
+  return NEXT(open)(path, flags, mode);
+}
 
 ssize_t pwrite(int fd, const void* data, size_t bytes, off_t offset) {
   log("write", fd);

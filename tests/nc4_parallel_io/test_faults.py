@@ -93,6 +93,15 @@ def test_other_disk_errors_are_named_with_their_rank(nc4, folder, fault, words):
     assert_stopped(nc4(env={"DISK_FAULT": fault, "DISK_RANK": 1}), folder, words, "rank 1 on")
 
 
+@pytest.mark.parametrize(
+    ("layer", "call"),
+    [("netcdf", "nc_create_par"), ("hdf5", "H5Fcreate"), ("mpiio", "MPI_File_open")],
+)
+def test_a_file_that_cannot_be_created_is_named_by_call_and_directory(nc4, folder, layer, call):
+    done = nc4(layer=layer, env={"DISK_FAULT": "quota_at_create"})
+    assert_stopped(done, folder, f"{call} failed in {folder}")
+
+
 @pytest.mark.skipif(not is_mpich(), reason=HIDDEN)
 @pytest.mark.parametrize("rank", [0, 1])
 def test_a_write_that_fails_in_a_metadata_flush_is_no_deadlock(nc4, folder, rank):
