@@ -13,8 +13,9 @@ if(problem)
 endif()
 
 add_library(nc4_parallel_io_lib STATIC
-  advice.cpp benchmark.cpp collectives.cpp decomposition.cpp experiment.cpp field.cpp findings.cpp
-  hints.cpp measure.cpp options.cpp scratch_file.cpp storage.cpp watches.cpp workspace.cpp
+  advice.cpp benchmark.cpp collectives.cpp decomposition.cpp experiment.cpp hints.cpp
+  measurement.cpp options.cpp results.cpp scratch_file.cpp storage.cpp sweep.cpp transfers.cpp
+  verify.cpp watches.cpp workspace.cpp
   layers/calls.cpp layers/file.cpp layers/hdf5_file.cpp layers/mpiio_file.cpp
   layers/netcdf_file.cpp)
 find_package(Threads REQUIRED)

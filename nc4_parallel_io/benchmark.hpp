@@ -6,6 +6,8 @@
 
 #include "common/mpi/world.hpp"
 #include "nc4_parallel_io/experiment.hpp"
+#include "nc4_parallel_io/layers/file.hpp"
+#include "nc4_parallel_io/verify.hpp"
 
 namespace shakedown::nc4 {
 
@@ -23,8 +25,16 @@ struct Sample {
   std::string mismatch = {};
 };
 
-// Collective. Creates the file `name`, with data that follows from `seed`, and leaves it there.
-Sample write_and_read(const Experiment& experiment, const std::string& name, std::uint64_t seed,
-                      Run& run, mpi::World& world);
+// Both are collective, and add what they time to `sample`.
+
+// From before the file exists until its data, its metadata and its name are durable.
+void timed_write(const Experiment& e, const std::string& name, const Field& field,
+                 mpi::World& world, Sample& sample);
+
+// From open to close. The buffer is left with the last get that moved anything, which is checked
+// once the clock has stopped; of the others, the clock allows a look at each end.
+// Returns the first mismatch that those checks find on this rank, if any.
+std::string timed_read(const FileRequest& request, const Field& field, mpi::World& world,
+                       Sample& sample);
 
 }  // namespace shakedown::nc4

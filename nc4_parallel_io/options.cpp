@@ -93,7 +93,7 @@ const Schema& schema() {
   return declared;
 }
 
-Miniapp declare_miniapp() {
+Miniapp miniapp() {
   return {
       .interface = {.schema = schema(),
                     .summary =
@@ -115,5 +115,7 @@ Miniapp declare_miniapp() {
       .selections = selections,
       .check = check};
 }
+
+bool keeps_files(const Settings& settings) { return settings.options.contains("keep"); }
 
 }  // namespace shakedown::nc4

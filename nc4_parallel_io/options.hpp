@@ -5,6 +5,9 @@
 namespace shakedown::nc4 {
 
 const Schema& schema();
-Miniapp declare_miniapp();
+Miniapp miniapp();
+
+// Whether --keep was given.
+bool keeps_files(const Settings& settings);
 
 }  // namespace shakedown::nc4

@@ -8,7 +8,7 @@
 
 #include "common/run/run.hpp"
 #include "nc4_parallel_io/experiment.hpp"
-#include "nc4_parallel_io/field.hpp"
+#include "nc4_parallel_io/transfers.hpp"
 
 namespace shakedown::nc4 {
 

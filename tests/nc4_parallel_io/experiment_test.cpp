@@ -7,7 +7,7 @@
 
 #include "common/base/error.hpp"
 #include "nc4_parallel_io/advice.hpp"
-#include "nc4_parallel_io/field.hpp"
+#include "nc4_parallel_io/verify.hpp"
 
 namespace shakedown::nc4 {
 namespace {

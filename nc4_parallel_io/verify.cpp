@@ -1,13 +1,16 @@
-#include "nc4_parallel_io/field.hpp"
+#include "nc4_parallel_io/verify.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <bit>
+#include <cerrno>
 
 #include "common/base/hash.hpp"
 #include "common/base/text.hpp"
 #include "common/run/watchdog.hpp"
+#include "nc4_parallel_io/collectives.hpp"
+#include "nc4_parallel_io/storage.hpp"
 
 namespace shakedown::nc4 {
 namespace {
@@ -75,6 +78,38 @@ std::string Field::mismatch(const Transfer& transfer, std::span<const Word> read
   };
   return fmt::format("{}[{}] was written as {} and read as {}", variable_name(transfer.variable),
                      join(indices, ","), text(*right), text(*wrong));
+}
+
+std::string checked_read(const FileRequest& request, const Field& field, mpi::World& world) {
+  const Experiment& e = request.experiment;
+  const std::vector<Box> pieces = pieces_in_step(field.slab(), e.piece_cells());
+  std::vector<Word> buffer(largest_cells(pieces));
+  std::string mismatch;
+  const std::unique_ptr<File> file = open_file(request);
+  for (int variable = 0; variable < e.variables; ++variable) {
+    for (std::uint64_t t = 0; t < e.grid[step]; ++t) {
+      for (const Box& piece : pieces) {
+        const Transfer transfer = transfer_of(variable, t, piece);
+        std::fill(buffer.begin(), buffer.end(), poison);
+        file->get(transfer, buffer.data());
+        if (mismatch.empty()) mismatch = field.mismatch(transfer, buffer);
+      }
+    }
+  }
+  world.wait_for_all();
+  file->close();
+  return mismatch;
+}
+
+std::string agreed_mismatch(std::string mismatch, int writer, const mpi::World& world) {
+  const int reader = world.rank();
+  if (!mismatch.empty()) {
+    // A library can lose the error of a write that found no room.
+    if (disk_is_full()) throw_io_error("a write", ENOSPC);
+    mismatch += fmt::format("; rank {} on {} wrote it, and rank {} on {} read it", writer,
+                            world.host_of(writer), reader, world.host_of(reader));
+  }
+  return first_text(mismatch);
 }
 
 }  // namespace shakedown::nc4

@@ -1,23 +1,15 @@
 #pragma once
 
-#include <string>
-#include <vector>
-
+#include "common/mpi/world.hpp"
 #include "common/results/record.hpp"
-#include "nc4_parallel_io/benchmark.hpp"
+#include "nc4_parallel_io/experiment.hpp"
+#include "nc4_parallel_io/measurement.hpp"
 #include "nc4_parallel_io/workspace.hpp"
 
 namespace shakedown::nc4 {
 
-// All that was seen of one case.
-struct Measurement {
-  std::vector<Sample> samples;
-  std::string mismatch, kept_path;
-  Hints hints;  // in force
-  int slowest_rank = 0;
-  std::string slowest_host;
-  bool idle_ranks = false;
-};
+// Says what was to be measured, and where; it has no status yet.
+Result blank_result(const Case& c, const Workspace& workspace, const mpi::World& world);
 
 // Gives a result its status, figures, details and labels.
 void record(const Experiment& experiment, const Measurement& measurement,

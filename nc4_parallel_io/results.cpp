@@ -1,4 +1,4 @@
-#include "nc4_parallel_io/findings.hpp"
+#include "nc4_parallel_io/results.hpp"
 
 #include <fmt/core.h>
 
@@ -79,6 +79,13 @@ void add_details(const Experiment& e, const Measurement& m, Fields& details) {
 }
 
 }  // namespace
+
+Result blank_result(const Case& c, const Workspace& workspace, const mpi::World& world) {
+  Result result = {.parameters = c, .subject = {{"path", workspace.path}}};
+  result.parameters.set("ranks", world.ranks()).set("nodes", world.nodes());
+  result.details.set("filesystem", workspace.filesystem);
+  return result;
+}
 
 void record(const Experiment& experiment, const Measurement& measurement,
             const Workspace& workspace, Result& result) {

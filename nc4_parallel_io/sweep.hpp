@@ -5,6 +5,6 @@
 namespace shakedown::nc4 {
 
 // Measures and reports every case of the run.
-void measure(Run& run, mpi::World& world);
+void sweep(Run& run, mpi::World& world);
 
 }  // namespace shakedown::nc4

@@ -5,15 +5,13 @@
 #include <string>
 #include <vector>
 
+#include "common/mpi/world.hpp"
 #include "nc4_parallel_io/experiment.hpp"
+#include "nc4_parallel_io/layers/file.hpp"
+#include "nc4_parallel_io/transfers.hpp"
 
+// An answer is right if every value that is read back is the one that was written.
 namespace shakedown::nc4 {
-
-// One put or get.
-struct Transfer {
-  int variable = 0;
-  Box box;
-};
 
 // Neither a float nor an int that a field holds.
 inline constexpr Word poison = 0xffffffff;
@@ -40,5 +38,13 @@ class Field {
   std::uint64_t window_shift_;
   std::vector<Word> words_;
 };
+
+// Collective. Compares every value, and returns this rank's first mismatch, if any. To check them
+// between timed gets, the clock would have to stop while the kernel went on reading ahead.
+std::string checked_read(const FileRequest& request, const Field& field, mpi::World& world);
+
+// Collective. Each rank gives its mismatch in the slab of rank `writer`, or nothing; all get the
+// lowest rank's, with who wrote and read it. Throws if a full disk may be the cause.
+std::string agreed_mismatch(std::string mismatch, int writer, const mpi::World& world);
 
 }  // namespace shakedown::nc4
