@@ -1,3 +1,4 @@
+shakedown_shim(huge_page_size SOURCES huge_page_size.cpp)
 if(MPI_FOUND)
   shakedown_shim(yield_when_idle SOURCES yield_when_idle.cpp)
   shakedown_shim(timeline SOURCES timeline.cpp LIBRARIES MPI::MPI_CXX)
