@@ -8,8 +8,9 @@ if(NOT Kokkos_FOUND OR Kokkos_VERSION VERSION_LESS 3.4)
 endif()
 
 # Kokkos sends whatever uses it to the GPU compiler, so only these files do.
-add_library(kokkos_umap_kernels STATIC benchmark.cpp cpus.cpp device.cpp flat_table.cpp
-  slot_memory.cpp)
+add_library(kokkos_umap_kernels STATIC
+  benchmark.cpp cpus.cpp device.cpp
+  tables/flat_table.cpp tables/slot_memory.cpp)
 target_link_libraries(kokkos_umap_kernels PRIVATE Kokkos::kokkos shakedown::common)
 
 add_library(kokkos_umap_lib STATIC csv_files.cpp experiment.cpp options.cpp results.cpp)

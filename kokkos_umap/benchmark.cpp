@@ -1,7 +1,7 @@
 #include "kokkos_umap/benchmark.hpp"
 
-#include "kokkos_umap/flat_table.hpp"
-#include "kokkos_umap/unordered_table.hpp"
+#include "kokkos_umap/tables/flat_table.hpp"
+#include "kokkos_umap/tables/unordered_table.hpp"
 
 namespace shakedown::umap {
 

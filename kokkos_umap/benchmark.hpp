@@ -6,8 +6,9 @@
 
 #include "common/base/hash.hpp"
 #include "common/timing/clock.hpp"
+#include "common/timing/sampler.hpp"
+#include "kokkos_umap/kernels/operations.hpp"
 #include "kokkos_umap/measurement.hpp"
-#include "kokkos_umap/operations.hpp"
 #include "kokkos_umap/verify.hpp"
 
 namespace shakedown::umap {

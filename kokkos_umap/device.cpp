@@ -14,7 +14,7 @@
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
 #include "kokkos_umap/cpus.hpp"
-#include "kokkos_umap/loops.hpp"
+#include "kokkos_umap/kernels/loops.hpp"
 
 namespace shakedown::umap {
 namespace {

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-#include "kokkos_umap/operations.hpp"
+#include "kokkos_umap/kernels/operations.hpp"
 
 // These run on the device, outside the timer, and throw WrongAnswer.
 namespace shakedown::umap {

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "kokkos_umap/benchmark.hpp"
-#include "kokkos_umap/flat_table.hpp"
+#include "kokkos_umap/tables/flat_table.hpp"
 
 namespace shakedown::umap {
 

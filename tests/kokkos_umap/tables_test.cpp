@@ -5,7 +5,7 @@
 #include <set>
 
 #include "kokkos_umap/device.hpp"
-#include "kokkos_umap/flat_table.hpp"
+#include "kokkos_umap/tables/flat_table.hpp"
 #include "kokkos_umap/verify.hpp"
 
 namespace shakedown::umap {

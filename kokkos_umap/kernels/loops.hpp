@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "common/run/watchdog.hpp"
-#include "kokkos_umap/key_stream.hpp"
+#include "kokkos_umap/kernels/key_stream.hpp"
 
 // Every kernel of ours is a sum over a range. Each returns when its kernel has finished.
 namespace shakedown::umap {

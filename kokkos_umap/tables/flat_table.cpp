@@ -1,10 +1,10 @@
-#include "kokkos_umap/flat_table.hpp"
+#include "kokkos_umap/tables/flat_table.hpp"
 
 #include <algorithm>
 #include <stdexcept>
 
-#include "kokkos_umap/loops.hpp"
-#include "kokkos_umap/slot_memory.hpp"
+#include "kokkos_umap/kernels/loops.hpp"
+#include "kokkos_umap/tables/slot_memory.hpp"
 
 namespace shakedown::umap {
 namespace {

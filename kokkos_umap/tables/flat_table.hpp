@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <memory>
 
-#include "kokkos_umap/flat_map.hpp"
 #include "kokkos_umap/measurement.hpp"
+#include "kokkos_umap/tables/flat_map.hpp"
 
 namespace shakedown::umap {
 

@@ -1,4 +1,4 @@
-#include "kokkos_umap/slot_memory.hpp"
+#include "kokkos_umap/tables/slot_memory.hpp"
 
 #include <sys/mman.h>
 
@@ -7,7 +7,7 @@
 #include <string>
 #include <system_error>
 
-#include "kokkos_umap/loops.hpp"
+#include "kokkos_umap/kernels/loops.hpp"
 
 namespace shakedown::umap {
 namespace {

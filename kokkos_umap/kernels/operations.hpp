@@ -5,9 +5,9 @@
 #include <string>
 
 #include "common/timing/clock.hpp"
-#include "kokkos_umap/entry.hpp"
-#include "kokkos_umap/loops.hpp"
+#include "kokkos_umap/kernels/loops.hpp"
 #include "kokkos_umap/measurement.hpp"
+#include "kokkos_umap/tables/entry.hpp"
 
 // The work that is timed, for either table.
 namespace shakedown::umap {

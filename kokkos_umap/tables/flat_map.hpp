@@ -3,7 +3,7 @@
 #include <Kokkos_Core.hpp>
 #include <cstdint>
 
-#include "kokkos_umap/entry.hpp"
+#include "kokkos_umap/tables/entry.hpp"
 
 namespace shakedown::umap {
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "kokkos_umap/entry.hpp"
-#include "kokkos_umap/loops.hpp"
+#include "kokkos_umap/kernels/loops.hpp"
 #include "kokkos_umap/measurement.hpp"
+#include "kokkos_umap/tables/entry.hpp"
 
 namespace shakedown::umap {
 
