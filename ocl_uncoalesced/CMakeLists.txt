@@ -16,8 +16,9 @@ endforeach()
 configure_file(kernels/sources.hpp.in generated/ocl_uncoalesced/kernels/sources.hpp @ONLY)
 
 add_library(ocl_uncoalesced_lib STATIC
-  access.cpp benchmark.cpp build.cpp device.cpp opencl.cpp options.cpp platforms.cpp programs.cpp
-  queue.cpp screen.cpp tuner.cpp)
+  benchmark.cpp options.cpp screen.cpp
+  kernels/access.cpp kernels/build.cpp kernels/programs.cpp kernels/tuner.cpp
+  opencl/calls.cpp opencl/device.cpp opencl/platforms.cpp opencl/queue.cpp)
 target_include_directories(ocl_uncoalesced_lib PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_compile_definitions(ocl_uncoalesced_lib PUBLIC CL_TARGET_OPENCL_VERSION=120)
 target_link_libraries(ocl_uncoalesced_lib PUBLIC shakedown::common OpenCL::OpenCL)

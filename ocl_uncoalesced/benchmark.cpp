@@ -9,7 +9,7 @@
 #include "common/base/hash.hpp"
 #include "common/timing/clock.hpp"
 #include "common/timing/statistics.hpp"
-#include "ocl_uncoalesced/tuner.hpp"
+#include "ocl_uncoalesced/kernels/tuner.hpp"
 
 namespace shakedown::ocl {
 namespace {

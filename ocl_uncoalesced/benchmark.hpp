@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <vector>
 
-#include "ocl_uncoalesced/programs.hpp"
+#include "ocl_uncoalesced/kernels/programs.hpp"
 
 namespace shakedown::ocl {
 

@@ -7,9 +7,9 @@
 #include "common/arguments/units.hpp"
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
-#include "ocl_uncoalesced/access.hpp"
-#include "ocl_uncoalesced/build.hpp"
-#include "ocl_uncoalesced/platforms.hpp"
+#include "ocl_uncoalesced/kernels/access.hpp"
+#include "ocl_uncoalesced/kernels/build.hpp"
+#include "ocl_uncoalesced/opencl/platforms.hpp"
 
 namespace shakedown::ocl {
 namespace {

@@ -8,8 +8,8 @@
 #include "common/run/host.hpp"
 #include "common/run/output.hpp"
 #include "ocl_uncoalesced/benchmark.hpp"
+#include "ocl_uncoalesced/opencl/platforms.hpp"
 #include "ocl_uncoalesced/options.hpp"
-#include "ocl_uncoalesced/platforms.hpp"
 
 namespace shakedown::ocl {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "common/base/error.hpp"
 #include "ocl_uncoalesced/benchmark.hpp"
-#include "ocl_uncoalesced/tuner.hpp"
+#include "ocl_uncoalesced/kernels/tuner.hpp"
 
 namespace shakedown::ocl {
 namespace {

@@ -1,4 +1,4 @@
-#include "ocl_uncoalesced/queue.hpp"
+#include "ocl_uncoalesced/opencl/queue.hpp"
 
 #include <fmt/core.h>
 #include <sys/mman.h>

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "ocl_uncoalesced/device.hpp"
+#include "ocl_uncoalesced/opencl/device.hpp"
 
 namespace shakedown::ocl {
 

@@ -1,4 +1,4 @@
-#include "ocl_uncoalesced/access.hpp"
+#include "ocl_uncoalesced/kernels/access.hpp"
 
 #include <fmt/core.h>
 

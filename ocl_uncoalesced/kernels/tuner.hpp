@@ -4,8 +4,8 @@
 #include <functional>
 #include <vector>
 
-#include "ocl_uncoalesced/access.hpp"
-#include "ocl_uncoalesced/programs.hpp"
+#include "ocl_uncoalesced/kernels/access.hpp"
+#include "ocl_uncoalesced/kernels/programs.hpp"
 
 namespace shakedown::ocl {
 

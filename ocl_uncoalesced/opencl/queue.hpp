@@ -5,8 +5,8 @@
 #include <string>
 #include <utility>
 
-#include "ocl_uncoalesced/device.hpp"
-#include "ocl_uncoalesced/opencl.hpp"
+#include "ocl_uncoalesced/opencl/calls.hpp"
+#include "ocl_uncoalesced/opencl/device.hpp"
 
 namespace shakedown::ocl {
 

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "ocl_uncoalesced/access.hpp"
-#include "ocl_uncoalesced/build.hpp"
-#include "ocl_uncoalesced/queue.hpp"
+#include "ocl_uncoalesced/kernels/access.hpp"
+#include "ocl_uncoalesced/kernels/build.hpp"
+#include "ocl_uncoalesced/opencl/queue.hpp"
 
-// The host's side of kernels/*.cl.
+// The host's side of the .cl files.
 namespace shakedown::ocl {
 
 Kernel build_reader(const Queue& queue, const Access& access, const Build& build);

@@ -1,4 +1,4 @@
-#include "ocl_uncoalesced/opencl.hpp"
+#include "ocl_uncoalesced/opencl/calls.hpp"
 
 #include <fmt/core.h>
 

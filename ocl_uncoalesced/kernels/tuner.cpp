@@ -1,4 +1,4 @@
-#include "ocl_uncoalesced/tuner.hpp"
+#include "ocl_uncoalesced/kernels/tuner.hpp"
 
 #include <algorithm>
 #include <limits>

@@ -1,4 +1,4 @@
-#include "ocl_uncoalesced/programs.hpp"
+#include "ocl_uncoalesced/kernels/programs.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "ocl_uncoalesced/device.hpp"
+#include "ocl_uncoalesced/opencl/device.hpp"
 
 #include <fmt/core.h>
 

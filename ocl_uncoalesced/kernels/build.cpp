@@ -1,4 +1,4 @@
-#include "ocl_uncoalesced/build.hpp"
+#include "ocl_uncoalesced/kernels/build.hpp"
 
 #include <algorithm>
 #include <cctype>

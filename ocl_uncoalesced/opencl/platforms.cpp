@@ -1,4 +1,4 @@
-#include "ocl_uncoalesced/platforms.hpp"
+#include "ocl_uncoalesced/opencl/platforms.hpp"
 
 #include <fmt/core.h>
 
@@ -9,7 +9,7 @@
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
 #include "common/run/host.hpp"
-#include "ocl_uncoalesced/opencl.hpp"
+#include "ocl_uncoalesced/opencl/calls.hpp"
 
 namespace shakedown::ocl {
 namespace {
