@@ -13,7 +13,8 @@ add_library(kokkos_umap_kernels STATIC
   tables/flat_table.cpp tables/slot_memory.cpp)
 target_link_libraries(kokkos_umap_kernels PRIVATE Kokkos::kokkos shakedown::common)
 
-add_library(kokkos_umap_lib STATIC csv_files.cpp experiment.cpp options.cpp results.cpp)
+add_library(kokkos_umap_lib STATIC
+  csv_files.cpp experiment.cpp footprint.cpp options.cpp results.cpp sweep.cpp)
 target_link_libraries(kokkos_umap_lib PUBLIC kokkos_umap_kernels shakedown::common)
 
 add_executable(kokkos_umap main.cpp)

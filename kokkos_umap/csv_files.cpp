@@ -17,9 +17,8 @@ namespace {
 
 using Row = std::vector<std::string>;
 
-// Each name is a key of the case, or of the details.
-const Row shared_columns = {"table",      "op",      "keys",    "capacity", "fill",
-                            "duplicates", "backend", "threads", "slots",    "percent_full"};
+// Every file has the keys of the case, and then these details.
+const Row shape_columns = {"slots", "percent_full"};
 const Row metrics_columns = {"unique_keys", "operations",    "passes",  "failed_inserts",
                              "rehash_time", "bytes_per_key", "seconds", "ns_per_op"};
 
@@ -38,16 +37,17 @@ Row cells(const Fields& fields, const Row& columns) {
 
 }  // namespace
 
-CsvFiles::CsvFiles(std::string prefix) {
+CsvFiles::CsvFiles(std::string prefix, const Schema& schema)
+    : shared_columns_(schema.axis_names() + schema.observed + shape_columns) {
   if (launched_tasks().value_or(1) > 1) {
     prefix += fmt::format("-{}-{}", host_name(), local_rank().value_or(0));
   }
   Row bins;
   for (std::uint32_t bin = 0; bin < histogram_bins; ++bin) bins.push_back(std::to_string(bin));
   try {
-    create(prefix + "-metrics.csv", shared_columns + metrics_columns);
+    create(prefix + "-metrics.csv", shared_columns_ + metrics_columns);
     for (const char* name : histogram_names) {
-      create(fmt::format("{}-{}.csv", prefix, name), shared_columns + bins);
+      create(fmt::format("{}-{}.csv", prefix, name), shared_columns_ + bins);
     }
   } catch (const SharedError&) {
     for (const File& file : files_) std::remove(file.path.c_str());
@@ -76,9 +76,9 @@ void CsvFiles::add(const Result& result) {
   fields.set("seconds", time_per_op * fields.number("operations"));
   fields.set("ns_per_op", time_per_op * 1e9);
 
-  files_.front().write_row(cells(fields, shared_columns + metrics_columns));
+  files_.front().write_row(cells(fields, shared_columns_ + metrics_columns));
   for (std::size_t i = 0; i < histogram_names.size(); ++i) {
-    Row row = cells(fields, shared_columns);
+    Row row = cells(fields, shared_columns_);
     for (const double count : result.detail_lists.at(histogram_names[i])) {
       row.push_back(Value(count).text());
     }

@@ -13,7 +13,7 @@ namespace shakedown::umap {
 class CsvFiles {
  public:
   // Creates all of them or none, and never overwrites. Throws SharedError.
-  explicit CsvFiles(std::string prefix);
+  CsvFiles(std::string prefix, const Schema& schema);
   // A row in each file, flushed. A result without figures has none.
   void add(const Result& result);
 
@@ -29,7 +29,8 @@ class CsvFiles {
 
   void create(const std::string& path, const std::vector<std::string>& header);
 
-  std::vector<File> files_;  // the metrics, then the histograms in their order
+  std::vector<std::string> shared_columns_;  // with which every file starts
+  std::vector<File> files_;                  // the metrics, then the histograms in their order
 };
 
 }  // namespace shakedown::umap

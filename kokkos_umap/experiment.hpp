@@ -2,13 +2,25 @@
 
 #include <cstdint>
 
+#include "common/arguments/axis_table.hpp"
+#include "common/base/choices.hpp"
 #include "common/base/fields.hpp"
 
 namespace shakedown::umap {
 
 enum class TableKind { unordered, flat };
+inline const Choices<TableKind> table_kinds = {{"unordered", TableKind::unordered},
+                                               {"flat", TableKind::flat}};
+
 enum class Operation { insert, find, miss, erase };
+inline const Choices<Operation> operation_kinds = {{"insert", Operation::insert},
+                                                   {"find", Operation::find},
+                                                   {"miss", Operation::miss},
+                                                   {"erase", Operation::erase}};
+
 enum class KeyOrder { near, far, random };
+inline const Choices<KeyOrder> key_orders = {
+    {"near", KeyOrder::near}, {"far", KeyOrder::far}, {"random", KeyOrder::random}};
 
 // Both tables index their slots with 32 bits, and must have room to grow.
 inline constexpr std::uint64_t most_keys = std::uint64_t{1} << 30;
@@ -21,18 +33,20 @@ struct Experiment {
   Operation operation = Operation::insert;
   KeyOrder order = KeyOrder::near;
   std::uint32_t capacity = 1;  // the keys that the table is built for
-  std::uint32_t keys = 1;      // the distinct keys that it is given
+  double fill = 1;
   std::uint32_t duplicates = 1;
+
+  // Set by make_experiment().
+  std::uint32_t keys = 1;  // the distinct keys that the table is given
 
   // `erase` leaves half of the keys, so that erasing too much shows.
   std::uint32_t timed_keys() const { return operation == Operation::erase ? (keys + 1) / 2 : keys; }
   std::uint32_t timed_operations() const { return timed_keys() * duplicates; }
 };
 
-// Throws SharedError for a case with no keys, or past the limits above.
-Experiment experiment_of(const Case& c);
+const AxisTable<Experiment>& axis_table();
 
-// An upper bound. While a table grows, the old one and the new one are both alive.
-std::uint64_t peak_bytes(const Experiment& experiment);
+// Throws SharedError for a case with no keys, or past the limits above.
+Experiment make_experiment(const Case& c);
 
 }  // namespace shakedown::umap

@@ -7,6 +7,7 @@
 
 #include "kokkos_umap/experiment.hpp"
 
+// The benchmark as its callers see it, without Kokkos, so that they need no GPU compiler.
 namespace shakedown::umap {
 
 // Over each list of keys with one hash position: its length, the slots between its outermost

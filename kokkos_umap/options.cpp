@@ -9,35 +9,7 @@ namespace {
 
 Schema schema() {
   return {.name = "kokkos_umap",
-          .axes = {{.name = "table",
-                    .help = "Kokkos::UnorderedMap, or our open-addressing table",
-                    .defaults = "unordered,flat",
-                    .choices = {"unordered", "flat"}},
-                   {.name = "op",
-                    .help = "what is timed; miss looks up absent keys",
-                    .defaults = "insert",
-                    .choices = {"insert", "find", "miss", "erase"}},
-                   {.name = "keys",
-                    .help = "a key's duplicates come together or far apart; random is far, with "
-                            "keys that are not consecutive",
-                    .defaults = "near,far",
-                    .choices = {"near", "far", "random"}},
-                   {.name = "capacity",
-                    .kind = AxisKind::count,
-                    .help = "the keys that the table is built for",
-                    .defaults = "16Ki:1Mi",
-                    .max = most_keys},
-                   {.name = "fill",
-                    .kind = AxisKind::real,
-                    .help = "distinct keys, as a multiple of the capacity",
-                    .defaults = "1",
-                    .min = 0.01,
-                    .max = 4},
-                   {.name = "duplicates",
-                    .kind = AxisKind::count,
-                    .help = "operations on each key",
-                    .defaults = "16",
-                    .max = most_operations}},
+          .axes = axes_of(axis_table()),
           .observed = {"backend", "threads"},
           .subject = {"host", "device", "device_id"},
           .metrics = {{"time_per_op", "s", Better::lower}, {"rate", "1/s", Better::higher}}};
@@ -57,6 +29,10 @@ std::vector<Table> tables(const std::vector<Case>& /*cases*/) {
            .only_if = "op=insert"}};
 }
 
+void check(const Settings& /*settings*/, const std::vector<Case>& cases) {
+  for (const Case& c : cases) make_experiment(c);
+}
+
 std::string kokkos_help(const Settings& settings) {
   const std::vector<std::string>& flags = settings.passed_through;
   // For a tool's help Kokkos ends the process with status 0, which must not happen inside a run.
@@ -66,7 +42,7 @@ std::string kokkos_help(const Settings& settings) {
 
 }  // namespace
 
-Miniapp declare_miniapp() {
+Miniapp miniapp() {
   return {
       .interface =
           {.schema = schema(),
@@ -85,10 +61,7 @@ Miniapp declare_miniapp() {
             return Fields{{"kokkos", kokkos_version()}, {"backend", backend_name()}};
           },
       .tables = tables,
-      .check =
-          [](const Settings&, const std::vector<Case>& cases) {
-            for (const Case& c : cases) experiment_of(c);
-          },
+      .check = check,
       .listing = kokkos_help};
 }
 

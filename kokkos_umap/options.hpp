@@ -4,6 +4,6 @@
 
 namespace shakedown::umap {
 
-Miniapp declare_miniapp();
+Miniapp miniapp();
 
 }  // namespace shakedown::umap

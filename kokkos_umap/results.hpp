@@ -1,18 +1,22 @@
 #pragma once
 
-#include <vector>
+#include <string>
 
-#include "common/run/run.hpp"
+#include "common/results/record.hpp"
 #include "kokkos_umap/device.hpp"
+#include "kokkos_umap/experiment.hpp"
+#include "kokkos_umap/measurement.hpp"
 
 namespace shakedown::umap {
 
-// Throws SharedError if any of the cases would not fit on the device.
-void refuse_if_too_large(const std::vector<Case>& cases, const DeviceFacts& device);
+// Why results are labelled oversubscribed; empty if every thread can have a CPU of its own.
+std::string crowding(const DeviceFacts& device);
 
-void warn_of_placement(Run& run, const DeviceFacts& device);
+// What is known before measuring: the case, the subject, and the labels for the threads' places.
+Result blank_result(const Case& c, const DeviceFacts& device);
 
-// Verified, with its figures, or wrong.
-Result measure_case(const Case& c, const Settings& settings, const DeviceFacts& device);
+// Makes the result verified, with its figures, details and labels.
+void add_measurement(Result& result, const Experiment& experiment, const Measurement& measured,
+                     const DeviceFacts& device);
 
 }  // namespace shakedown::umap

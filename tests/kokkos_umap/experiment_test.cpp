@@ -8,12 +8,12 @@ namespace shakedown::umap {
 namespace {
 
 Experiment experiment(double capacity, double fill, double duplicates, const char* op = "insert") {
-  return experiment_of({{"table", "flat"},
-                        {"op", op},
-                        {"keys", "far"},
-                        {"capacity", capacity},
-                        {"fill", fill},
-                        {"duplicates", duplicates}});
+  return make_experiment({{"table", "flat"},
+                          {"op", op},
+                          {"keys", "far"},
+                          {"capacity", capacity},
+                          {"fill", fill},
+                          {"duplicates", duplicates}});
 }
 
 TEST(Experiment, KeysAreCapacityTimesFillToTheNearest) {
