@@ -16,7 +16,7 @@ endforeach()
 configure_file(kernels/sources.hpp.in generated/ocl_uncoalesced/kernels/sources.hpp @ONLY)
 
 add_library(ocl_uncoalesced_lib STATIC
-  benchmark.cpp options.cpp screen.cpp
+  benchmark.cpp experiment.cpp footprint.cpp options.cpp results.cpp sweep.cpp verify.cpp
   kernels/access.cpp kernels/build.cpp kernels/programs.cpp kernels/tuner.cpp
   opencl/calls.cpp opencl/device.cpp opencl/platforms.cpp opencl/queue.cpp)
 target_include_directories(ocl_uncoalesced_lib PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)

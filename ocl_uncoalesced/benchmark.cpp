@@ -1,28 +1,17 @@
 #include "ocl_uncoalesced/benchmark.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <limits>
-#include <random>
 
-#include "common/base/hash.hpp"
 #include "common/timing/clock.hpp"
-#include "common/timing/statistics.hpp"
+#include "common/timing/sampler.hpp"
+#include "ocl_uncoalesced/kernels/programs.hpp"
 #include "ocl_uncoalesced/kernels/tuner.hpp"
+#include "ocl_uncoalesced/verify.hpp"
 
 namespace shakedown::ocl {
 namespace {
 
-constexpr float poison = std::numeric_limits<float>::quiet_NaN();
-constexpr std::uint64_t floats_per_read_back = 1 << 20;
 constexpr double long_sample_seconds = 0.5;
-
-// Launches are queued back to back to hide their latency. Each has an output of its own, so that
-// each is checked; with many reads per output there is room for more of them.
-std::uint64_t most_launches(const Access& access) {
-  return std::clamp<std::uint64_t>(access.reads / 4, 1, 8);
-}
 
 double seconds_per_launch(const Queue& queue, const Kernel& reader, const Access& access,
                           const Buffer& output) {
@@ -54,42 +43,21 @@ Sample time_launches(const Queue& queue, const Kernel& reader, const Access& acc
   return sample;
 }
 
-void check_sums(const Queue& queue, const Buffer& output, const std::vector<float>& expected,
-                int sample) {
-  const auto scale = static_cast<float>(Data::scale(sample));
-  std::vector<float> sums;
-  for (std::uint64_t first = 0; first < expected.size(); first += floats_per_read_back) {
-    sums.assign(std::min(floats_per_read_back, expected.size() - first), poison);
-    queue.read(output, first, sums);
-    for (std::uint64_t n = 0; n < sums.size(); ++n) {
-      if (sums[n] == expected[first + n] * scale) continue;
-      throw WrongSum(fmt::format("work-item {} gave {} in place of {} in {}", first + n, sums[n],
-                                 expected[first + n] * scale,
-                                 sample == 0 ? "the warm-up" : fmt::format("sample {}", sample)));
-    }
-  }
-}
-
-// Not from --seed: device memory may still hold what an earlier case, task or run left in it.
-Data fresh_data(const Access& access) {
-  std::random_device entropy;
-  return data_for(access, mix(entropy(), entropy()));
-}
-
 }  // namespace
 
-Footprint footprint(const Access& access) {
-  const std::uint64_t output_bytes = (access.work_items() + largest_tuned_group) * sizeof(float);
-  return {.largest_buffer_bytes = access.reads > 1 ? access.bytes() : output_bytes,
-          .device_bytes = access.bytes() + most_launches(access) * output_bytes,
-          .host_bytes = output_bytes + floats_per_read_back * sizeof(float)};
+// Launches are queued back to back to hide their latency. Each has an output of its own, so that
+// each is checked; with many reads per output there is room for more of them.
+std::uint64_t most_launches(const Access& access) {
+  return std::clamp<std::uint64_t>(access.reads / 4, 1, 8);
 }
 
 bool asks_for_huge_pages(const Device& device, const Access& access) {
   return access.order == Order::tuned && device.type == DeviceType::cpu;
 }
 
-Timings measure(const Device& device, Access access, const Build& build, int samples) {
+Measurement measure(const Device& device, const Experiment& experiment, int samples) {
+  Access access = access_of(experiment);
+  const Build build = build_of(experiment);
   const Queue queue(device);  // A context for each case, so that one failure spoils no other.
   const Kernel filler = build_filler(queue);
   const Buffer input = asks_for_huge_pages(device, access)
@@ -113,8 +81,8 @@ Timings measure(const Device& device, Access access, const Build& build, int sam
   const Data data = fresh_data(access);
   const std::vector<float> expected = expected_sums(access, data);
 
-  Timings timings{access, outputs.size()};
-  timings.event_seconds = take_samples(1, samples, [&](int n) {
+  Measurement measured{access, outputs.size()};
+  measured.event_seconds = take_samples(1, samples, [&](int n) {
     for (const Buffer& output : outputs) queue.fill(output, items, poison);
     launch_filler(queue, filler, input, access.floats, data, n);
     if (launch_seconds < long_sample_seconds) {
@@ -126,18 +94,12 @@ Timings measure(const Device& device, Access access, const Build& build, int sam
     const Sample sample = time_launches(queue, reader, access, outputs);
 
     for (const Buffer& output : outputs) check_sums(queue, output, expected, n);
-    if (n > 0) timings.wall_seconds.push_back(sample.wall_seconds);
+    if (n > 0) measured.wall_seconds.push_back(sample.wall_seconds);
     double seconds = 0;
     for (const Event& event : sample.events) seconds += event_seconds(event);
     return seconds;
   });
-  return timings;
-}
-
-bool timers_disagree(const Timings& timings) {
-  // The wall clock's interval holds the events', and little else unless the kernel is very short.
-  const double ratio = median(timings.event_seconds) / median(timings.wall_seconds);
-  return ratio > 1.02 || ratio < 0.85;
+  return measured;
 }
 
 }  // namespace shakedown::ocl

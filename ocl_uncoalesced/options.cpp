@@ -4,11 +4,9 @@
 
 #include <algorithm>
 
-#include "common/arguments/units.hpp"
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
-#include "ocl_uncoalesced/kernels/access.hpp"
-#include "ocl_uncoalesced/kernels/build.hpp"
+#include "ocl_uncoalesced/experiment.hpp"
 #include "ocl_uncoalesced/opencl/platforms.hpp"
 
 namespace shakedown::ocl {
@@ -16,51 +14,24 @@ namespace {
 
 Schema schema() {
   return {.name = "ocl_uncoalesced",
-          .axes = {{.name = "kernel",
-                    .help = "the order of the reads",
-                    .defaults = "uncoalesced,coalesced,tuned",
-                    .choices = {"uncoalesced", "coalesced", "tuned", "strided", "random"}},
-                   {.name = "stride",
-                    .kind = AxisKind::count,
-                    .help = "floats between what neighbouring work-items read",
-                    .defaults = "2,8,128",
-                    .only_if = "kernel=strided",
-                    .max = 1 << 30},
-                   {.name = "build",
-                    .help = "the OpenCL C version; cl2.0-amd adds -fsc-use-buffer-for-hsa-global",
-                    .defaults = "cl1.2",
-                    .choices = {"cl1.2", "cl2.0", "cl2.0-amd", "cl3.0"}},
-                   {.name = "build_options",
-                    .kind = AxisKind::text,
-                    .help = "further flags for the device's compiler"},
-                   {.name = "size",
-                    .kind = AxisKind::bytes,
-                    .help = "bytes of input",
-                    .defaults = "512MiB",
-                    .min = sizeof(float),
-                    .max = 0x1p40},
-                   {.name = "reads",
-                    .kind = AxisKind::count,
-                    .help = "floats that each work-item sums; vectors, for tuned",
-                    .defaults = "32",
-                    .max = 1024}},
+          .axes = axes_of(axis_table()),
           .observed = {"device_type"},
           .subject = {"host", "device", "device_id"},
           .metrics = {{"bandwidth", "B/s"}, {"wall_bandwidth", "B/s"}}};
 }
 
 std::vector<Table> tables(const std::vector<Case>& cases) {
-  const std::vector<std::string> sweep = {"size", "reads"};
+  const std::vector<std::string> sizes = {"size", "reads"};
   const std::vector<std::string> variants = {"build", "kernel", "stride"};
   const Column event{"event timer", "bandwidth", "median", "GB/s"};
   const Column wall{"wall clock", "wall_bandwidth", "median", "GB/s"};
   const Column share{"of best", "bandwidth", "median", "%"};
   const std::vector<std::string> per_device = {"device", "device_id"};
   const bool one_point = std::all_of(cases.begin(), cases.end(), [&](const Case& c) {
-    return c.only(sweep) == cases.front().only(sweep);
+    return c.only(sizes) == cases.front().only(sizes);
   });
   if (one_point) return {{variants, {}, {event, wall, share}, "", per_device}};
-  return {{sweep, variants, {event}, "", per_device}, {sweep, variants, {share}, "", per_device}};
+  return {{sizes, variants, {event}, "", per_device}, {sizes, variants, {share}, "", per_device}};
 }
 
 void check(const Settings& settings, const std::vector<Case>& cases) {
@@ -71,14 +42,7 @@ void check(const Settings& settings, const std::vector<Case>& cases) {
     throw SharedError(
         fmt::format("--device: {} is not all, local, or a number from --list", in_quotes(device)));
   }
-  for (const Case& c : cases) {
-    if (c.has("build_options")) check_build_options(c.text("build_options"));
-    if (access_of(c, settings.seed).floats == 0) {
-      throw SharedError(fmt::format("a size of {} is too small for {}; raise --size",
-                                    format_bytes(c.count("size")),
-                                    c.only({"reads", "stride"}).str()));
-    }
-  }
+  for (const Case& c : cases) make_experiment(c, settings.seed);
 }
 
 std::string listing(const Settings& settings) {
@@ -92,7 +56,7 @@ std::string device_request(const Settings& settings) {
   return given == settings.options.end() ? "" : lower(trim(given->second));
 }
 
-Miniapp declare_miniapp() {
+Miniapp miniapp() {
   return {
       .interface =
           {.schema = schema(),

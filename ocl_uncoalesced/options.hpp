@@ -6,7 +6,7 @@
 
 namespace shakedown::ocl {
 
-Miniapp declare_miniapp();
+Miniapp miniapp();
 
 // --device, in lower case; empty if it was not given.
 std::string device_request(const Settings& settings);

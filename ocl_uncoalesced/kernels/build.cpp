@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cctype>
 #include <functional>
-#include <map>
 
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
@@ -41,16 +40,25 @@ std::string objection(const std::string& word) {
   return "";
 }
 
+Build plain_build(Dialect dialect) {
+  switch (dialect) {
+    case Dialect::cl1_2:
+      return {120, "-cl-std=CL1.2"};
+    case Dialect::cl2_0:
+      return {200, "-cl-std=CL2.0"};
+    case Dialect::cl2_0_amd:
+      return {200, "-cl-std=CL2.0 -fsc-use-buffer-for-hsa-global"};
+    case Dialect::cl3_0:
+      break;
+  }
+  return {300, "-cl-std=CL3.0"};
+}
+
 }  // namespace
 
-Build build_of(const Case& c) {
-  static const std::map<std::string, Build> builds = {
-      {"cl1.2", {120, "-cl-std=CL1.2"}},
-      {"cl2.0", {200, "-cl-std=CL2.0"}},
-      {"cl2.0-amd", {200, "-cl-std=CL2.0 -fsc-use-buffer-for-hsa-global"}},
-      {"cl3.0", {300, "-cl-std=CL3.0"}}};
-  Build build = builds.at(c.text("build"));
-  if (c.has("build_options")) build.options += " " + c.text("build_options");
+Build build_of(const Experiment& experiment) {
+  Build build = plain_build(experiment.dialect);
+  if (!experiment.build_options.empty()) build.options += " " + experiment.build_options;
   return build;
 }
 

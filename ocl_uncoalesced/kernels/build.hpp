@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "common/base/fields.hpp"
+#include "ocl_uncoalesced/experiment.hpp"
 
 // What the `build` and `build_options` axes ask of the device's compiler.
 namespace shakedown::ocl {
@@ -11,7 +11,7 @@ struct Build {
   int language_version;  // as __OPENCL_C_VERSION__ has it
   std::string options;
 };
-Build build_of(const Case& c);
+Build build_of(const Experiment& experiment);
 
 // Options may change how a kernel is compiled, never what it says: code brought in by a macro or
 // a file could keep the sums of one launch for the next, and read nothing. Throws SharedError.

@@ -1,4 +1,4 @@
-// Writes one sample's input. The host computes the same values by itself, in access.cpp.
+// Writes one sample's input. The host computes the same values by itself, in verify.cpp.
 kernel void fill(global float* input, ulong floats, ulong key, uint mask, uint scale, ulong first) {
   const ulong position = first + get_global_id(0);
   if (position >= floats) return;

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <bit>
 
 #include "ocl_uncoalesced/kernels/sources.hpp"
@@ -35,8 +34,7 @@ Kernel build_reader(const Queue& queue, const Access& access, const Build& build
               define("BITS", access.bits()) + define("SEED", wide(access.seed)) + "#line 1\n" +
               reads_source;
   }
-  constexpr std::array names = {"uncoalesced", "coalesced", "strided", "random", "tuned"};
-  return queue.build(source, names.at(static_cast<std::size_t>(access.order)), build.options);
+  return queue.build(source, name_of(kernel_names, access.order).c_str(), build.options);
 }
 
 void bind_reader(const Kernel& reader, const Access& access, const Buffer& input) {

@@ -3,6 +3,7 @@
 #include "ocl_uncoalesced/kernels/access.hpp"
 #include "ocl_uncoalesced/kernels/build.hpp"
 #include "ocl_uncoalesced/opencl/queue.hpp"
+#include "ocl_uncoalesced/verify.hpp"
 
 // The host's side of the .cl files.
 namespace shakedown::ocl {

@@ -1,5 +1,5 @@
 // Four orders in which ITEMS work-items each sum READS floats. Every order reads every float once.
-// The host defines ITEMS, READS, STRIDE, BITS and SEED, and follows each order in access.cpp.
+// The host defines ITEMS, READS, STRIDE, BITS and SEED, and follows each order in orders.hpp.
 
 #define FLOATS (ITEMS * READS)
 

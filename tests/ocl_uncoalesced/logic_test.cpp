@@ -6,8 +6,10 @@
 #include <set>
 
 #include "common/base/error.hpp"
-#include "ocl_uncoalesced/benchmark.hpp"
+#include "ocl_uncoalesced/kernels/orders.hpp"
 #include "ocl_uncoalesced/kernels/tuner.hpp"
+#include "ocl_uncoalesced/results.hpp"
+#include "ocl_uncoalesced/verify.hpp"
 
 namespace shakedown::ocl {
 namespace {
@@ -18,8 +20,8 @@ using testing::HasSubstr;
 
 Access access_for(const char* kernel, std::uint64_t size, std::uint64_t reads,
                   std::uint64_t stride = 1, std::uint64_t seed = 1) {
-  return access_of({{"kernel", kernel}, {"size", size}, {"reads", reads}, {"stride", stride}},
-                   seed);
+  return access_of(make_experiment(
+      {{"kernel", kernel}, {"size", size}, {"reads", reads}, {"stride", stride}}, seed));
 }
 
 std::vector<int> times_read(const Access& access) {

@@ -6,6 +6,6 @@ namespace shakedown::ocl {
 
 // Measures every case on every chosen device. If a device fails, the others are still measured,
 // and the run then ends with an error.
-void screen_devices(Run& run);
+void sweep(Run& run);
 
 }  // namespace shakedown::ocl

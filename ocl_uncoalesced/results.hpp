@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "common/results/record.hpp"
+#include "ocl_uncoalesced/benchmark.hpp"
+#include "ocl_uncoalesced/experiment.hpp"
+#include "ocl_uncoalesced/opencl/platforms.hpp"
+
+namespace shakedown::ocl {
+
+// What is known before measuring: the case, the subject, and the device's details.
+Result blank_result(Case c, const Device& device);
+
+// Skipped results for the platforms and devices that did not answer. Without these, a clause could
+// pass on the CPU of a node whose GPU does not answer.
+std::vector<Result> hidden_devices(const Case& c, const std::vector<Problem>& problems);
+
+// Whether the event timer is too far from the wall clock to be taken at its word.
+bool timers_disagree(const Measurement& measured);
+
+// Makes the result verified, with its figures, details and labels.
+void add_measurement(Result& result, const Measurement& measured, const Device& device);
+
+// What the tuned kernel chose, as a line for under the table.
+std::string describe_tuning(const Experiment& experiment, const Measurement& measured,
+                            const Device& device);
+
+}  // namespace shakedown::ocl

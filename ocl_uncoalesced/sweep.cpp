@@ -1,0 +1,77 @@
+#include "ocl_uncoalesced/sweep.hpp"
+
+#include <fmt/core.h>
+
+#include "common/base/error.hpp"
+#include "common/base/text.hpp"
+#include "common/run/output.hpp"
+#include "ocl_uncoalesced/benchmark.hpp"
+#include "ocl_uncoalesced/experiment.hpp"
+#include "ocl_uncoalesced/footprint.hpp"
+#include "ocl_uncoalesced/opencl/platforms.hpp"
+#include "ocl_uncoalesced/opencl/queue.hpp"
+#include "ocl_uncoalesced/options.hpp"
+#include "ocl_uncoalesced/results.hpp"
+#include "ocl_uncoalesced/verify.hpp"
+
+namespace shakedown::ocl {
+namespace {
+
+// Gives the result its status, unless the device fails.
+void attempt(Run& run, Result& result, const Experiment& experiment, const Device& device,
+             int tasks) {
+  if (const std::string why = why_too_large(experiment, device, tasks); !why.empty()) {
+    result.skip(fmt::format("on {}, {}", device.id, why));
+    return;
+  }
+  try {
+    const Measurement measured = measure(device, experiment, run.settings().samples);
+    add_measurement(result, measured, device);
+    if (experiment.order == Order::tuned) run.remark(describe_tuning(experiment, measured, device));
+  } catch (const WrongAnswer& answer) {
+    result.wrong(answer.what());
+  } catch (const BuildRefused& refusal) {
+    result.skip(fmt::format("on {}, {}", device.id, refusal.what()));
+    result.details.set("build_log", refusal.log);
+    std::string text = "ocl_uncoalesced: " + printable(result.reason) + "; its log follows\n";
+    for (const std::string& line : split(refusal.log, '\n')) text += "  " + printable(line) + '\n';
+    tell(text);
+  }
+}
+
+}  // namespace
+
+void sweep(Run& run) {
+  const Inventory inventory = find_devices();
+  const LocalTasks tasks = tasks_on_this_node();
+  const Choice choice = choose_devices(inventory.devices, device_request(run.settings()), tasks);
+  const auto notice = [&](const std::string& text) {
+    run.warn(text);
+    run.remark(text);
+  };
+  for (const Problem& problem : inventory.problems) notice(problem.text);
+  if (!choice.remark.empty()) notice(choice.remark);
+
+  std::vector<std::string> failures;
+  for (const Case& c : run.cases()) {
+    const Experiment experiment = make_experiment(c, run.settings().seed);
+    for (const std::size_t number : choice.numbers) {
+      const Device& device = inventory.devices[number];
+      run.begin(Case(c).set("device_id", device.id));
+      Result result = blank_result(c, device);
+      if (choice.shared) result.labels.emplace_back("shared-device");
+      try {
+        attempt(run, result, experiment, device, tasks.count);
+      } catch (const DeviceError& error) {
+        result.skip(fmt::format("on {}, {}", device.id, error.what()));
+        add_once(failures, fmt::format("device {} ({}) failed: {}", number,
+                                       describe_subject(result.subject), error.what()));
+      }
+      run.report({result});
+    }
+    if (!choice.by_number) run.report(hidden_devices(c, inventory.problems));
+  }
+  if (!failures.empty()) throw SharedError(join(failures, "\n"));
+}
+
+}  // namespace shakedown::ocl
