@@ -29,7 +29,7 @@ double unordered_peak_bytes(double capacity, double keys) {
 
 // An upper bound. While a table grows, the old one and the new one are both alive.
 std::uint64_t peak_bytes(const Experiment& experiment) {
-  constexpr std::uint64_t rounding = 4 << 20;  // of small tables, and to huge pages
+  constexpr std::uint64_t rounding = 4 << 20;  // of small tables, and to whole pages
   const auto peak = experiment.table == TableKind::flat ? flat_peak_bytes : unordered_peak_bytes;
   return static_cast<std::uint64_t>(peak(experiment.capacity, experiment.keys)) + rounding;
 }

@@ -1,12 +1,8 @@
 #include "kokkos_umap/tables/slot_memory.hpp"
 
-#include <sys/mman.h>
-
 #include <Kokkos_Core.hpp>
-#include <cerrno>
-#include <string>
-#include <system_error>
 
+#include "common/run/pages.hpp"
 #include "kokkos_umap/kernels/loops.hpp"
 
 namespace shakedown::umap {
@@ -14,25 +10,14 @@ namespace {
 
 constexpr const char* label = "flat slots";
 
-// Not from the heap: advice given to heap pages would outlive this table and speed up the next.
+// Kokkos's tools hear of it, as they would of memory that Kokkos had allocated.
 std::shared_ptr<std::uint64_t> map_pages(std::size_t bytes) {
-  constexpr std::size_t huge_page = 2 << 20;
-  const std::size_t mapped = bytes + huge_page;
-  void* base = mmap(nullptr, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (base == MAP_FAILED) {
-    throw std::system_error(errno, std::generic_category(),
-                            "cannot allocate a table of " + std::to_string(bytes) + " bytes");
-  }
-  void* start = base;
-  std::size_t room = mapped;
-  std::align(huge_page, bytes, start, room);
-  madvise(start, bytes, MADV_HUGEPAGE);  // a kernel without them refuses, and that is no error
-
+  const PageBuffer pages(bytes, Pages::huge);
   const auto space = Kokkos::Profiling::make_space_handle(Kokkos::HostSpace::name());
-  Kokkos::Profiling::allocateData(space, label, start, bytes);
-  return {static_cast<std::uint64_t*>(start), [=](std::uint64_t* words) {
-            Kokkos::Profiling::deallocateData(space, label, words, bytes);
-            munmap(base, mapped);
+  Kokkos::Profiling::allocateData(space, label, pages.data(), bytes);
+  // The deleter's copy of `pages` keeps them mapped.
+  return {reinterpret_cast<std::uint64_t*>(pages.data()), [pages, space, bytes](std::uint64_t*) {
+            Kokkos::Profiling::deallocateData(space, label, pages.data(), bytes);
           }};
 }
 
