@@ -1,14 +1,25 @@
 #include "ocl_uncoalesced/opencl/queue.hpp"
 
 #include <fmt/core.h>
-#include <sys/mman.h>
 
 #include <algorithm>
-#include <cstdlib>
+#include <memory>
 
 #include "common/base/text.hpp"
+#include "common/run/pages.hpp"
 
 namespace shakedown::ocl {
+namespace {
+
+// Only a whole huge page can be huge, so the last one is filled where that is cheap. One byte
+// touched in it makes all of it resident, and it may be 512 MiB.
+std::size_t padded(std::size_t bytes) {
+  constexpr std::size_t dear_padding_bytes = 2 << 20;
+  const std::size_t whole = whole_pages(bytes, Pages::huge);
+  return whole - bytes < dear_padding_bytes ? whole : bytes;
+}
+
+}  // namespace
 
 Queue::Queue(const Device& device)
     : device_(device),
@@ -46,17 +57,13 @@ Buffer Queue::allocate(std::uint64_t floats) const {
 }
 
 Buffer Queue::allocate_in_huge_pages(std::uint64_t floats) const {
-  constexpr std::size_t page = 2 << 20;
-  const std::size_t bytes = floats * sizeof(float), whole_pages = (bytes + page - 1) / page * page;
-  std::unique_ptr<void, void (*)(void*)> memory(std::aligned_alloc(page, whole_pages), std::free);
-  if (!memory) throw std::bad_alloc();
-  madvise(memory.get(), whole_pages, MADV_HUGEPAGE);
+  const std::size_t bytes = floats * sizeof(float);
+  auto pages = std::make_unique<PageBuffer>(padded(bytes), Pages::huge);
   Buffer buffer(OCL_CREATE(clCreateBuffer, context_.get(), CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR,
-                           bytes, memory.get()));
+                           bytes, pages->data()));
   // Queued commands may outlive the handle, so only the driver knows when the memory is free.
-  OCL_CALL(
-      clSetMemObjectDestructorCallback, buffer.get(), [](cl_mem, void* start) { std::free(start); },
-      memory.release());
+  const auto unmap = [](cl_mem, void* owned) { delete static_cast<PageBuffer*>(owned); };
+  OCL_CALL(clSetMemObjectDestructorCallback, buffer.get(), unmap, pages.release());
   return buffer;
 }
 
