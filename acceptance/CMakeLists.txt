@@ -12,6 +12,11 @@ if(NOT MUSTACHE_INCLUDE_DIR)
   shakedown_leave_out("signoff needs mustache.hpp, the one header of github.com/kainjow/Mustache \
 (Debian: libkainjow-mustache-dev). Set MUSTACHE_INCLUDE_DIR to its folder.")
 endif()
+find_package(OpenSSL QUIET COMPONENTS Crypto)
+if(NOT OPENSSL_FOUND)
+  shakedown_leave_out("signoff needs OpenSSL's libcrypto and its headers (Debian: libssl-dev). \
+Set OPENSSL_ROOT_DIR to where it is installed.")
+endif()
 
 # The page's template is compiled in, so that signoff runs from anywhere.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS signoff/report/page.html)
@@ -30,7 +35,8 @@ add_library(signoff_lib STATIC ${sources})
 target_include_directories(signoff_lib SYSTEM PRIVATE
   ${MUSTACHE_INCLUDE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(signoff_lib
-  PUBLIC shakedown::common nlohmann_json::nlohmann_json PRIVATE CLI11::CLI11 Threads::Threads)
+  PUBLIC shakedown::common nlohmann_json::nlohmann_json
+  PRIVATE CLI11::CLI11 OpenSSL::Crypto Threads::Threads)
 
 add_executable(signoff signoff/main.cpp)
 target_link_libraries(signoff PRIVATE signoff_lib)
