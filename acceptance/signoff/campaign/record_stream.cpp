@@ -112,6 +112,8 @@ std::vector<std::string> find_result_files(const std::vector<std::string>& paths
       throw SharedError(fmt::format("cannot read all of {}: {}", path, error.code().message()));
     }
   }
+  // Of equal figures, and of several gaps, a verdict names the first.
+  std::sort(files.begin(), files.end());
   return files;
 }
 

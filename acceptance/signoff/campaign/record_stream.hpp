@@ -8,7 +8,8 @@
 
 namespace shakedown::signoff {
 
-// The files that are named, and the .jsonl files anywhere under the folders. Throws SharedError.
+// The files that are named, and the .jsonl files anywhere under the folders, in order of name.
+// Throws SharedError.
 std::vector<std::string> find_result_files(const std::vector<std::string>& paths);
 
 struct Line {
