@@ -45,6 +45,8 @@ struct Subject {
 // One result.
 struct Reading {
   Id series = 0, subject = 0, identity = 0, run = 0, launch = 0;
+  Id stated_series = 0;       // the case that its file gives; `series` may add newer observed keys
+  Id age = 0;                 // 0 from the newest version of the miniapp, 1 from the one before it
   Id reason = 0, labels = 0;  // in Campaign::texts; labels are separated by commas
   Status status = Status::skipped;
   std::vector<double> figures = {};  // by metric, then statistic; NaN where there is none
@@ -64,13 +66,31 @@ struct Series {
 
 // All that one miniapp measured.
 struct App {
-  Schema schema;
+  Schema schema;                           // of the newest version
+  std::vector<Schema> older_schemas = {};  // by age, from 1
   std::vector<Series> series = {};
   std::vector<Subject> subjects = {};
   Names identities = {};
+  // What versions with fewer subject keys call a subject, where that is something else.
+  std::map<Id, std::set<Id>> older_identities = {};
   std::size_t runs = 0, launches = 0;
   // Versions, libraries and settings: the hosts that had each value of each.
   std::map<std::string, std::map<std::string, std::set<Id>>> software = {};
+
+  const Schema& schema_behind(const Reading& reading) const {
+    return reading.age == 0 ? schema : older_schemas[reading.age - 1];
+  }
+
+  // The older identities that may stand for one of these.
+  std::set<Id> aliases_of(const std::set<Id>& some) const {
+    std::set<Id> aliases;
+    for (const Id identity : some) {
+      const auto found = older_identities.find(identity);
+      if (found != older_identities.end())
+        aliases.insert(found->second.begin(), found->second.end());
+    }
+    return aliases;
+  }
 };
 
 struct Campaign {

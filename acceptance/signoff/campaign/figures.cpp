@@ -44,7 +44,7 @@ std::vector<Figure> figures_of(const std::vector<const Reading*>& readings, Meas
     const Reading& first = **next;
     Figure figure{first.series, first.subject};
     spreads.clear();
-    Id launch = 0;
+    Id launch = 0, age = first.age;
     for (; next != readings.end() && (*next)->series == first.series &&
            (*next)->identity == first.identity;
          ++next) {
@@ -53,6 +53,8 @@ std::vector<Figure> figures_of(const std::vector<const Reading*>& readings, Meas
       if (figure.launches.empty() || (*next)->launch != launch) figure.launches.push_back(*value);
       if (measure.worse(*value, figure.launches.back())) figure.launches.back() = *value;
       launch = (*next)->launch;
+      if ((*next)->age < age)
+        std::tie(age, figure.subject) = std::pair((*next)->age, (*next)->subject);
       if (const auto spread = spread_of_samples(**next, measure.metric)) spreads.push_back(*spread);
     }
     if (figure.launches.empty()) continue;

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "acceptance/signoff/campaign/record_stream.hpp"
+#include "acceptance/signoff/campaign/versions.hpp"
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
 #include "common/contract/verdict.hpp"
@@ -15,14 +16,13 @@
 namespace shakedown::signoff {
 namespace {
 
-struct AppIndex {
-  App* app = nullptr;
-  std::string declarations, declared_in;
-  Names cases, subjects;
+struct VersionIndex {
+  Version version;
+  Names cases = {}, subjects = {};
 };
 
 struct RunState {
-  AppIndex* index = nullptr;
+  VersionIndex* index = nullptr;
   std::size_t file = 0;
   std::string started, step, task;  // the last two are empty outside srun
   // A second copy of a run must repeat these lines, and may go on where the first was cut short.
@@ -81,7 +81,10 @@ class Loader {
   Campaign finish() {
     list_damage();
     const std::vector<Id> launch_of_run = number_launches();
-    for (auto& [name, app] : campaign_.apps) {
+    for (auto& [name, indexes] : indexes_) {
+      std::vector<Version> versions;
+      for (auto& [declarations, index] : indexes) versions.push_back(std::move(index.version));
+      App& app = campaign_.apps[name] = merge_versions(std::move(versions));
       for (Series& series : app.series) {
         for (Reading& reading : series.readings) reading.launch = launch_of_run[reading.run];
         std::stable_sort(series.readings.begin(), series.readings.end(),
@@ -129,26 +132,16 @@ class Loader {
     return result == nullptr ? "" : add_result(*id, *result);
   }
 
-  AppIndex& index_for(const Schema& schema, const std::string& file_name) {
+  VersionIndex& index_for(const Schema& schema, const std::string& file_name) {
     RunRecord bare;
     bare.schema = schema;
-    const std::string declarations = to_json(bare);
-    AppIndex& index = indexes_[schema.name];
-    if (index.app == nullptr) {
-      index.app = &campaign_.apps.emplace(schema.name, App{schema}).first->second;
-      index.declarations = declarations;
-      index.declared_in = file_name;
-    } else if (declarations != index.declarations) {
-      throw SharedError(fmt::format(
-          "{} and {} are from versions of {} with different axes or metrics, so a clause would "
-          "mean two things; judge them apart, or give the older to --baseline",
-          index.declared_in, file_name, schema.name));
-    }
-    return index;
+    return indexes_[schema.name]
+        .try_emplace(to_json(bare), VersionIndex{{App{schema}, file_name}})
+        .first->second;
   }
 
   void add_run(std::size_t file, const RunRecord& run) {
-    AppIndex& index = index_for(run.schema, campaign_.files[file]);
+    VersionIndex& index = index_for(run.schema, campaign_.files[file]);
     campaign_.run_ids.id(run.id);
     std::vector<Id>& hosts = campaign_.hosts_of_run.emplace_back();
     for (const std::string& host : run.hosts) hosts.push_back(host_id(host));
@@ -157,11 +150,11 @@ class Loader {
     runs_.push_back({&index, file, run.started, step.has("SLURM_STEP_ID") ? step.str() : "",
                      environment.only({"SLURM_PROCID"}).str()});
 
-    ++index.app->runs;
+    ++index.version.app.runs;
     if (!run.note.empty()) campaign_.notes.insert(run.note);
     if (!run.started.empty()) campaign_.start_times.insert(run.started);
     const auto record = [&](const std::string& name, const Value& value) {
-      index.app->software[name][value.text()].insert(hosts.begin(), hosts.end());
+      index.version.app.software[name][value.text()].insert(hosts.begin(), hosts.end());
     };
     record("version", run.version);
     for (const auto& [name, value] : run.software) record(name, value);
@@ -170,8 +163,8 @@ class Loader {
     }
   }
 
-  Id subject_id(AppIndex& index, const Fields& with_ranks) {
-    App& app = *index.app;
+  Id subject_id(VersionIndex& index, const Fields& with_ranks) {
+    App& app = index.version.app;
     Fields fields = with_ranks.only(app.schema.subject);
     const Id id = index.subjects.id(fields.str());
     if (id < app.subjects.size()) return id;
@@ -186,7 +179,7 @@ class Loader {
 
   std::string add_result(Id run_id, const Result& result) {
     RunState& run = runs_[run_id];
-    App& app = *run.index->app;
+    App& app = run.index->version.app;
     if (std::string fault = fault_in_figures(app.schema, result); !fault.empty()) return fault;
     const Id series = run.index->cases.id(result.parameters.str());
     if (series == app.series.size()) app.series.push_back({result.parameters});
@@ -195,6 +188,7 @@ class Loader {
                                            .subject = subject,
                                            .identity = app.subjects[subject].identity,
                                            .run = run_id,
+                                           .stated_series = series,
                                            .reason = campaign_.texts.id(result.reason),
                                            .labels = campaign_.texts.id(join(result.labels, ",")),
                                            .status = result.status,
@@ -243,7 +237,7 @@ class Loader {
     std::map<std::string, int> turns;
     for (const Id id : order) {
       const RunState& run = runs_[id];
-      App& app = *run.index->app;
+      App& app = run.index->version.app;
       const std::string step = app.schema.name + ' ' + run.step;
       const int turn = run.task.empty() ? 0 : turns[step + ' ' + run.task]++;
       const Id known = launches.size();
@@ -256,7 +250,7 @@ class Loader {
 
   const Roster& roster_;
   Campaign campaign_;
-  std::map<std::string, AppIndex> indexes_;
+  std::map<std::string, std::map<std::string, VersionIndex>> indexes_;  // by miniapp, declarations
   std::vector<RunState> runs_;
   std::vector<std::string> faults_;  // the first in each file
   std::vector<bool> has_lines_;

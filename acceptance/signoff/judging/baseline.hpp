@@ -10,7 +10,7 @@ namespace shakedown::signoff {
 // A median that has moved by more than the spread between launches.
 struct Change {
   const App* app;
-  Id series;
+  Case parameters;
   const Metric* metric;
   std::optional<Id> subject;  // none for the median over all subjects
   double before, after;

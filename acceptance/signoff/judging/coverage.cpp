@@ -7,13 +7,29 @@
 namespace shakedown::signoff {
 namespace {
 
+std::set<Id> identities_of(const App& app, const std::vector<Figure>& figures) {
+  std::set<Id> identities;
+  for (const Figure& figure : figures) identities.insert(app.subjects[figure.subject].identity);
+  return identities;
+}
+
+std::size_t count_distinct(const App& app, std::set<Id> identities) {
+  for (const Id alias : app.aliases_of(identities)) identities.erase(alias);
+  return identities.size();
+}
+
 std::string result_without_figure(const Evidence& e) {
+  std::set<Id> measured = identities_of(e.app, e.figures);
+  measured.merge(e.app.aliases_of(measured));
   for (const Reading* reading : e.readings) {
     if (reading->status == Status::wrong || reading->figure(e.measure.metric, e.measure.stat)) {
       continue;
     }
     std::string cause = "skipped: " + e.campaign.texts[reading->reason];
     if (reading->status == Status::verified) {
+      // A version from before the metric leaves a debt, which a newer run on that subject pays.
+      const bool too_old = e.app.schema_behind(*reading).metric(e.bound.clause.metric) == nullptr;
+      if (too_old && measured.contains(reading->identity)) continue;
       cause = reading->figure(e.measure.metric, 0) ? "too few samples for " + e.bound.clause.stat
                                                    : "it has no " + e.bound.clause.metric;
     }
@@ -34,11 +50,7 @@ std::string no_result(const Evidence& e) {
 
 }  // namespace
 
-std::size_t Evidence::subjects() const {
-  std::set<Id> identities;
-  for (const Figure& figure : figures) identities.insert(app.subjects[figure.subject].identity);
-  return identities.size();
-}
+std::size_t Evidence::subjects() const { return count_distinct(app, identities_of(app, figures)); }
 
 std::string Evidence::describe(Id series, Id subject) const {
   return app.schema.display(app.series[series].parameters) + ", " +
@@ -53,11 +65,11 @@ std::string missing_devices(const Campaign& campaign, const App& app,
     const Subject& subject = app.subjects[figure.subject];
     if (subject.hosts.size() != 1) continue;
     devices[subject.hosts[0]].insert(subject.identity);
-    most = std::max(most, devices[subject.hosts[0]].size());
   }
+  for (const auto& [host, own] : devices) most = std::max(most, count_distinct(app, own));
   std::set<Id> fewer;
   for (const auto& [host, own] : devices) {
-    if (own.size() < most) fewer.insert(host);
+    if (count_distinct(app, own) < most) fewer.insert(host);
   }
   if (fewer.empty()) return {};
   return fmt::format("fewer than {} devices on {}", most, list_hosts(campaign, fewer, 4));

@@ -16,11 +16,13 @@ std::vector<ReadingsByCase> match_readings(const App& app, const ClauseIndex& in
   std::vector<ReadingsByCase> matched;
   for (const BoundClause& bound : index.clauses()) matched.emplace_back(bound.cases.size());
   for (const Series& series : app.series) {
-    Result result{.parameters = series.parameters};
+    Result result;
     std::vector<ClauseIndex::Match> matches;
     const Reading* last = nullptr;
     for (const Reading& reading : series.readings) {
-      if (last == nullptr || last->subject != reading.subject || last->status != reading.status) {
+      const bool new_case = last == nullptr || last->stated_series != reading.stated_series;
+      if (new_case) result.parameters = app.series[reading.stated_series].parameters;
+      if (new_case || last->subject != reading.subject || last->status != reading.status) {
         result.subject = app.subjects[reading.subject].fields;
         result.status = reading.status;
         matches = index.matches(result);

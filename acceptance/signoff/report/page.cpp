@@ -110,7 +110,7 @@ Object change_row(const Change& change) {
   return {{"class", change.slowdown() > 1 ? "fail" : "pass"},
           {"direction", change.slowdown() > 1 ? "worse" : "better"},
           {"what", schema.name + ": " + change.metric->name},
-          {"case", schema.display(change.app->series[change.series].parameters)},
+          {"case", schema.display(change.parameters)},
           {"subject", describe_changed(change)},
           {"before", format_quantity(change.before, change.metric->unit)},
           {"after", format_quantity(change.after, change.metric->unit)},

@@ -101,7 +101,7 @@ std::string render_comparison(const Comparison& comparison, bool verbose) {
                                   format_quantity(change.after, change.metric->unit),
                                   change.percent(), percent_text(change.spread),
                                   describe_changed(change), schema.name,
-                                  schema.display(change.app->series[change.series].parameters)));
+                                  schema.display(change.parameters)));
   }
   const std::string title = "Since the baseline: " + notes.front();
   notes.erase(notes.begin());
