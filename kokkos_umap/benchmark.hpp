@@ -6,7 +6,6 @@
 
 #include "common/base/hash.hpp"
 #include "common/timing/clock.hpp"
-#include "common/timing/sampler.hpp"
 #include "kokkos_umap/kernels/operations.hpp"
 #include "kokkos_umap/measurement.hpp"
 #include "kokkos_umap/verify.hpp"

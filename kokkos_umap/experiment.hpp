@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "common/arguments/axis_table.hpp"
+#include "common/arguments/axis.hpp"
 #include "common/base/choices.hpp"
 #include "common/base/fields.hpp"
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "common/arguments/axis_table.hpp"
+#include "common/arguments/axis.hpp"
 #include "nc4_parallel_io/decomposition.hpp"
 #include "nc4_parallel_io/hints.hpp"
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "common/timing/clock.hpp"
-#include "common/timing/sampler.hpp"
 #include "ocl_uncoalesced/kernels/programs.hpp"
 #include "ocl_uncoalesced/kernels/tuner.hpp"
 #include "ocl_uncoalesced/verify.hpp"

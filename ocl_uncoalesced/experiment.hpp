@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string>
 
-#include "common/arguments/axis_table.hpp"
+#include "common/arguments/axis.hpp"
 #include "common/base/choices.hpp"
 #include "common/base/fields.hpp"
 
