@@ -22,9 +22,8 @@ void timed_write(const Experiment& e, const std::string& name, const Field& fiel
                  mpi::World& world, Sample& sample) {
   const std::vector<Box> pieces = pieces_in_step(field.slab(), e.piece_cells());
   auto& [create, define, put, sync, close] = sample.write_phases;
-  start_together();
 
-  Stopwatch clock;
+  Stopwatch clock = world.start_together();
   const std::unique_ptr<File> file = open_file({e, name, Mode::create, e.access});
   const Descriptor descriptor(name, O_WRONLY);
   create = clock.lap();
@@ -68,9 +67,8 @@ std::string timed_read(const FileRequest& request, const Field& field, mpi::Worl
   std::vector<Word> buffer(largest_cells(pieces), poison);
   Transfer last;
   std::string mismatch;
-  start_together();
 
-  const Stopwatch clock;
+  const Stopwatch clock = world.start_together();
   const std::unique_ptr<File> file = open_file(request);
   for (int variable = 0; variable < e.variables; ++variable) {
     if (e.is_analysis()) file->set_cache(variable, e.cache_bytes);

@@ -9,8 +9,6 @@ void broadcast(int rank, void* data, std::size_t bytes) {
 
 }  // namespace
 
-void start_together() { CALL_MPI(MPI_Barrier, MPI_COMM_WORLD); }
-
 Largest largest(double mine) {
   Largest all = {mine, 0};
   CALL_MPI(MPI_Comm_rank, MPI_COMM_WORLD, &all.rank);

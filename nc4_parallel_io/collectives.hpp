@@ -8,9 +8,6 @@
 // The few things that ranks agree on, over MPI_COMM_WORLD.
 namespace shakedown::nc4 {
 
-// Every timed region starts when this returns.
-void start_together();
-
 struct Largest {
   double value;
   int rank;  // the lowest that has it
