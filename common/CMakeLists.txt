@@ -9,20 +9,18 @@ add_custom_target(shakedown_version
   BYPRODUCTS ${version_header} VERBATIM)
 
 add_library(shakedown_common STATIC
-  base/fields.cpp base/text.cpp base/version.cpp
-  timing/clock.cpp timing/statistics.cpp
+  base/text.cpp
+  timing/statistics.cpp
   arguments/axis.cpp arguments/command_line.cpp arguments/units.cpp
-  results/csv.cpp results/json.cpp results/record.cpp results/table.cpp
+  results/csv.cpp results/json.cpp results/table.cpp
   contract/binding.cpp contract/contract.cpp contract/hosts.cpp contract/sheet.cpp
   contract/verdict.cpp
-  run/driver.cpp run/host.cpp run/output.cpp run/pages.cpp run/plan.cpp run/report.cpp
-  run/run.cpp run/summary.cpp run/watchdog.cpp)
+  run/driver.cpp run/host.cpp run/output.cpp run/plan.cpp
+  run/watchdog.cpp)
 add_library(shakedown::common ALIAS shakedown_common)
 add_dependencies(shakedown_common shakedown_version)
 cmake_path(GET CMAKE_CURRENT_SOURCE_DIR PARENT_PATH include_root)
-target_include_directories(shakedown_common PUBLIC ${include_root})
-set_source_files_properties(base/version.cpp
-  PROPERTIES INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(shakedown_common PUBLIC ${include_root} ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(shakedown_common
   PUBLIC fmt::fmt
   PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads Iconv::Iconv)

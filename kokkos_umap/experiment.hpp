@@ -3,8 +3,8 @@
 #include <cstdint>
 
 #include "common/arguments/axis.hpp"
-#include "common/base/choices.hpp"
 #include "common/base/fields.hpp"
+#include "common/base/text.hpp"
 
 namespace shakedown::umap {
 

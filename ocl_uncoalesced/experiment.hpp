@@ -4,8 +4,8 @@
 #include <string>
 
 #include "common/arguments/axis.hpp"
-#include "common/base/choices.hpp"
 #include "common/base/fields.hpp"
+#include "common/base/text.hpp"
 
 namespace shakedown::ocl {
 

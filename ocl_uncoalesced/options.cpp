@@ -8,6 +8,7 @@
 #include "common/base/text.hpp"
 #include "ocl_uncoalesced/experiment.hpp"
 #include "ocl_uncoalesced/opencl/platforms.hpp"
+#include "ocl_uncoalesced/results.hpp"
 
 namespace shakedown::ocl {
 namespace {
@@ -30,8 +31,10 @@ std::vector<Table> tables(const std::vector<Case>& cases) {
   const bool one_point = std::all_of(cases.begin(), cases.end(), [&](const Case& c) {
     return c.only(sizes) == cases.front().only(sizes);
   });
-  if (one_point) return {{variants, {}, {event, wall, share}, "", per_device}};
-  return {{sizes, variants, {event}, "", per_device}, {sizes, variants, {share}, "", per_device}};
+  const auto shares = [sizes](Section& section) { show_share_of_best(section, sizes); };
+  if (one_point) return {{variants, {}, {event, wall, share}, "", per_device, shares}};
+  return {{sizes, variants, {event}, "", per_device},
+          {sizes, variants, {share}, "", per_device, shares}};
 }
 
 void check(const Settings& settings, const std::vector<Case>& cases) {

@@ -62,4 +62,16 @@ std::string describe_tuning(const Experiment& experiment, const Measurement& mea
                      asks_for_huge_pages(device, measured.access) ? ", huge pages" : "");
 }
 
+void show_share_of_best(Section& section, const std::vector<std::string>& keys) {
+  std::map<std::string, double> best;
+  for (const Cell& cell : section.cells) {
+    double& most = best[cell.key.only(keys).str()];
+    most = std::max(most, cell.figures.back().value_or(0));
+  }
+  for (Cell& cell : section.cells) {
+    std::optional<double>& rate = cell.figures.back();
+    if (rate) rate = 100 * (*rate / best[cell.key.only(keys).str()]);
+  }
+}
+
 }  // namespace shakedown::ocl

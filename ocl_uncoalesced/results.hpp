@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "common/results/record.hpp"
+#include "common/results/table.hpp"
 #include "ocl_uncoalesced/benchmark.hpp"
 #include "ocl_uncoalesced/experiment.hpp"
 #include "ocl_uncoalesced/opencl/platforms.hpp"
@@ -26,5 +26,9 @@ void add_measurement(Result& result, const Measurement& measured, const Device& 
 // What the tuned kernel chose, as a line for under the table.
 std::string describe_tuning(const Experiment& experiment, const Measurement& measured,
                             const Device& device);
+
+// Turns each cell's last figure, a rate, into a percentage of the best that agrees with it in
+// `keys`.
+void show_share_of_best(Section& section, const std::vector<std::string>& keys);
 
 }  // namespace shakedown::ocl

@@ -4,6 +4,7 @@
 
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
+#include "common/results/table.hpp"
 #include "common/run/output.hpp"
 #include "ocl_uncoalesced/benchmark.hpp"
 #include "ocl_uncoalesced/experiment.hpp"

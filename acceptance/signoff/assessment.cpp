@@ -7,7 +7,7 @@
 #include "acceptance/signoff/judging/coverage.hpp"
 #include "acceptance/signoff/sha256.hpp"
 #include "common/base/text.hpp"
-#include "common/contract/verdict.hpp"
+#include "common/contract/contract.hpp"
 #include "common/run/host.hpp"
 
 namespace shakedown::signoff {

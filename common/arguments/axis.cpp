@@ -6,8 +6,6 @@
 #include <set>
 
 #include "common/arguments/units.hpp"
-#include "common/base/error.hpp"
-#include "common/base/text.hpp"
 
 namespace shakedown {
 namespace {
@@ -105,14 +103,6 @@ std::vector<Case> extend(const std::vector<Case>& cases, const Axis& axis,
   return longer;
 }
 
-template <class Named>
-const Named* find_named(const std::vector<Named>& all, std::string_view name) {
-  for (const Named& one : all) {
-    if (one.name == name) return &one;
-  }
-  return nullptr;
-}
-
 }  // namespace
 
 bool rule_holds(std::string_view rule, const Case& c) {
@@ -133,15 +123,10 @@ bool rule_holds(std::string_view rule, const Case& c) {
   return true;
 }
 
-const Axis* Schema::axis(std::string_view key) const { return find_named(axes, key); }
-
-const Metric* Schema::metric(std::string_view key) const { return find_named(metrics, key); }
-
-std::vector<std::string> Schema::axis_names() const {
-  std::vector<std::string> names;
-  names.reserve(axes.size());
-  for (const Axis& one : axes) names.push_back(one.name);
-  return names;
+std::vector<std::string> Schema::keys() const {
+  std::vector<std::string> all = axis_names();
+  for (const auto& more : {observed, subject}) all.insert(all.end(), more.begin(), more.end());
+  return all;
 }
 
 std::string Schema::display(std::string_view key, const Value& value) const {

@@ -1,13 +1,8 @@
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <map>
-#include <string>
-#include <string_view>
-#include <vector>
 
-#include "common/base/choices.hpp"
 #include "common/base/fields.hpp"
 
 namespace shakedown {
@@ -56,6 +51,21 @@ struct Metric {
   Better better = Better::higher;
 };
 
+template <class Named>
+std::vector<std::string> names_in(const std::vector<Named>& all) {
+  std::vector<std::string> names;
+  for (const Named& one : all) names.push_back(one.name);
+  return names;
+}
+
+template <class Named>
+const Named* find_named(const std::vector<Named>& all, std::string_view name) {
+  for (const Named& one : all) {
+    if (one.name == name) return &one;
+  }
+  return nullptr;
+}
+
 // What a run record declares: enough to judge a miniapp's results against a contract.
 struct Schema {
   std::string name;
@@ -65,9 +75,10 @@ struct Schema {
   std::vector<std::string> subject = {};   // "host", "peer", "device"; rank numbers are not listed
   std::vector<Metric> metrics = {};
 
-  const Axis* axis(std::string_view key) const;
-  const Metric* metric(std::string_view key) const;
-  std::vector<std::string> axis_names() const;
+  const Axis* axis(std::string_view key) const { return find_named(axes, key); }
+  const Metric* metric(std::string_view key) const { return find_named(metrics, key); }
+  std::vector<std::string> axis_names() const { return names_in(axes); }
+  std::vector<std::string> keys() const;  // the axes, `observed` and `subject`
   // A value or fields as a user would type them: "size=1MiB". A long text is shortened.
   std::string display(std::string_view key, const Value& value) const;
   std::string display(const Fields& fields) const;

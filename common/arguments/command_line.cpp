@@ -5,7 +5,6 @@
 #include <CLI/CLI.hpp>
 
 #include "common/arguments/units.hpp"
-#include "common/base/choices.hpp"
 
 namespace shakedown {
 namespace {

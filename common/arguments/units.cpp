@@ -7,7 +7,6 @@
 #include <map>
 #include <optional>
 
-#include "common/base/error.hpp"
 #include "common/base/text.hpp"
 
 namespace shakedown {

@@ -1,13 +1,9 @@
 #pragma once
 
-#include <concepts>
 #include <cstdint>
-#include <initializer_list>
-#include <string>
-#include <string_view>
-#include <utility>
 #include <variant>
-#include <vector>
+
+#include "common/base/text.hpp"
 
 namespace shakedown {
 
@@ -22,7 +18,10 @@ class Value {
 
   bool is_number() const { return std::holds_alternative<double>(value_); }
   double number() const { return std::get<double>(value_); }
-  std::string text() const;
+  std::string text() const {
+    return is_number() ? number_text(number()) : std::get<std::string>(value_);
+  }
+
   bool operator==(const Value&) const = default;
 
  private:
@@ -36,8 +35,24 @@ class Fields {
   Fields() = default;
   Fields(std::initializer_list<Entry> entries) : entries_(entries) {}
 
-  Fields& set(std::string_view key, Value value);
-  const Value* find(std::string_view key) const;
+  Fields& set(std::string_view key, Value value) {
+    for (Entry& entry : entries_) {
+      if (entry.first == key) {
+        entry.second = std::move(value);
+        return *this;
+      }
+    }
+    entries_.emplace_back(key, std::move(value));
+    return *this;
+  }
+
+  const Value* find(std::string_view key) const {
+    for (const Entry& entry : entries_) {
+      if (entry.first == key) return &entry.second;
+    }
+    return nullptr;
+  }
+
   bool has(std::string_view key) const { return find(key) != nullptr; }
 
   // These three throw if the key is absent.
@@ -48,9 +63,23 @@ class Fields {
   }
 
   // Those of `keys` that are present, in the order of `keys`.
-  Fields only(const std::vector<std::string>& keys) const;
+  Fields only(const std::vector<std::string>& keys) const {
+    Fields kept;
+    for (const std::string& key : keys) {
+      if (const Value* value = find(key)) kept.set(key, *value);
+    }
+    return kept;
+  }
+
   // "test=pingpong size=8"
-  std::string str() const;
+  std::string str() const {
+    std::string text;
+    for (const auto& [key, value] : entries_) {
+      if (!text.empty()) text += ' ';
+      text.append(key).append("=").append(value.text());
+    }
+    return text;
+  }
 
   auto begin() const { return entries_.begin(); }
   auto end() const { return entries_.end(); }
@@ -58,13 +87,30 @@ class Fields {
   bool operator==(const Fields&) const = default;
 
  private:
-  const Value& at(std::string_view key) const;
+  const Value& at(std::string_view key) const {
+    if (const Value* value = find(key)) return *value;
+    throw std::out_of_range("no " + in_quotes(key) + " among " + str());
+  }
+
   std::vector<Entry> entries_;
 };
 
 using Case = Fields;
 
 // The entries that `a` and `b` share.
-Fields in_common(const Fields& a, const Fields& b);
+inline Fields in_common(const Fields& a, const Fields& b) {
+  Fields shared;
+  for (const auto& [key, value] : a) {
+    if (const Value* other = b.find(key); other != nullptr && *other == value)
+      shared.set(key, value);
+  }
+  return shared;
+}
+
+// The entries of both; `b` prevails.
+inline Fields merged(Fields a, const Fields& b) {
+  for (const auto& [key, value] : b) a.set(key, value);
+  return a;
+}
 
 }  // namespace shakedown

@@ -92,6 +92,8 @@ std::string wrap(std::string_view text, std::size_t indent, std::size_t width) {
   return result + '\n';
 }
 
+std::string number_text(double number) { return fmt::format("{}", number); }
+
 std::string counted(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : noun.ends_with("ch") ? "es" : "s");
 }

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <algorithm>
-#include <string>
 #include <string_view>
 #include <vector>
+
+#include "common/base/error.hpp"
 
 namespace shakedown {
 
@@ -20,6 +21,8 @@ bool glob_matches(const std::string& pattern, const std::string& text);
 std::string printable(std::string_view text);
 // A user's word inside a message: in quotes, printable, and cut short if it is long.
 std::string in_quotes(std::string_view text);
+// The shortest that reads back as the same number.
+std::string number_text(double number);
 // "1 rank", "2 launches"
 std::string counted(std::size_t count, std::string_view noun);
 // "a, b, and 3 more"
@@ -40,6 +43,32 @@ bool contains(const Range& range, const Item& item) {
 template <class Item>
 void add_once(std::vector<Item>& items, const Item& item) {
   if (!contains(items, item)) items.push_back(item);
+}
+
+// An enum's values, as flags, contracts and result files spell them.
+template <class Enum>
+using Choices = std::vector<std::pair<std::string, Enum>>;
+
+template <class Enum>
+std::vector<std::string> names_of(const Choices<Enum>& choices) {
+  std::vector<std::string> names;
+  for (const auto& choice : choices) names.push_back(choice.first);
+  return names;
+}
+
+template <class Enum>
+std::string name_of(const Choices<Enum>& choices, Enum value) {
+  const auto is_it = [&](const auto& choice) { return choice.second == value; };
+  return std::find_if(choices.begin(), choices.end(), is_it)->first;
+}
+
+// Throws SharedError, with the names that would be valid.
+template <class Enum>
+Enum choose(const Choices<Enum>& choices, std::string_view name) {
+  for (const auto& choice : choices) {
+    if (choice.first == name) return choice.second;
+  }
+  throw SharedError(in_quotes(name) + " is not one of " + join(names_of(choices), ", "));
 }
 
 }  // namespace shakedown

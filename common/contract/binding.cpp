@@ -1,10 +1,6 @@
 // Checks a contract's clauses against a miniapp's declarations, and lists their cases.
 #include <fmt/core.h>
 
-#include <set>
-
-#include "common/base/error.hpp"
-#include "common/base/text.hpp"
 #include "common/contract/contract.hpp"
 
 namespace shakedown {
@@ -15,11 +11,8 @@ constexpr std::size_t most_bound_cases = 200'000;
 void check_metric(const Clause& clause, const Schema& schema) {
   const Metric* metric = schema.metric(clause.metric);
   if (metric == nullptr) {
-    std::vector<std::string> names;
-    names.reserve(schema.metrics.size());
-    for (const Metric& known : schema.metrics) names.push_back(known.name);
     throw SharedError(fmt::format("{} has no metric {}; valid: {}", schema.name,
-                                  in_quotes(clause.metric), join(names, ", ")));
+                                  in_quotes(clause.metric), join(names_in(schema.metrics), ", ")));
   }
   if (!clause.relative() && clause.unit.base != metric->unit) {
     throw SharedError(fmt::format("{} is not measured in {}; valid: {}, %", metric->name,
@@ -28,10 +21,7 @@ void check_metric(const Clause& clause, const Schema& schema) {
 }
 
 void check_filter(const Term& term, const Schema& schema) {
-  if (!contains(schema.observed, term.key) && !contains(schema.subject, term.key)) {
-    std::vector<std::string> keys = schema.axis_names();
-    keys.insert(keys.end(), schema.observed.begin(), schema.observed.end());
-    keys.insert(keys.end(), schema.subject.begin(), schema.subject.end());
+  if (const std::vector<std::string> keys = schema.keys(); !contains(keys, term.key)) {
     throw SharedError(fmt::format("{} has no such key; valid: {}", schema.name, join(keys, ", ")));
   }
   if (term.op != Op::equal) parse_real(term.value);

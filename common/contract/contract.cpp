@@ -2,14 +2,9 @@
 
 #include <fmt/core.h>
 
-#include <array>
 #include <cmath>
-#include <map>
 
-#include "common/base/error.hpp"
-#include "common/base/text.hpp"
 #include "common/contract/sheet.hpp"
-#include "common/timing/statistics.hpp"
 
 namespace shakedown {
 namespace {
@@ -20,6 +15,14 @@ constexpr std::string_view miniapp_names =
 constexpr std::array<std::string_view, 8> required_columns = {"id",   "miniapp", "where", "metric",
                                                               "stat", "op",      "limit", "unit"};
 constexpr std::array<std::string_view, 5> op_texts = {"<=", "<", ">=", ">", "="};
+
+// Undoes a word processor's improvements.
+std::string plain(std::string text) {
+  for (const char* quote : {"“", "”"}) text = replace_all(text, quote, "\"");
+  for (const char* quote : {"‘", "’"}) text = replace_all(text, quote, "'");
+  for (const char* space : {"\n", "\t"}) text = replace_all(text, space, " ");
+  return replace_all(replace_all(text, "≥", ">="), "≤", "<=");
+}
 
 struct Header {
   RowReader rows;  // those after it
@@ -37,9 +40,7 @@ Header find_header(std::string_view text, const std::string& file_name) {
       });
       if (named >= 3) return {rows, delimiter, *row};
       // A clause above the header must not be taken for a title, and dropped.
-      const auto is_op = [](const std::string& cell) {
-        return contains(op_texts, cell) || cell == "≤" || cell == "≥";
-      };
+      const auto is_op = [](const std::string& cell) { return contains(op_texts, plain(cell)); };
       if (std::any_of(row->cells.begin(), row->cells.end(), is_op)) break;
     }
   }
@@ -65,21 +66,6 @@ void map_columns(Header& header, const std::string& file_name, std::vector<std::
     }
   }
   if (!ignored.empty()) warnings.push_back(place + ": ignoring column " + join(ignored, ", "));
-}
-
-// Undoes a word processor's improvements.
-std::string plain(std::string text) {
-  for (const auto& [from, to] : {std::pair{"≥", ">="},
-                                 {"≤", "<="},
-                                 {"“", "\""},
-                                 {"”", "\""},
-                                 {"‘", "'"},
-                                 {"’", "'"},
-                                 {"\n", " "},
-                                 {"\t", " "}}) {
-    text = replace_all(text, from, to);
-  }
-  return text;
 }
 
 std::vector<Term> parse_terms(std::string_view text) {
@@ -196,22 +182,11 @@ Clause parse_clause(const Header& header, Row row, const std::string& file_name)
 
 std::string op_text(Op op) { return std::string(op_texts.at(static_cast<std::size_t>(op))); }
 
-bool is_floor(const Clause& clause) { return clause.op == Op::at_least || clause.op == Op::above; }
-
 bool compare(double left, Op op, double right) {
-  switch (op) {
-    case Op::at_most:
-      return left <= right;
-    case Op::below:
-      return left < right;
-    case Op::at_least:
-      return left >= right;
-    case Op::above:
-      return left > right;
-    case Op::equal:
-      break;
-  }
-  return left == right;
+  if (op == Op::at_most) return left <= right;
+  if (op == Op::below) return left < right;
+  if (op == Op::at_least) return left >= right;
+  return op == Op::above ? left > right : left == right;
 }
 
 Contract parse_contract(std::string_view bytes, const std::string& file_name) {

@@ -1,13 +1,13 @@
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <string_view>
-#include <vector>
+#include <set>
+#include <unordered_map>
 
-#include "common/arguments/axis.hpp"
 #include "common/arguments/units.hpp"
+#include "common/results/record.hpp"
 
+// A contract: reading it (contract.cpp), binding it to cases (binding.cpp) and ruling on it
+// (verdict.cpp).
 namespace shakedown {
 
 enum class Op { at_most, below, at_least, above, equal };
@@ -36,7 +36,9 @@ struct Clause {
 };
 
 // Whether a figure must be above the limit.
-bool is_floor(const Clause& clause);
+inline bool is_floor(const Clause& clause) {
+  return clause.op == Op::at_least || clause.op == Op::above;
+}
 
 struct Contract {
   std::vector<Clause> clauses;
@@ -64,5 +66,54 @@ std::string direction_warning(const Clause& clause, const Schema& schema);
 
 // Whether a filter holds for the value of its key.
 bool term_holds(const Term& term, const Value& value);
+
+// Finds the clauses that a result answers. It is the one definition of that, for a launch and
+// for a campaign alike.
+class ClauseIndex {
+ public:
+  struct Match {
+    std::size_t clause;      // in clauses()
+    std::size_t case_index;  // in that clause's cases
+  };
+
+  ClauseIndex(const Schema& schema, std::vector<BoundClause> clauses);
+  const std::vector<BoundClause>& clauses() const { return clauses_; }
+  std::vector<Match> matches(const Result& result) const;
+
+ private:
+  std::vector<std::string> axis_names_;
+  std::vector<BoundClause> clauses_;
+  std::unordered_map<std::string, std::vector<Match>> by_case_;
+};
+
+// Percent of the limit by which `measured` meets it; negative when it misses.
+double margin_percent(const Clause& clause, double measured);
+
+// One launch's verdicts. It keeps a tally per clause, not the results.
+class LaunchJudge {
+ public:
+  LaunchJudge(const Schema& schema, std::vector<BoundClause> clauses);
+  void add(const Result& result);
+  std::vector<Verdict> verdicts(const std::vector<std::string>& hosts) const;
+
+ private:
+  struct Tally {
+    Verdict verdict;                              // the evidence so far
+    std::vector<std::set<std::string>> subjects;  // by case, and no more than the clause asks for
+    std::string wrong = {}, gap = {};             // the first of each
+  };
+  Schema schema_;
+  ClauseIndex index_;
+  std::vector<Tally> tallies_;
+};
+
+// A subject without its rank numbers, and a pair in either order, as text: what `subjects` counts.
+std::string subject_identity(const Schema& schema, const Fields& subject);
+
+// PASS, FAIL, INCOMPLETE or VERIFIED, by the verdicts alone; VERIFIED if there are none.
+Outcome outcome_of(const std::vector<Verdict>& verdicts);
+
+// A verdict and its evidence, for a terminal: a line or a few.
+std::string render_verdict(const Schema& schema, const Clause& clause, const Verdict& verdict);
 
 }  // namespace shakedown

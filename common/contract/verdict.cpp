@@ -1,11 +1,9 @@
-#include "common/contract/verdict.hpp"
+#include "common/contract/contract.hpp"
+#include "common/results/table.hpp"
 
 #include <fmt/core.h>
 
 #include <cmath>
-#include <set>
-
-#include "common/base/text.hpp"
 
 namespace shakedown {
 namespace {
@@ -66,12 +64,6 @@ std::string subject_identity(const Schema& schema, const Fields& subject) {
   return identity.str();
 }
 
-struct LaunchJudge::Tally {
-  Verdict verdict;                              // the evidence so far
-  std::vector<std::set<std::string>> subjects;  // by case, and no more than the clause asks for
-  std::string wrong = {}, gap = {};             // the first of each
-};
-
 LaunchJudge::LaunchJudge(const Schema& schema, std::vector<BoundClause> clauses)
     : schema_(schema), index_(schema, std::move(clauses)) {
   for (const auto& [clause, cases, filters] : index_.clauses()) {
@@ -79,8 +71,6 @@ LaunchJudge::LaunchJudge(const Schema& schema, std::vector<BoundClause> clauses)
                         std::vector<std::set<std::string>>(cases.size())});
   }
 }
-
-LaunchJudge::~LaunchJudge() = default;
 
 void LaunchJudge::add(const Result& result) {
   for (const auto [position, case_index] : index_.matches(result)) {

@@ -2,9 +2,9 @@
 
 #include <mpi.h>
 
-#include <exception>
+#include <array>
 #include <optional>
-#include <string>
+#include <stdexcept>
 #include <utility>
 
 #include "common/run/watchdog.hpp"
@@ -21,8 +21,16 @@
 
 namespace shakedown::mpi {
 
-std::string error_text(int code);
-[[noreturn]] void fail(int code, const char* call);
+inline std::string error_text(int code) {
+  std::array<char, MPI_MAX_ERROR_STRING> text{};
+  int length = 0;
+  MPI_Error_string(code, text.data(), &length);
+  return text.data();
+}
+
+[[noreturn, gnu::noinline]] inline void fail(int code, const char* call) {
+  throw std::runtime_error(call + (" failed: " + error_text(code)));
+}
 
 // Inline: at 8 bytes, one more call for each message shows in the message rate.
 inline void check(int code, const char* call) {

@@ -1,9 +1,6 @@
 #include "common/mpi/world.hpp"
 
-#include <fmt/core.h>
 #include <sched.h>
-
-#include <array>
 
 #include "common/contract/hosts.hpp"
 
@@ -28,17 +25,6 @@ bool short_of_cores(MPI_Comm node) {
 }
 
 }  // namespace
-
-std::string error_text(int code) {
-  std::array<char, MPI_MAX_ERROR_STRING> text{};
-  int length = 0;
-  MPI_Error_string(code, text.data(), &length);
-  return text.data();
-}
-
-void fail(int code, const char* call) {
-  throw std::runtime_error(fmt::format("{} failed: {}", call, error_text(code)));
-}
 
 Fields software() {
   std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
@@ -113,12 +99,10 @@ Result World::blank_result(const Case& c, Pair pair) const {
 }
 
 void World::refuse_if_any(const std::string& problem) {
-  const std::vector<std::string> problems = gather(problem);
-  const auto first = std::find_if(problems.begin(), problems.end(),
-                                  [](const auto& text) { return !text.empty(); });
-  const int rank = static_cast<int>(first - problems.begin());
-  const std::string agreed =
-      broadcast(first == problems.end() ? "" : "on " + host_of(rank) + ": " + *first);
+  std::vector<std::string> problems =
+      gather(problem.empty() ? "" : "on " + host_of(rank_) + ": " + problem);
+  std::erase(problems, "");
+  const std::string agreed = broadcast(problems.empty() ? "" : problems.front());
   if (!agreed.empty()) throw SharedError(agreed);
 }
 

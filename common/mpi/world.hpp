@@ -22,6 +22,7 @@ class World final : public Job {
   int node_of(int rank) const { return node_of_.at(static_cast<std::size_t>(rank)); }
   bool shares_node(Pair pair) const { return node_of(pair.first) == node_of(pair.second); }
   int ranks_on_node(int node) const;
+  std::vector<std::string> hosts() const override { return hosts_; }
   std::string host_of(int rank) const override { return hosts_[node_of(rank)]; }
   bool oversubscribed() const override { return oversubscribed_; }
   // With its subject, and the observed keys link, ranks and nodes. A rank by itself has no link.

@@ -1,19 +1,12 @@
 #include "common/results/csv.hpp"
 
-#include "common/base/text.hpp"
-
 namespace shakedown {
 namespace {
 
-std::vector<std::string> case_keys(const Schema& schema) {
-  std::vector<std::string> keys = schema.axis_names();
-  keys.insert(keys.end(), schema.observed.begin(), schema.observed.end());
-  return keys;
-}
-
-std::vector<std::string> subject_keys(const Schema& schema) {
-  std::vector<std::string> keys = schema.subject;
-  if (contains(keys, "peer")) keys.insert(keys.end(), {"rank", "peer_rank"});
+// The case's, and then the subject's.
+std::vector<std::string> keys_of(const Schema& schema) {
+  std::vector<std::string> keys = schema.keys();
+  if (contains(schema.subject, "peer")) keys.insert(keys.end(), {"rank", "peer_rank"});
   return keys;
 }
 
@@ -34,18 +27,17 @@ std::string csv_cells(const std::vector<std::string>& keys, const Fields& fields
 }
 
 std::string csv_header(const Schema& schema) {
-  return "run,miniapp," + join(case_keys(schema), ",") + ',' + join(subject_keys(schema), ",") +
+  return "run,miniapp," + join(keys_of(schema), ",") +
          ",status,reason,labels,metric,unit,samples,ops_per_sample," +
          join({statistic_names.begin(), statistic_names.end()}, ",") + '\n';
 }
 
 std::string csv_rows(const RunRecord& run, const Result& result) {
-  const std::string start =
-      join({run.id, run.schema.name,
-            csv_cells(case_keys(run.schema), result.parameters) +
-                csv_cells(subject_keys(run.schema), result.subject) + status_name(result.status),
-            csv_cell(result.reason), csv_cell(join(result.labels, " ")), ""},
-           ",");
+  const std::string cells =
+      csv_cells(keys_of(run.schema), merged(result.parameters, result.subject));
+  const std::string start = join({run.id, run.schema.name, cells + status_name(result.status),
+                                  csv_cell(result.reason), csv_cell(join(result.labels, " ")), ""},
+                                 ",");
   if (result.metrics.empty()) return start + std::string(3 + statistic_names.size(), ',') + '\n';
   std::string rows;
   for (const auto& [name, stats] : result.metrics) {

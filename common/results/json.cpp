@@ -3,8 +3,6 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "common/base/text.hpp"
-
 namespace shakedown {
 namespace {
 
@@ -23,14 +21,14 @@ Json encode(const Fields& fields) {
   return object;
 }
 
-Json record(const char* kind, const std::string& run_id, const Json& body) {
-  Json whole = {{"record", kind}, {"run", run_id}};
-  whole.update(body);
-  return whole;
-}
-
 std::string line(const Json& json) {
   return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+std::string record(const char* kind, const std::string& run_id, const Json& body) {
+  Json whole = {{"record", kind}, {"run", run_id}};
+  whole.update(body);
+  return line(whole);
 }
 
 Statistics decode_statistics(const Json& json) {
@@ -65,40 +63,36 @@ std::string to_json(const RunRecord& run) {
     metrics[metric.name] = {{"unit", metric.unit},
                             {"better", metric.better == Better::lower ? "lower" : "higher"}};
   }
-  return line(record("run", run.id,
-                     {{"format", run.format},
-                      {"miniapp", run.schema.name},
-                      {"version", run.version},
-                      {"started", run.started},
-                      {"command", run.command},
-                      {"ranks", run.ranks},
-                      {"hosts", run.hosts},
-                      {"note", run.note},
-                      {"software", encode(run.software)},
-                      {"environment", encode(run.environment)},
-                      {"axes", axes},
-                      {"exclusions", exclusions},
-                      {"observed", run.schema.observed},
-                      {"subject", run.schema.subject},
-                      {"metrics", metrics}}));
+  return record("run", run.id,
+                {{"format", run.format},
+                 {"miniapp", run.schema.name},
+                 {"version", run.version},
+                 {"started", run.started},
+                 {"command", run.command},
+                 {"ranks", run.ranks},
+                 {"hosts", run.hosts},
+                 {"note", run.note},
+                 {"software", encode(run.software)},
+                 {"environment", encode(run.environment)},
+                 {"axes", axes},
+                 {"exclusions", exclusions},
+                 {"observed", run.schema.observed},
+                 {"subject", run.schema.subject},
+                 {"metrics", metrics}});
 }
 
 std::string to_json(const std::string& run_id, const Result& result) {
-  Json json = record("result", run_id,
-                     {{"case", encode(result.parameters)},
-                      {"subject", encode(result.subject)},
-                      {"status", status_name(result.status)},
-                      {"labels", result.labels},
-                      {"details", encode(result.details)}});
+  Json json = {{"case", encode(result.parameters)},
+               {"subject", encode(result.subject)},
+               {"status", status_name(result.status)},
+               {"labels", result.labels},
+               {"details", encode(result.details)}};
   for (const auto& [name, values] : result.detail_lists) {
     Json& list = json["details"][name] = Json::array();
     for (const double value : values) list.push_back(encode(value));
   }
-  if (result.status != Status::verified) {
-    json["reason"] = result.reason;
-    return line(json);
-  }
-  json["metrics"] = Json::object();
+  if (result.status != Status::verified) json["reason"] = result.reason;
+  if (result.status == Status::verified) json["metrics"] = Json::object();
   for (const auto& [name, stats] : result.metrics) {
     Json& metric = json["metrics"][name] = {
         {"unit", stats.unit}, {"samples", stats.samples}, {"ops_per_sample", stats.ops_per_sample}};
@@ -106,36 +100,35 @@ std::string to_json(const std::string& run_id, const Result& result) {
       if (const auto figure = stats.get(stat)) metric[std::string(stat)] = *figure;
     }
   }
-  return line(json);
+  return record("result", run_id, json);
 }
 
 std::string to_json(const std::string& run_id, const Suspect& suspect) {
-  return line(
-      record("suspect", run_id,
-             {{"kind", suspect.kind}, {"hosts", suspect.hosts}, {"evidence", suspect.evidence}}));
+  return record("suspect", run_id,
+                {{"kind", suspect.kind}, {"hosts", suspect.hosts}, {"evidence", suspect.evidence}});
 }
 
 std::string to_json(const std::string& run_id, const Verdict& verdict) {
   const auto or_null = [](std::optional<double> number) { return number ? Json(*number) : Json(); };
-  return line(record("verdict", run_id,
-                     {{"id", verdict.id},
-                      {"verdict", ruling_name(verdict.ruling)},
-                      {"measured", or_null(verdict.measured)},
-                      {"limit", verdict.limit},
-                      {"unit", verdict.unit},
-                      {"margin", or_null(verdict.margin)},
-                      {"matches", verdict.matches},
-                      {"worst_case", encode(verdict.worst_case)},
-                      {"worst_subject", encode(verdict.worst_subject)},
-                      {"labels", verdict.labels},
-                      {"reason", verdict.reason}}));
+  return record("verdict", run_id,
+                {{"id", verdict.id},
+                 {"verdict", ruling_name(verdict.ruling)},
+                 {"measured", or_null(verdict.measured)},
+                 {"limit", verdict.limit},
+                 {"unit", verdict.unit},
+                 {"margin", or_null(verdict.margin)},
+                 {"matches", verdict.matches},
+                 {"worst_case", encode(verdict.worst_case)},
+                 {"worst_subject", encode(verdict.worst_subject)},
+                 {"labels", verdict.labels},
+                 {"reason", verdict.reason}});
 }
 
 std::string to_json(const std::string& run_id, const EndRecord& end) {
-  Json json = record("end", run_id, {{"result", outcome_name(end.outcome)}});
+  Json json = {{"result", outcome_name(end.outcome)}};
   if (!end.error.empty()) json["error"] = end.error;
   if (!end.remarks.empty()) json["remarks"] = end.remarks;
-  return line(json);
+  return record("end", run_id, json);
 }
 
 std::string planned_case_json(const Case& planned, const Strings& clause_ids) {
@@ -167,19 +160,13 @@ Result decode_result(const Json& json) {
     }
   }
   const std::string status = json.at("status");
-  if (status == "wrong") {
-    result.wrong(json.value("reason", ""));
-  } else if (status == "skipped") {
-    result.skip(json.value("reason", ""));
-  } else if (status == "verified") {
-    std::map<std::string, Statistics> figures;
-    for (const auto& [name, stats] : json.at("metrics").get_ref<const Json::object_t&>()) {
-      figures.emplace(name, decode_statistics(stats));
-    }
-    result.verify(std::move(figures));
-  } else {
-    throw std::runtime_error(in_quotes(status) + " is not a status");
+  if (status == "wrong") return result.wrong(json.value("reason", ""));
+  if (status == "skipped") return result.skip(json.value("reason", ""));
+  if (status != "verified") throw std::runtime_error(in_quotes(status) + " is not a status");
+  for (const auto& [name, stats] : json.at("metrics").get_ref<const Json::object_t&>()) {
+    result.metrics.emplace(name, decode_statistics(stats));
   }
+  result.verify(std::move(result.metrics));
   return result;
 }
 

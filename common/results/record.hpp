@@ -1,12 +1,6 @@
 #pragma once
 
-#include <map>
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "common/arguments/axis.hpp"
-#include "common/base/fields.hpp"
 #include "common/timing/statistics.hpp"
 
 // The records of a result file. docs/results.md defines them.
@@ -25,7 +19,9 @@ struct RunRecord {
 };
 
 enum class Status { verified, wrong, skipped };
-std::string status_name(Status status);
+inline std::string status_name(Status status) {
+  return std::array{"verified", "wrong", "skipped"}[static_cast<int>(status)];
+}
 
 struct Result {
   Case parameters;  // the record's "case": the axes, then what the run observed
@@ -38,15 +34,28 @@ struct Result {
   std::map<std::string, Statistics> metrics = {};
 
   // Only the first of these leaves it figures. Once wrong, it stays wrong.
-  Result& verify(std::map<std::string, Statistics> figures);
-  Result& wrong(std::string why);
-  Result& skip(std::string why);
+  Result& verify(std::map<std::string, Statistics> figures) {
+    return status == Status::wrong ? *this : settle(Status::verified, "", std::move(figures));
+  }
+  Result& wrong(std::string why) { return settle(Status::wrong, std::move(why), {}); }
+  Result& skip(std::string why) {
+    return status == Status::wrong ? *this : settle(Status::skipped, std::move(why), {});
+  }
 
-  std::optional<double> figure(const std::string& metric, std::string_view stat) const;
+  std::optional<double> figure(const std::string& metric, std::string_view stat) const {
+    const auto found = metrics.find(metric);
+    if (status != Status::verified || found == metrics.end()) return std::nullopt;
+    return found->second.get(stat);
+  }
+
+ private:
+  Result& settle(Status outcome, std::string why, std::map<std::string, Statistics> figures) {
+    status = outcome;
+    reason = std::move(why);
+    metrics = std::move(figures);
+    return *this;
+  }
 };
-
-// "n01 -> n02 (ranks 0, 1)", "n01 gpu0"
-std::string describe_subject(const Fields& subject);
 
 struct Suspect {
   std::string kind;  // "node" or "link"
@@ -55,7 +64,9 @@ struct Suspect {
 };
 
 enum class Ruling { pass, fail, not_tested, deferred };
-std::string ruling_name(Ruling ruling);  // "NOT TESTED"
+inline std::string ruling_name(Ruling ruling) {
+  return std::array{"PASS", "FAIL", "NOT TESTED", "DEFERRED"}[static_cast<int>(ruling)];
+}
 
 struct Verdict {
   std::string id;
@@ -73,8 +84,12 @@ struct Verdict {
 
 // In order of precedence: the first that applies wins.
 enum class Outcome { wrong, incomplete, fail, pass, verified };
-std::string outcome_name(Outcome outcome);  // "WRONG"
-int exit_status(Outcome outcome);
+inline std::string outcome_name(Outcome outcome) {
+  return std::array{"WRONG", "INCOMPLETE", "FAIL", "PASS", "VERIFIED"}[static_cast<int>(outcome)];
+}
+inline int exit_status(Outcome outcome) {
+  return std::array{2, 1, 5, 0, 0}[static_cast<int>(outcome)];
+}
 
 struct EndRecord {
   Outcome outcome = Outcome::incomplete;

@@ -3,32 +3,24 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <unordered_map>
+#include <set>
 
 #include "common/arguments/units.hpp"
-#include "common/base/text.hpp"
 
 namespace shakedown {
 namespace {
 
 using Keys = std::vector<std::string>;
 
-// The distinct values that some keys take, in the order in which they came.
-class Positions {
- public:
-  explicit Positions(Keys names) : keys(std::move(names)) {}
-  std::size_t of(const Cell& cell) {
-    const Fields value = cell.key.only(keys);
-    const auto [position, fresh] = index_.emplace(value.str(), values.size());
-    if (fresh) values.push_back(value);
-    return position->second;
-  }
-  Keys keys;
+// Rows, or groups of columns: the values that some keys take, in the order in which they came.
+std::vector<Fields> distinct(const Keys& keys, const Section& section) {
   std::vector<Fields> values;
-
- private:
-  std::unordered_map<std::string, std::size_t> index_;
-};
+  std::set<std::string> seen;
+  for (const Cell& cell : section.cells) {
+    if (seen.insert(cell.key.only(keys).str()).second) values.push_back(cell.key.only(keys));
+  }
+  return values;
+}
 
 Keys varying(Keys keys, const Section& section, const Fields& constant) {
   std::erase_if(keys, [&](const std::string& key) {
@@ -90,71 +82,40 @@ std::string slowest_line(const Schema& schema, const Section& section, const Key
                           where.empty() ? "" : " at ", where));
 }
 
-std::string render_section(const Schema& schema, const Table& table, const Section& section,
-                           const Fields& heading) {
-  Fields constant = section.cells.front().key;
-  for (const Cell& cell : section.cells) constant = in_common(constant, cell.key);
-  Positions rows(varying(table.down, section, constant));
-  Positions groups(varying(table.across, section, constant));
-  const Legend legend(section);
+}  // namespace
 
-  std::map<std::pair<std::size_t, std::size_t>, const Cell*> cells;
-  for (const Cell& cell : section.cells) cells[{groups.of(cell), rows.of(cell)}] = &cell;
-
-  // The grid is built column by column, from a header row per `across` key down to the last row.
-  const auto shown = [&](const Fields& fields, const std::string& key) {
-    return fields.has(key) ? schema.display(key, *fields.find(key)) : "-";
-  };
-  const bool one_figure = table.columns.size() == 1 && !groups.keys.empty();
-  Grid grid(groups.keys.size() + (one_figure ? 1 : 2) + rows.values.size());
-  const auto append = [&](const Keys& column) {
-    for (std::size_t i = 0; i < grid.size(); ++i) grid[i].push_back(column[i]);
-  };
-  const Keys label_keys = rows.keys.empty() ? Keys{""} : rows.keys;
-  for (const std::string& key : label_keys) {
-    Keys column = &key == &label_keys.back() ? groups.keys : Keys(groups.keys.size());
-    if (!one_figure) column.emplace_back();
-    column.push_back(key);
-    for (const Fields& row : rows.values) column.push_back(key.empty() ? "" : shown(row, key));
-    append(column);
+std::string describe_subject(const Fields& subject) {
+  std::vector<std::string> words;
+  for (const auto& [key, value] : subject) {
+    if (key == "peer") words.emplace_back("->");
+    if (key != "rank" && key != "peer_rank") words.push_back(value.text());
   }
-  for (std::size_t group = 0; group < groups.values.size(); ++group) {
-    for (std::size_t i = 0; i < table.columns.size(); ++i) {
-      Keys column, marks(grid.size() - rows.values.size());
-      for (const std::string& key : groups.keys) column.push_back(shown(groups.values[group], key));
-      if (!one_figure) column.push_back(table.columns[i].header);
-      column.push_back(table.columns[i].unit);
-      bool any = false;
-      std::size_t marks_width = 0;
-      for (std::size_t row = 0; row < rows.values.size(); ++row) {
-        const auto cell = cells.find({group, row});
-        const std::string text =
-            cell == cells.end() ? "" : figure_text(*cell->second, table.columns[i], i);
-        any = any || !text.empty();
-        column.push_back(text.empty() ? "-" : text);
-        const bool last = i + 1 == table.columns.size();
-        marks.push_back(cell == cells.end() || !last ? "" : legend.marks(*cell->second));
-        marks_width = std::max(marks_width, marks.back().size());
-      }
-      for (std::size_t row = 0; row < column.size(); ++row)
-        column[row] += fmt::format("{:{}}", marks[row], marks_width);
-      if (any || marks_width > 0) append(column);
-    }
+  if (subject.has("rank") && subject.has("peer_rank")) {
+    words.push_back(fmt::format("(ranks {}, {})", subject.text("rank"), subject.text("peer_rank")));
+  } else if (subject.has("rank")) {
+    words.push_back(fmt::format("(rank {})", subject.text("rank")));
   }
-
-  Fields title;
-  for (const auto& [key, value] : constant) {
-    if (!heading.has(key)) title.set(key, value);
-  }
-  std::string text = schema.display(title);
-  if (one_figure) text = table.columns[0].header + (text.empty() ? "" : ": ") + text;
-  Keys keys = rows.keys;
-  keys.insert(keys.end(), groups.keys.begin(), groups.keys.end());
-  return '\n' + (text.empty() ? "" : wrap(text)) + render_grid(grid, label_keys.size()) +
-         legend.text() + slowest_line(schema, section, keys);
+  return join(words, " ");
 }
 
-}  // namespace
+std::string render_result(const Schema& schema, const Result& result) {
+  std::string text =
+      wrap(schema.display(result.parameters) + ", " + describe_subject(result.subject));
+  if (result.status != Status::verified)
+    text += wrap("  " + status_name(result.status) + ": " + result.reason, 4);
+  for (const auto& [name, stats] : result.metrics) {
+    std::vector<std::string> figures;
+    for (const std::string_view stat : statistic_names) {
+      if (const auto figure = stats.get(stat)) {
+        figures.push_back(fmt::format("{} {}", stat, format_quantity(*figure, stats.unit)));
+      }
+    }
+    text += wrap(fmt::format("  {}: {}", name, join(figures, ", ")), 4);
+  }
+  if (!result.details.empty()) text += wrap("  details: " + result.details.str(), 4);
+  if (!result.labels.empty()) text += wrap("  labels: " + join(result.labels, ", "), 4);
+  return text;
+}
 
 std::string render_grid(const Grid& rows, std::size_t label_columns) {
   constexpr std::size_t gap = 2;
@@ -192,11 +153,70 @@ std::string render_grid(const Grid& rows, std::size_t label_columns) {
   return text;
 }
 
-std::string render_table(const Schema& schema, const Table& table,
-                         const std::vector<Section>& sections, const Fields& heading) {
-  std::string text;
-  for (const Section& section : sections) text += render_section(schema, table, section, heading);
-  return text;
+std::string render_section(const Schema& schema, const Table& table, const Section& section,
+                           const Fields& heading) {
+  Fields constant = section.cells.front().key;
+  for (const Cell& cell : section.cells) constant = in_common(constant, cell.key);
+  const Keys down = varying(table.down, section, constant);
+  const Keys across = varying(table.across, section, constant);
+  const std::vector<Fields> rows = distinct(down, section);
+  const Legend legend(section);
+
+  std::map<std::pair<std::string, std::string>, const Cell*> cells;
+  for (const Cell& cell : section.cells) {
+    cells[{cell.key.only(across).str(), cell.key.only(down).str()}] = &cell;
+  }
+
+  // The grid is built column by column, from a header row per `across` key down to the last row.
+  const auto shown = [&](const Fields& fields, const std::string& key) {
+    return fields.has(key) ? schema.display(key, *fields.find(key)) : "-";
+  };
+  const bool one_figure = table.columns.size() == 1 && !across.empty();
+  Grid grid(across.size() + (one_figure ? 1 : 2) + rows.size());
+  const auto append = [&](const Keys& column) {
+    for (std::size_t i = 0; i < grid.size(); ++i) grid[i].push_back(column[i]);
+  };
+  const Keys label_keys = down.empty() ? Keys{""} : down;
+  for (const std::string& key : label_keys) {
+    Keys column = &key == &label_keys.back() ? across : Keys(across.size());
+    if (!one_figure) column.emplace_back();
+    column.push_back(key);
+    for (const Fields& row : rows) column.push_back(key.empty() ? "" : shown(row, key));
+    append(column);
+  }
+  for (const Fields& group : distinct(across, section)) {
+    for (std::size_t i = 0; i < table.columns.size(); ++i) {
+      Keys column, marks(grid.size() - rows.size());
+      for (const std::string& key : across) column.push_back(shown(group, key));
+      if (!one_figure) column.push_back(table.columns[i].header);
+      column.push_back(table.columns[i].unit);
+      bool any = false;
+      std::size_t marks_width = 0;
+      for (const Fields& row : rows) {
+        const Cell* cell = cells[{group.str(), row.str()}];
+        const std::string text = cell != nullptr ? figure_text(*cell, table.columns[i], i) : "";
+        any = any || !text.empty();
+        column.push_back(text.empty() ? "-" : text);
+        const bool last = i + 1 == table.columns.size();
+        marks.push_back(cell != nullptr && last ? legend.marks(*cell) : "");
+        marks_width = std::max(marks_width, marks.back().size());
+      }
+      for (std::size_t row = 0; row < column.size(); ++row)
+        column[row] += fmt::format("{:{}}", marks[row], marks_width);
+      if (any || marks_width > 0) append(column);
+    }
+  }
+
+  Fields title;
+  for (const auto& [key, value] : constant) {
+    if (!heading.has(key)) title.set(key, value);
+  }
+  std::string text = schema.display(title);
+  if (one_figure) text = table.columns[0].header + (text.empty() ? "" : ": ") + text;
+  Keys keys = down;
+  keys.insert(keys.end(), across.begin(), across.end());
+  return '\n' + (text.empty() ? "" : wrap(text)) + render_grid(grid, label_keys.size()) +
+         legend.text() + slowest_line(schema, section, keys);
 }
 
 }  // namespace shakedown

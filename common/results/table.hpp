@@ -9,18 +9,7 @@ struct Column {
   std::string header;  // the unit is added to it
   std::string source;  // a metric; or, if `stat` is "detail", a numeric key of `details`
   std::string stat = "median";
-  // As parse_unit reads it. "%" on a metric: of the best in its row or, with no `across`, section.
-  std::string unit = {};
-};
-
-// A pivot table. Case keys that are neither `down` nor `across` split it into titled sections,
-// and keys that do not vary move to the title. One too wide for the terminal is cut into blocks.
-struct Table {
-  std::vector<std::string> down;
-  std::vector<std::string> across;
-  std::vector<Column> columns;                // repeated under every combination of `across`
-  std::string only_if = {};                   // a rule: the cases that it shows
-  std::vector<std::string> per_subject = {};  // subject keys that split it too, such as "device"
+  std::string unit = {};  // as parse_unit reads it
 };
 
 // One case's results, summarised over its subjects.
@@ -39,9 +28,25 @@ struct Section {
   std::vector<Cell> cells;
 };
 
+// A pivot table. Case keys that are neither `down` nor `across` split it into titled sections,
+// and keys that do not vary move to the title. One too wide for the terminal is cut into blocks.
+struct Table {
+  std::vector<std::string> down;
+  std::vector<std::string> across;
+  std::vector<Column> columns;                // repeated under every combination of `across`
+  std::string only_if = {};                   // a rule: the cases that it shows
+  std::vector<std::string> per_subject = {};  // subject keys that split it too, such as "device"
+  // For figures that depend on other cells.
+  std::function<void(Section&)> finish = [](Section&) {};
+};
+
 // `heading` has the keys that are the same throughout the run; titles leave them out.
-std::string render_table(const Schema& schema, const Table& table,
-                         const std::vector<Section>& sections, const Fields& heading);
+std::string render_section(const Schema& schema, const Table& table, const Section& section,
+                           const Fields& heading);
+// "n01 -> n02 (ranks 0, 1)", "n01 gpu0"
+std::string describe_subject(const Fields& subject);
+// Every figure of one result, for --verbose.
+std::string render_result(const Schema& schema, const Result& result);
 
 using Grid = std::vector<std::vector<std::string>>;
 

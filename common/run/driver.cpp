@@ -5,9 +5,10 @@
 
 #include <csignal>
 #include <random>
-#include <set>
+#include <utility>
 
 #include "common/base/version.hpp"
+#include "common/run/report.hpp"
 #include "common/run/run.hpp"
 #include "common/run/watchdog.hpp"
 
@@ -60,8 +61,6 @@ class Driver final : public Run {
   }
 
  private:
-  Job& job() const { return *job_; }
-
   void join(const StartJob& start_job) {
     const bool only_prints = !settings_.error.empty() || !settings_.help.empty() ||
                              settings_.version || settings_.dry_run;
@@ -129,43 +128,28 @@ class Driver final : public Run {
     return std::nullopt;
   }
 
-  Fields software() const {
-    Fields software = build_software();
-    for (const auto& [name, value] : miniapp_.software()) software.set(name, value);
-    return software;
-  }
+  Fields software() const { return merged(build_software(), miniapp_.software()); }
 
   RunRecord describe_run() const {
     std::random_device random;
-    RunRecord run{.id = fmt::format("{:08x}{:08x}", random(), random()),
-                  .schema = schema(),
-                  .version = version(),
-                  .started = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr))),
-                  .note = settings_.note,
-                  .command = settings_.command,
-                  .hosts = {},
-                  .ranks = job().ranks(),
-                  .software = software(),
-                  .environment = recorded_environment()};
-    std::set<std::string> seen;
-    for (int rank = 0; rank < run.ranks; ++rank) {
-      if (seen.insert(job().host_of(rank)).second) run.hosts.push_back(job().host_of(rank));
-    }
-    return run;
-  }
-
-  // What follows an alarm may block on the very disk, pipe or network that has failed.
-  static void after(double seconds, std::function<void()> action) {
-    std::thread([seconds, action = std::move(action)] {
-      sleep_seconds(seconds), action();
-    }).detach();
+    return {.id = fmt::format("{:08x}{:08x}", random(), random()),
+            .schema = schema(),
+            .version = version(),
+            .started = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr))),
+            .note = settings_.note,
+            .command = settings_.command,
+            .hosts = job().hosts(),
+            .ranks = job().ranks(),
+            .software = software(),
+            .environment = recorded_environment()};
   }
 
   [[noreturn]] void on_alarm(const watchdog::Alarm& alarm) {
     const int status = final_status_ >= 0 ? final_status_ : failure_status_;
-    after(8, [status] { std::_Exit(status); });
+    // What follows may block on the very disk, pipe or network that has failed.
+    watchdog::after(8, [status] { std::_Exit(status); });
     if (final_status_ < 0) {
-      after(4, [this, status] { job().abort(status); });
+      watchdog::after(4, [this, status] { job().abort(status); });
       close_early(alarm);
       sleep_seconds(launcher_seconds);
       job().abort(status);
@@ -195,6 +179,53 @@ class Driver final : public Run {
 };
 
 }  // namespace
+
+void Run::begin(const Case& current) {
+  heartbeat("setting up the case");
+  const std::lock_guard lock(case_mutex_);
+  current_case_ = schema().display(current);
+  const Case axes = current.only(schema().axis_names());
+  if (std::exchange(current_axes_, axes) != axes && cases_begun_ < cases().size()) ++cases_begun_;
+  if (report_)
+    show_progress(fmt::format("[{}/{}] {}", cases_begun_, cases().size(), current_case_));
+}
+
+std::vector<Result> Run::report(const std::vector<Result>& mine) {
+  std::string lines;
+  for (const Result& result : mine) lines += to_json("", result);
+
+  std::vector<Result> all;
+  for (const std::string& text : job().gather(lines)) {
+    for (const std::string& line : split(text, '\n')) {
+      if (line.empty()) continue;
+      heartbeat("writing the results");
+      Result& result = all.emplace_back(parse_result(line));
+      if (job().oversubscribed()) add_once(result.labels, std::string("oversubscribed"));
+      if (result.status == Status::wrong) failure_status_ = exit_status(Outcome::wrong);
+      report_.load()->add(result);
+    }
+  }
+  // Whichever rank aborts later, a wrong answer decides the status. This also keeps the next case
+  // from starting while rank 0 writes.
+  failure_status_ = std::stoi(job().broadcast(std::to_string(failure_status_)));
+  return all;
+}
+
+void Run::suspect(const Suspect& suspect) {
+  if (report_) report_.load()->add(suspect);
+}
+
+void Run::remark(const std::string& line) {
+  if (report_) report_.load()->remark(line);
+}
+
+void Run::warn(const std::string& line) {
+  if (job().rank() != 0 || contains(warnings_, line)) return;
+  warnings_.push_back(line);
+  complain(schema().name, "warning: " + printable(line));
+}
+
+void Run::abort(const std::string& cause) { watchdog::raise({cause, job().rank()}); }
 
 int run_miniapp(int argc, char** argv, const Miniapp& miniapp, const Measure& measure,
                 const StartJob& start_job) {

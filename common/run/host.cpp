@@ -10,8 +10,6 @@
 #include <fstream>
 
 #include "common/arguments/units.hpp"
-#include "common/base/error.hpp"
-#include "common/base/text.hpp"
 
 namespace shakedown {
 namespace {

@@ -1,9 +1,5 @@
 #pragma once
 
-#include <functional>
-#include <string>
-#include <vector>
-
 #include "common/arguments/command_line.hpp"
 #include "common/contract/contract.hpp"
 #include "common/results/table.hpp"

@@ -6,7 +6,6 @@
 
 #include <atomic>
 #include <cstdio>
-#include <filesystem>
 #include <system_error>
 
 #include "common/base/text.hpp"
@@ -63,19 +62,16 @@ void complain(const std::string& program, const std::string& message) {
   tell(text);
 }
 
-ResultFile::ResultFile(const std::string& dir, const std::string& name)
-    : path_(std::filesystem::path(dir) / name) {
+int create_file(const std::filesystem::path& path) {
   std::error_code error;
-  std::filesystem::create_directories(dir, error);
-  if (error) fail(error.value(), dir);
-  descriptor_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-  if (descriptor_ < 0) fail(errno, dir);
+  std::filesystem::create_directories(path.parent_path(), error);
+  const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  if (descriptor < 0) fail(error ? error.value() : errno, path.parent_path());
+  return descriptor;
 }
 
-ResultFile::~ResultFile() { close(descriptor_); }
-
-void ResultFile::sync() {
-  if (fsync(descriptor_) != 0 && errno != EINVAL) fail(errno, path_);
+void sync_file(int descriptor, const std::string& name) {
+  if (fsync(descriptor) != 0 && errno != EINVAL) fail(errno, name);
 }
 
 }  // namespace shakedown

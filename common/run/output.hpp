@@ -1,5 +1,6 @@
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <string_view>
 
@@ -14,21 +15,9 @@ void show_progress(std::string_view line);
 void tell(std::string_view text);
 void complain(const std::string& program, const std::string& message);
 
-// A new file in `dir`, which is made if need be. It never opens one that exists.
-class ResultFile {
- public:
-  ResultFile(const std::string& dir, const std::string& name);
-  ResultFile(const ResultFile&) = delete;
-  ResultFile& operator=(const ResultFile&) = delete;
-  ~ResultFile();
-
-  void write(std::string_view text) { write_all(descriptor_, text, path_); }
-  void sync();
-  const std::string& path() const { return path_; }
-
- private:
-  std::string path_;
-  int descriptor_ = -1;
-};
+// Opens a file that did not exist, in a folder that is made if need be. Returns its descriptor.
+int create_file(const std::filesystem::path& path);
+// Until it is on the disk, where the file system has such a thing.
+void sync_file(int descriptor, const std::string& name);
 
 }  // namespace shakedown

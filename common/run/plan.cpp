@@ -1,8 +1,6 @@
 // Which cases a run will measure, and for which clauses.
 #include <fmt/core.h>
 
-#include <unordered_map>
-
 #include "common/results/csv.hpp"
 #include "common/results/json.hpp"
 #include "common/run/miniapp.hpp"

@@ -2,11 +2,14 @@
 
 #include <atomic>
 #include <cstdlib>
+#include <mutex>
 
 #include "common/run/host.hpp"
-#include "common/run/report.hpp"
+#include "common/run/miniapp.hpp"
 
 namespace shakedown {
+
+class Report;
 
 // The processes of one run. This class is the run of a single process; common/mpi overrides it.
 // broadcast, gather and finalize are collective.
@@ -16,6 +19,7 @@ class Job {
 
   virtual int rank() const { return 0; }
   virtual int ranks() const { return 1; }
+  virtual std::vector<std::string> hosts() const { return {host_name()}; }
   virtual std::string host_of(int /*rank*/) const { return host_name(); }
   // Whether, on any node, ranks have fewer cores than there are ranks.
   virtual bool oversubscribed() const { return false; }
@@ -60,6 +64,8 @@ class Run {
   [[noreturn]] void abort(const std::string& cause);
 
  protected:
+  Job& job() const { return *job_; }
+
   Miniapp miniapp_;
   Settings settings_;
   Plan plan_;

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cmath>
 #include <csignal>
 #include <utility>
@@ -101,7 +100,11 @@ void set_last_timeout(double seconds) {
   my_rank = 0;
   timeout = INFINITY;
   // Not on the next look: a launcher kills the ranks that outlive the first, and reports that.
-  std::thread([seconds] { sleep_seconds(seconds), end_with({}); }).detach();
+  after(seconds, [] { end_with({}); });
+}
+
+void after(double seconds, const std::function<void()>& action) {
+  std::thread([=] { sleep_seconds(seconds), action(); }).detach();
 }
 
 void run_errand() {

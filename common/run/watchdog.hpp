@@ -29,6 +29,8 @@ void set_place(int rank, int ranks);
 const char* stop_request();
 // From now on there is no errand, and every rank raises its alarm at once in this many seconds.
 void set_last_timeout(double seconds);
+// On a thread of its own.
+void after(double seconds, const std::function<void()>& action);
 
 // What the watchdog's thread may not do itself, such as calling MPI, is left to the main thread:
 // a few times a second, a heartbeat runs this errand.

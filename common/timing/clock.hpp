@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <chrono>
+#include <ctime>
 #include <vector>
 
 namespace shakedown {
@@ -22,9 +24,24 @@ class Stopwatch {
 };
 
 // The step of Stopwatch's clock, as the system states it.
-double clock_resolution_seconds();
+inline double clock_resolution_seconds() {
+  timespec step{};
+  clock_getres(CLOCK_MONOTONIC, &step);
+  return static_cast<double>(step.tv_sec) + static_cast<double>(step.tv_nsec) * 1e-9;
+}
+
 // What one reading costs, measured now.
-double clock_cost_seconds();
+inline double clock_cost_seconds() {
+  constexpr int batches = 9, readings = 1000;
+  double least = 1;
+  for (int batch = 0; batch < batches; ++batch) {
+    Stopwatch watch;
+    double total = 0;
+    for (int i = 0; i < readings; ++i) total += watch.lap();
+    least = std::min(least, total / readings);
+  }
+  return least;
+}
 
 // Calls `one_sample(n)` for n = 0, 1, ... and keeps the seconds that it returns after the first
 // `warm_ups`. It prepares, times, verifies and shows progress by itself; n lets its data differ by

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "common/base/text.hpp"
-#include "common/contract/verdict.hpp"
+#include "common/contract/contract.hpp"
 #include "common/results/json.hpp"
 #include "common/run/summary.hpp"
 #include "tests/common/fixtures.hpp"
@@ -110,7 +110,8 @@ TEST(Table, SummarisesThousandsOfSubjectsAndNamesTheSlowest) {
   for (int node = 0; node < 4096; ++node) {
     summary.add(pair_result(8, node == 77 ? 3 : 2, "node" + std::to_string(node)));
   }
-  const std::string text = render_table(network_schema(), summary.table(), summary.sections(), {});
+  const std::string text =
+      render_section(network_schema(), summary.table(), summary.sections().at(0), {});
   EXPECT_LT(split(text, '\n').size(), 10);
   EXPECT_THAT(text, HasSubstr("2.00"));
   EXPECT_THAT(text, HasSubstr("node77 -> n0 takes 50% longer"));

@@ -10,8 +10,9 @@
 #include "acceptance/signoff/campaign/versions.hpp"
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
-#include "common/contract/verdict.hpp"
+#include "common/contract/contract.hpp"
 #include "common/results/json.hpp"
+#include "common/results/table.hpp"
 
 namespace shakedown::signoff {
 namespace {

@@ -7,7 +7,7 @@
 #include "acceptance/signoff/campaign/lineage.hpp"
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
-#include "common/contract/verdict.hpp"
+#include "common/contract/contract.hpp"
 
 namespace shakedown::signoff {
 namespace {

@@ -4,7 +4,8 @@
 
 #include "acceptance/signoff/judging/coverage.hpp"
 #include "common/base/text.hpp"
-#include "common/contract/verdict.hpp"
+#include "common/contract/contract.hpp"
+#include "common/results/table.hpp"
 
 namespace shakedown::signoff {
 namespace {

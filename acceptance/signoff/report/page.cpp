@@ -10,6 +10,7 @@
 #include "acceptance/signoff/report/wording.hpp"
 #include "common/base/text.hpp"
 #include "common/base/version.hpp"
+#include "common/results/table.hpp"
 
 namespace shakedown::signoff {
 namespace {

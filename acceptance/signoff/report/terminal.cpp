@@ -5,7 +5,7 @@
 #include "acceptance/signoff/report/wording.hpp"
 #include "common/base/text.hpp"
 #include "common/base/version.hpp"
-#include "common/contract/verdict.hpp"
+#include "common/contract/contract.hpp"
 #include "common/results/csv.hpp"
 #include "common/results/json.hpp"
 #include "common/results/table.hpp"

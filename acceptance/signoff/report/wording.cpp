@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "common/base/text.hpp"
+#include "common/results/table.hpp"
 #include "common/run/summary.hpp"
 
 namespace shakedown::signoff {
