@@ -12,6 +12,12 @@ add_library(pgas_gather_core STATIC
   results.cpp sweep.cpp verify.cpp window.cpp
   methods/datatype.cpp methods/direct.cpp methods/element.cpp methods/packed.cpp
   patterns/access.cpp patterns/spatter.cpp patterns/spatter_file.cpp)
+# Where the linker happens to put a loop of a few instructions moves its rate by several percent.
+include(CheckCXXCompilerFlag)
+check_cxx_compiler_flag(-falign-loops=64 HAS_ALIGN_LOOPS)
+if(HAS_ALIGN_LOOPS)
+  set_source_files_properties(loops.cpp PROPERTIES COMPILE_OPTIONS -falign-loops=64)
+endif()
 target_link_libraries(pgas_gather_core PUBLIC shakedown::mpi PRIVATE nlohmann_json::nlohmann_json)
 
 add_executable(pgas_gather main.cpp)
