@@ -43,6 +43,7 @@ for name in mpi_pingpong pgas_gather nc4_parallel_io kokkos_umap ocl_uncoalesced
     echo "campaign.sbatch: warning: $name is not installed" >&2
   elif message=$("$name" --limits "$1" --dry-run 2>&1 >/dev/null); then
     miniapps+=("$name")
+    [[ -z $message ]] || echo "$message" >&2
   elif [[ $message != *"has no clause for $name" ]]; then
     die "$message"
   fi
@@ -78,6 +79,10 @@ run_pairs() {
     # One node would sit out, so the first and the last take turns.
     step "$1-a" $((nodes - 1)) "$RANKS_PER_NODE" --kill-on-bad-exit --exclude="${hosts[-1]}" "$1"
     step "$1-b" $((nodes - 1)) "$RANKS_PER_NODE" --kill-on-bad-exit --exclude="${hosts[0]}" "$1"
+    # Those two have not met, and pairing=all owes every pair.
+    if [[ $("$1" --limits "$contract" --dry-run 2>/dev/null) == *pairing=all* ]]; then
+      step "$1-c" $((nodes - 1)) "$RANKS_PER_NODE" --kill-on-bad-exit --exclude="${hosts[1]}" "$1"
+    fi
   else
     step "$1" "$nodes" "$RANKS_PER_NODE" --kill-on-bad-exit "$1"
   fi

@@ -67,17 +67,21 @@ void describe(DeviceFacts& facts) {
     if (code == GPU_API(Success)) return;
     throw std::runtime_error(std::string("cannot query the GPU: ") + GPU_API(GetErrorString)(code));
   };
-  int device = 0;
-  GpuProperties properties{};
-  char address[32] = {};
+  int own = 0, devices = 0;
+  check(GPU_API(GetDevice)(&own));
+  check(GPU_API(GetDeviceCount)(&devices));
+  for (int device = 0; device < devices; ++device) {
+    GpuProperties properties{};
+    char address[32] = {};
+    check(GPU_API(GetDeviceProperties)(&properties, device));
+    check(GPU_API(DeviceGetPCIBusId)(address, sizeof address, device));
+    facts.visible.emplace_back(properties.name, address);
+    if (device == own) facts.cache_bytes = properties.l2CacheSize;
+  }
+  facts.name = facts.visible.at(own).first;
+  facts.pci_address = facts.visible.at(own).second;
   std::size_t free_bytes = 0, total_bytes = 0;
-  check(GPU_API(GetDevice)(&device));
-  check(GPU_API(GetDeviceProperties)(&properties, device));
-  check(GPU_API(DeviceGetPCIBusId)(address, sizeof address, device));
   check(GPU_API(MemGetInfo)(&free_bytes, &total_bytes));
-  facts.name = properties.name;
-  facts.pci_address = address;
-  facts.cache_bytes = properties.l2CacheSize;
   facts.free_bytes = free_bytes;
 }
 #else

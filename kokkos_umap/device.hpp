@@ -17,7 +17,8 @@ struct DeviceFacts {
   int cpus = 0;          // those that the threads may use; 0 on a GPU
   bool unbound = false;  // a thread may wander over all of them
 
-  std::string name = {}, pci_address = {};  // of a CUDA or HIP device
+  std::string name = {}, pci_address = {};                        // of a CUDA or HIP device
+  std::vector<std::pair<std::string, std::string>> visible = {};  // those two, of each that it sees
   std::optional<std::uint64_t> free_bytes = {};
 };
 

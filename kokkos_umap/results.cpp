@@ -49,6 +49,19 @@ Result blank_result(const Case& c, const DeviceFacts& device) {
   return result;
 }
 
+std::vector<Fields> devices_seen(const DeviceFacts& device) {
+  const Result blank = blank_result({}, device);
+  std::vector<Fields> seen;
+  for (const auto& [name, address] : device.visible) {
+    const auto number = static_cast<int>(seen.size());
+    Fields& fields = seen.emplace_back(merged(blank.subject, blank.parameters));
+    fields.set("device", name).set("device_id", address);
+    if (const int cards = cards_on_node(address)) fields.set("on_node", cards);
+    if (local_tasks() > 1 && number < local_tasks()) fields.set("task", number);  // as Kokkos deals
+  }
+  return seen;
+}
+
 void add_measurement(Result& result, const Experiment& experiment, const Measurement& measured,
                      const DeviceFacts& device) {
   add_details(result, experiment, measured);

@@ -42,19 +42,7 @@ std::vector<Table> tables(const std::vector<Case>& /*cases*/) {
                   "test!=pingpong")};
 }
 
-// Under --limits a flag only narrows the clauses' cases, so --rounds could otherwise go unheeded.
-void check(const Settings& settings, const std::vector<Case>& cases) {
-  tolerance(settings);
-  const auto all_pairs = [](const Case& c) {
-    const Experiment experiment = make_experiment(c);
-    return experiment.pairing == Pairing::all && !experiment.rounds;
-  };
-  if (settings.selection.contains("rounds") && std::any_of(cases.begin(), cases.end(), all_pairs)) {
-    throw SharedError(
-        "--rounds samples the pairs, but a clause is about all of them; drop --rounds, or put "
-        "rounds=K in the clause");
-  }
-}
+void check(const Settings& settings, const std::vector<Case>& /*cases*/) { tolerance(settings); }
 
 }  // namespace
 

@@ -25,6 +25,7 @@ Plan make_plan(const Experiment& experiment, const Settings& settings, bool over
   plan.samples = settings.samples_given ? settings.samples
                                         : how_many_fit(sample_bytes, timed_bytes, 5,
                                                        oversubscribed ? 100 : settings.samples);
+  plan.samples = std::max(plan.samples, settings.least_samples);
   plan.warm_ups = how_many_fit(sample_bytes, untimed_bytes, 1, std::clamp(plan.samples, 5, 200));
 
   plan.stride = (plan.size + cache_line - 1) / cache_line * cache_line;

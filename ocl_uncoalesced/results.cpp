@@ -28,6 +28,24 @@ std::vector<Result> hidden_devices(const Case& c, const std::vector<Problem>& pr
   return results;
 }
 
+std::vector<Fields> devices_seen(const Inventory& inventory, const Choice& choice) {
+  const auto described = [](const Result& blank) {
+    return merged(blank.subject, blank.parameters);
+  };
+  std::vector<Fields> seen;
+  for (std::size_t number = 0; number < inventory.devices.size(); ++number) {
+    const Device& device = inventory.devices[number];
+    if (device.same_as) continue;
+    Fields& fields = seen.emplace_back(described(blank_result({}, device)));
+    if (const int cards = device.type == DeviceType::cpu ? 0 : cards_on_node(device.pci_address))
+      fields.set("on_node", cards);
+    if (choice.tasks.contains(number)) fields.set("task", choice.tasks.at(number));
+  }
+  for (const Result& blank : hidden_devices({}, inventory.problems))
+    seen.push_back(described(blank));
+  return seen;
+}
+
 bool timers_disagree(const Measurement& measured) {
   // The wall clock's interval holds the events', and little else unless the kernel is very short.
   const double ratio = median(measured.event_seconds) / median(measured.wall_seconds);

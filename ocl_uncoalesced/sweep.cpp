@@ -43,9 +43,16 @@ void attempt(Run& run, Result& result, const Experiment& experiment, const Devic
 }  // namespace
 
 void sweep(Run& run) {
-  const Inventory inventory = find_devices();
+  Inventory inventory;
+  try {
+    inventory = find_devices();
+  } catch (const SharedError&) {
+    if (run.is_concerned()) throw;
+    return run.remark("This node has no OpenCL device, and no clause asks for one.");
+  }
   const LocalTasks tasks = tasks_on_this_node();
   const Choice choice = choose_devices(inventory.devices, device_request(run.settings()), tasks);
+  for (const Fields& device : devices_seen(inventory, choice)) run.saw(device);
   const auto notice = [&](const std::string& text) {
     run.warn(text);
     run.remark(text);

@@ -54,6 +54,7 @@ struct Budget {
 };
 // Throws SharedError.
 Budget read_budget(const Settings& settings);
+inline constexpr Budget usual_budget = {1000, 4'000'000};
 
 // About what each role allocates, at most. A rank in a local case has both.
 struct Footprint {

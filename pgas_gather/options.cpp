@@ -101,22 +101,23 @@ void check(const Settings& settings, const std::vector<Case>& cases) {
 
 Miniapp miniapp() {
   return {
-      .interface = {.schema = schema(),
-                    .summary = "Bandwidth of indexed gather, scatter and copy, between MPI ranks "
-                               "and within one, on "
-                               "dense and random indices and on Spatter's patterns.",
-                    .options = {{"patterns", "FILE",
-                                 "run the entries of one of Spatter's JSON files"},
-                                {"max-iterations", "N", "most calls in a sample", "1000"},
-                                {"max-mb", "MB",
-                                 "most payload in a sample, though it has at least one call", "4"}},
-                    .presets = {{"classic",
-                                 "the pairs, sizes, densities and budgets of titanium_perf.ti",
-                                 {{"max-iterations", "10000"},
-                                  {"max-mb", "10MiB"},
-                                  {"pairing", "neighbors"},
-                                  {"samples", "1"}}}},
-                    .default_samples = 10},
+      .interface =
+          {.schema = schema(),
+           .summary = "Bandwidth of indexed gather, scatter and copy, between MPI ranks "
+                      "and within one, on "
+                      "dense and random indices and on Spatter's patterns.",
+           .options = {{"patterns", "FILE", "run the entries of one of Spatter's JSON files"},
+                       {"max-iterations", "N", "most calls in a sample",
+                        std::to_string(usual_budget.most_calls)},
+                       {"max-mb", "MB", "most payload in a sample, though it has at least one call",
+                        std::to_string(usual_budget.most_bytes / 1'000'000)}},
+           .presets = {{"classic",
+                        "the pairs, sizes, densities and budgets of titanium_perf.ti",
+                        {{"max-iterations", "10000"},
+                         {"max-mb", "10MiB"},
+                         {"pairing", "neighbors"},
+                         {"samples", "1"}}}},
+           .default_samples = 10},
       .software = mpi::software,
       .tables = tables,
       .selections = selections,

@@ -1,5 +1,6 @@
 #include "pgas_gather/results.hpp"
 
+#include "common/arguments/units.hpp"
 #include "common/timing/clock.hpp"
 
 namespace shakedown::pgas {
@@ -21,6 +22,15 @@ Result& conclude(Result& result, const Experiment& experiment, const Schedule& s
       static_cast<double>(shape.payload_bytes()) * static_cast<double>(schedule.calls);
   return result.verify(
       {{"bandwidth", rate_statistics(measurement.seconds, bytes, "B/s", schedule.calls)}});
+}
+
+std::vector<std::string> budget_labels(const Budget& budget) {
+  std::vector<std::string> labels;
+  if (budget.most_calls != usual_budget.most_calls)
+    labels.push_back("max-iterations=" + format_count(budget.most_calls));
+  if (budget.most_bytes != usual_budget.most_bytes)
+    labels.push_back("max-mb=" + format_bytes(budget.most_bytes));
+  return labels;
 }
 
 }  // namespace shakedown::pgas

@@ -9,4 +9,7 @@ namespace shakedown::pgas {
 Result& conclude(Result& result, const Experiment& experiment, const Schedule& schedule,
                  const Measurement& measurement);
 
+// The calls in a sample move its figure, so a verdict must show a budget that is not the usual one.
+std::vector<std::string> budget_labels(const Budget& budget);
+
 }  // namespace shakedown::pgas

@@ -97,6 +97,7 @@ std::vector<Result> run_case(const Case& c, const Experiment& experiment, const 
   if (!takes_part(channel, experiment)) {
     return {result.skip("method=shared needs both ranks of a pair on one node")};
   }
+  result.labels = budget_labels(read_budget(settings));
   return {conclude(result, experiment, schedule, measurement)};
 }
 

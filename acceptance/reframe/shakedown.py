@@ -133,3 +133,9 @@ class KokkosUmap(Miniapp):
 class OclUncoalesced(Miniapp):
     miniapp = "ocl_uncoalesced"
     independent_tasks = True
+
+    @run_after("init")
+    def measure_every_device(self):
+        """A task that is alone on its node owes all of its devices."""
+        if 1 in (self.num_tasks, self.num_tasks_per_node):
+            self.add_options("--device", "all")

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "acceptance/signoff/campaign/identity.hpp"
 #include "acceptance/signoff/campaign/loader.hpp"
 #include "acceptance/signoff/campaign/record_stream.hpp"
-#include "acceptance/signoff/judging/coverage.hpp"
 #include "acceptance/signoff/sha256.hpp"
 #include "common/base/text.hpp"
 #include "common/contract/contract.hpp"
@@ -35,27 +35,100 @@ std::vector<Overview> overviews_of(const Campaign& campaign, const App& app) {
   return overviews;
 }
 
+// The members that are behind no verified result at all.
+std::set<Id> hosts_without_results(const Campaign& campaign) {
+  std::vector<bool> tested(campaign.hosts.names.size());
+  for (const auto& [name, app] : campaign.apps) {
+    for (const Series& series : app.series) {
+      for (const Reading& reading : series.readings) {
+        if (reading.status != Status::verified) continue;
+        for (const Id host : campaign.hosts_behind(app, reading)) tested[host] = true;
+      }
+    }
+  }
+  std::set<Id> hosts;
+  for (Id host = 0; host < campaign.hosts.members; ++host) {
+    if (!tested[host]) hosts.insert(host);
+  }
+  return hosts;
+}
+
+// Whether a miniapp has clauses, and they are all about other hosts than these.
+bool is_exempt(const Assessment& assessment, const std::string& miniapp,
+               const std::vector<Id>& hosts) {
+  bool has_clauses = false;
+  for (const Finding& finding : assessment.findings) {
+    if (finding.clause.miniapp != miniapp) continue;
+    has_clauses = true;
+    const auto is_named = [&](Id host) { return finding.named->contains(host); };
+    if (!finding.named || std::ranges::any_of(hosts, is_named)) return false;
+  }
+  return has_clauses && !hosts.empty();
+}
+
+// A run that could not start, on a node that no clause of its miniapp is about, harms nothing.
+void list_shortfalls(Assessment& assessment) {
+  const Campaign& campaign = assessment.inputs.campaign;
+  std::set<Id>& untested = assessment.untested;
+  if (!assessment.inputs.roster.names().empty()) untested = hosts_without_results(campaign);
+  std::set<Id> excused;
+  std::vector<std::string> damage;
+  for (const Run& run : campaign.runs) {
+    if (!run.has_results && is_exempt(assessment, run.miniapp, run.hosts)) {
+      for (const Id host : run.hosts) {
+        if (untested.erase(host) > 0) excused.insert(host);
+      }
+    } else if (!run.damage.empty()) {
+      damage.push_back(run.damage);
+    }
+  }
+  damage.insert(damage.end(), campaign.damage.begin(), campaign.damage.end());
+  assessment.has_damage = !damage.empty();
+  for (const Finding& finding : assessment.findings) {
+    untested.insert(finding.untested.begin(), finding.untested.end());
+  }
+  std::erase_if(excused, [&](Id host) { return untested.contains(host); });
+  if (!excused.empty()) {
+    assessment.warnings.push_back(
+        "no clause is about these hosts, and nothing was measured there: " +
+        campaign.hosts.list(excused, 4));
+  }
+
+  std::vector<std::string>& shortfalls = assessment.shortfalls;
+  if (!campaign.counts.contains(Status::verified)) shortfalls.emplace_back("nothing was measured");
+  if (!untested.empty()) {
+    shortfalls.push_back(fmt::format("{} not fully tested: {}", counted(untested.size(), "host"),
+                                     campaign.hosts.list(untested, 8)));
+  }
+  shortfalls.insert(shortfalls.end(), damage.begin(), damage.end());
+}
+
 std::vector<std::string> warnings_about(const Assessment& assessment) {
   const auto& [contract, checksum, roster, campaign, baseline] = assessment.inputs;
-  std::vector<std::string> warnings = contract.warnings;
+  std::vector<std::string> warnings;
   for (const Finding& finding : assessment.findings) {
-    if (finding.app == nullptr) continue;
-    warnings.push_back(direction_warning(finding.clause, finding.app->schema));
-    if (finding.clause.subjects > 1) continue;
-    const std::string devices = missing_devices(campaign, *finding.app, finding.figures);
-    if (devices.empty()) continue;
-    warnings.push_back(
-        fmt::format("{} has {}; set its subjects to require them all", finding.clause.id, devices));
+    if (!finding.clause.doubt.empty()) warnings.push_back(finding.clause.doubt_warning());
+    warnings.insert(warnings.end(), finding.warnings.begin(), finding.warnings.end());
   }
-  std::erase(warnings, "");
   std::set<Id> strangers = campaign.hosts_that_ran();
-  strangers.erase(strangers.begin(), strangers.lower_bound(static_cast<Id>(roster.names().size())));
-  if (!roster.names().empty() && !strangers.empty()) {
-    warnings.push_back("not in --hosts, and judged all the same: " +
-                       list_hosts(campaign, strangers, 4));
+  strangers.erase(strangers.begin(), strangers.lower_bound(campaign.hosts.members));
+  if (!strangers.empty()) {
+    warnings.push_back(fmt::format(
+        "{}, and judged all the same: {}; they can fail a clause, and count toward none",
+        roster.names().empty() ? "not told apart from hosts of several domains" : "not in --hosts",
+        campaign.hosts.list(strangers, 4)));
+  }
+  if (!contract.clauses.empty() && campaign.runs.size() > 1 &&
+      std::ranges::any_of(campaign.hosts.names, is_anonymous)) {
+    warnings.emplace_back(
+        "runs on localhost may be of any nodes, so each launch must meet the limits; give the "
+        "nodes names");
   }
   if (!baseline) return warnings;
-  if (!baseline->damage.empty()) warnings.push_back("in the baseline, " + baseline->damage[0]);
+  std::vector<std::string> damage = baseline->damage;
+  for (const Run& run : baseline->runs) damage.push_back(run.damage);
+  std::erase(damage, "");
+  if (!damage.empty()) warnings.push_back("in the baseline, " + damage[0]);
   std::size_t shared = 0;
   for (Id run = 0; run < baseline->run_ids.size(); ++run) {
     if (campaign.run_ids.find(baseline->run_ids[run])) ++shared;
@@ -97,32 +170,22 @@ Outcome Assessment::outcome() const {
 
 std::map<std::string, Id> Assessment::nodes_to_pull() const {
   std::map<std::string, Id> nodes;
-  for (const auto& [host, charges] : blame.nodes) nodes.emplace(inputs.campaign.hosts[host], host);
+  for (const auto& [host, charges] : blame.nodes)
+    nodes.emplace(inputs.campaign.hosts.names[host], host);
   return nodes;
 }
 
 Assessment assess(const Inputs& inputs) {
   const Campaign& campaign = inputs.campaign;
   Assessment assessment{inputs};
-  assessment.findings = judge(inputs.contract, campaign, inputs.roster, assessment.blame);
+  assessment.findings = judge(inputs.contract, campaign, assessment.blame);
   complete_blame(campaign, assessment.blame);
   for (const auto& [name, app] : campaign.apps) {
     assessment.overviews[name] = overviews_of(campaign, app);
   }
   if (inputs.baseline) assessment.comparison = compare_campaigns(*inputs.baseline, campaign);
-
-  std::set<Id>& untested = assessment.untested = hosts_without_results(campaign, inputs.roster);
-  for (const Finding& finding : assessment.findings) {
-    untested.insert(finding.untested.begin(), finding.untested.end());
-  }
-  std::vector<std::string>& shortfalls = assessment.shortfalls;
-  if (!campaign.counts.contains(Status::verified)) shortfalls.emplace_back("nothing was measured");
-  if (!untested.empty()) {
-    shortfalls.push_back(fmt::format("{} not fully tested: {}", counted(untested.size(), "host"),
-                                     list_hosts(campaign, untested, 8)));
-  }
-  shortfalls.insert(shortfalls.end(), campaign.damage.begin(), campaign.damage.end());
   assessment.warnings = warnings_about(assessment);
+  list_shortfalls(assessment);
   return assessment;
 }
 

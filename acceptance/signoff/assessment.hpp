@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "acceptance/signoff/campaign/roster.hpp"
 #include "acceptance/signoff/judging/baseline.hpp"
 #include "acceptance/signoff/judging/judge.hpp"
 #include "acceptance/signoff/options.hpp"
@@ -40,6 +41,7 @@ struct Assessment {
   std::set<Id> untested = {};
   std::optional<Comparison> comparison = {};
   std::vector<std::string> shortfalls = {};  // each makes the campaign incomplete
+  bool has_damage = false;                   // among those
   std::vector<std::string> warnings = {};
 
   std::vector<Verdict> verdicts() const;

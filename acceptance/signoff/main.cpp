@@ -46,6 +46,16 @@ int run(const Options& options) {
   return exit_status(assessment.outcome());
 }
 
+// An earlier report must not be taken for this command's.
+void stop(const Options& options, const std::string& cause) {
+  complain(cause);
+  try {
+    if (set_report_aside(options.html)) write_file(options.html, render_page_of_error(cause));
+  } catch (const std::runtime_error& error) {
+    complain(std::string(error.what()) + ", so an earlier report still stands there");
+  }
+}
+
 }  // namespace
 }  // namespace shakedown::signoff
 
@@ -53,12 +63,14 @@ int main(int argc, char** argv) {
   using namespace shakedown;
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  signoff::Options options;
   try {
-    return signoff::run(signoff::parse_options({argv, argv + argc}));
+    signoff::parse_options({argv, argv + argc}, options);
+    return signoff::run(options);
   } catch (const std::bad_alloc&) {
-    signoff::complain("out of memory; allow about 500 bytes for each result");
+    signoff::stop(options, "out of memory; allow about 500 bytes for each result");
   } catch (const std::exception& error) {
-    signoff::complain(error.what());
+    signoff::stop(options, error.what());
   }
   return exit_status(Outcome::incomplete);
 }

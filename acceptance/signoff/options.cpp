@@ -34,8 +34,7 @@ void refuse_spilt_baseline(const Options& options) {
 
 }  // namespace
 
-Options parse_options(const std::vector<std::string>& command) {
-  Options options;
+void parse_options(const std::vector<std::string>& command, Options& options) {
   options.command = command;
   CLI::App app(
       "Judges a campaign of miniapp results against a contract, across launches and nodes.",
@@ -49,13 +48,14 @@ Options parse_options(const std::vector<std::string>& command) {
   };
   std::string format = "table";
   bool show_version = false;
+  // First, so that it is known whatever is wrong with the other flags.
+  add("--html", options.html, "FILE", "write the report as one page");
   add("RESULTS", options.results, "", "result files, and folders to search for .jsonl files");
   add("--limits", options.limits, "FILE", "the contract");
   add("--hosts", options.hosts, "LIST", "nodes that must be tested: a Slurm hostlist, or a file");
   add("--baseline", options.baseline, "RESULTS",
       "show what has changed since these; may be repeated")
       ->allow_extra_args(false);
-  add("--html", options.html, "FILE", "write the report as one page");
   add("--exclude-file", options.exclude_file, "FILE",
       "write the nodes to pull, for sbatch --exclude");
   add("--format", format, "FORMAT", "what goes to standard output {table, csv, json} [table]");
@@ -65,14 +65,14 @@ Options parse_options(const std::vector<std::string>& command) {
     app.parse(std::vector<std::string>(command.rbegin(), command.rend() - 1));
   } catch (const CLI::CallForHelp&) {
     options.print_instead = app.help();
-    return options;
+    return;
   }
   if (show_version) {
     options.print_instead = "signoff " + version() + '\n';
     for (const auto& [name, value] : build_software()) {
       options.print_instead += wrap(name + ": " + value.text());
     }
-    return options;
+    return;
   }
   const std::vector<std::string> formats = {"table", "csv", "json"};
   const auto found = std::find(formats.begin(), formats.end(), format);
@@ -85,7 +85,6 @@ Options parse_options(const std::vector<std::string>& command) {
         "name result files or folders, as in: signoff --limits contract.csv results/");
   }
   refuse_spilt_baseline(options);
-  return options;
 }
 
 }  // namespace shakedown::signoff

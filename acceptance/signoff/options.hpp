@@ -16,7 +16,7 @@ struct Options {
   std::string print_instead;  // --help or --version
 };
 
-// Throws std::runtime_error.
-Options parse_options(const std::vector<std::string>& command);
+// Throws std::runtime_error, and leaves in `options` what it had read by then.
+void parse_options(const std::vector<std::string>& command, Options& options);
 
 }  // namespace shakedown::signoff

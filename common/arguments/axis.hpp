@@ -89,6 +89,7 @@ using Selection = std::map<std::string, std::vector<Value>>;
 
 inline constexpr std::size_t most_axis_values = 10'000;
 inline constexpr std::size_t most_cases = 100'000;
+inline constexpr std::size_t most_samples = 10'000'000;
 
 // Distinct values, in the order given. Throws SharedError.
 std::vector<Value> parse_axis_values(const Axis& axis, std::string_view text);

@@ -10,7 +10,6 @@ namespace shakedown {
 namespace {
 
 constexpr std::size_t help_indent = 28;
-constexpr std::uint64_t most_samples = 10'000'000;
 const Choices<Format> formats = {
     {"table", Format::table}, {"csv", Format::csv}, {"json", Format::json}};
 

@@ -44,6 +44,7 @@ struct Settings {
   std::string out_dir, limits_path, note;
   int samples = 0;
   bool samples_given = false;  // by --samples or a preset
+  int least_samples = 1;       // what the current case's clauses need; `samples` is raised to it
   double timeout_seconds = 300;
   std::uint64_t seed = 1;
   bool dry_run = false, verbose = false, version = false;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <variant>
 
 #include "common/base/text.hpp"
 
@@ -10,22 +9,24 @@ namespace shakedown {
 // A word or a number. Whole numbers are exact up to 2^53, and print without a point.
 class Value {
  public:
-  Value(std::string text) : value_(std::move(text)) {}
-  Value(const char* text) : value_(std::string(text)) {}
+  Value(std::string text) : text_(std::move(text)) {}
+  Value(const char* text) : text_(text) {}
   template <class Number>
   requires std::is_arithmetic_v<Number> Value(Number number)
-      : value_(static_cast<double>(number)) {}
+      : number_(static_cast<double>(number)), is_number_(true) {}
 
-  bool is_number() const { return std::holds_alternative<double>(value_); }
-  double number() const { return std::get<double>(value_); }
-  std::string text() const {
-    return is_number() ? number_text(number()) : std::get<std::string>(value_);
+  bool is_number() const { return is_number_; }
+  double number() const {
+    return is_number_ ? number_ : throw std::domain_error(in_quotes(text_) + " is not a number");
   }
+  std::string text() const { return is_number_ ? number_text(number_) : text_; }
 
   bool operator==(const Value&) const = default;
 
  private:
-  std::variant<double, std::string> value_;
+  std::string text_;
+  double number_ = 0;
+  bool is_number_ = false;
 };
 
 // Named values in the order they were set: a case, a subject, the software stack.

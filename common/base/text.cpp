@@ -58,10 +58,14 @@ bool glob_matches(const std::string& pattern, const std::string& text) {
   return fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
 }
 
-std::string printable(std::string_view text) {
+std::string printable(std::string_view text, std::string_view kept) {
   std::string result(text);
   for (char& c : result) {
-    if (std::iscntrl(static_cast<unsigned char>(c)) != 0) c = '?';
+    if (std::iscntrl(static_cast<unsigned char>(c)) != 0 && !contains(kept, c)) c = '?';
+  }
+  // The controls U+0080 to U+009F, of which U+009B starts an escape sequence.
+  for (std::size_t i = 0; (i = result.find('\xc2', i)) != std::string::npos; ++i) {
+    if ((result[i + 1] & 0xe0) == 0x80) result.replace(i, 2, "?");
   }
   return result;
 }

@@ -18,7 +18,7 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
 bool glob_matches(const std::string& pattern, const std::string& text);
 
 // For a terminal: control characters become '?', so that a name cannot forge a line.
-std::string printable(std::string_view text);
+std::string printable(std::string_view text, std::string_view kept = "");
 // A user's word inside a message: in quotes, printable, and cut short if it is long.
 std::string in_quotes(std::string_view text);
 // The shortest that reads back as the same number.

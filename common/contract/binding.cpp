@@ -1,7 +1,10 @@
 // Checks a contract's clauses against a miniapp's declarations, and lists their cases.
 #include <fmt/core.h>
 
+#include <set>
+
 #include "common/contract/contract.hpp"
+#include "common/contract/hosts.hpp"
 
 namespace shakedown {
 namespace {
@@ -14,25 +17,107 @@ void check_metric(const Clause& clause, const Schema& schema) {
     throw SharedError(fmt::format("{} has no metric {}; valid: {}", schema.name,
                                   in_quotes(clause.metric), join(names_in(schema.metrics), ", ")));
   }
-  if (!clause.relative() && clause.unit.base != metric->unit) {
+  if (clause.unit.base != "%" && clause.unit.base != metric->unit) {
     throw SharedError(fmt::format("{} is not measured in {}; valid: {}, %", metric->name,
                                   in_quotes(clause.unit_text), unit_examples(metric->unit)));
   }
 }
 
 void check_filter(const Term& term, const Schema& schema) {
+  if (term.key == "host" && term.names_hosts()) return;  // Every run has hosts.
   if (const std::vector<std::string> keys = schema.keys(); !contains(keys, term.key)) {
     throw SharedError(fmt::format("{} has no such key; valid: {}", schema.name, join(keys, ", ")));
   }
   if (term.op != Op::equal) parse_real(term.value);
-  if (term.key == "link" && !term_holds(term, "inter-node") && !term_holds(term, "intra-node")) {
+  if (term.key == "link" && !term.holds("inter-node") && !term.holds("intra-node")) {
     throw SharedError("valid: inter-node, intra-node, *");
+  }
+}
+
+void warn_of_short_ranges(const Schema& schema, const Axis& axis, const Term& term,
+                          BoundClause& bound) {
+  for (const std::string& range : split(term.value, ',')) {
+    const std::vector<std::string> ends = split(range, ':');
+    if (axis.kind == AxisKind::text || ends.size() < 2) continue;
+    const Value last = parse_axis_values(axis, range).back();
+    if (last == parse_axis_values(axis, ends[1]).back()) continue;
+    bound.warnings.push_back(fmt::format("{}: {}={} stops at {}; list {} too if it is wanted",
+                                         bound.clause.place, axis.name, range,
+                                         schema.display(axis.name, last), ends[1]));
+  }
+}
+
+// Whether the note beside `where` reads as more of its last list.
+bool spills_into_note(const Clause& clause, const Schema& schema) try {
+  if (clause.terms.empty() || clause.after_where.empty()) return false;
+  const Term& term = clause.terms.back();
+  const std::string longer =
+      parse_terms(clause.where + ',' + clause.after_where)[clause.terms.size() - 1].value;
+  if (term.names_hosts())
+    return glob_matches("*,[a-zA-Z]*[]0-9*]", longer.substr(term.value.size()));
+  const Axis* axis = schema.axis(term.key);
+  return axis != nullptr &&
+         parse_axis_values(*axis, longer).size() > parse_axis_values(*axis, term.value).size();
+} catch (const SharedError&) {
+  return false;
+}
+
+std::string doubt_about(const Clause& clause, const Schema& schema) {
+  if (spills_into_note(clause, schema)) {
+    return fmt::format(
+        "{}: is the note {} more of the list in where? Quote the list, or reword the note",
+        clause.place, in_quotes(clause.after_where));
+  }
+  try {
+    for (const Term& term : clause.terms) {
+      const bool list =
+          glob_matches("*[[][0-9]*", term.value) && !glob_matches("*[*?]*", term.value);
+      if (term.names_hosts() && list) expand_hostlist(term.value);
+    }
+  } catch (const SharedError& error) {
+    return error.what();
+  }
+  if (clause.across == Across::cv && (clause.is_floor() || clause.unit.base != "%"))
+    return "across=cv takes a ceiling in %, as in <=,5,%";
+  if (!clause.relative() ||
+      (clause.is_floor() ? clause.limit >= 50 && clause.limit <= 100 : clause.limit >= 100))
+    return {};
+  return fmt::format(
+      "what is meant by {} {} %? The median subject is 100 %, so for 'within 5%' write {}",
+      op_text(clause.op), clause.limit, clause.is_floor() ? ">= 95" : "<= 105");
+}
+
+// A limit that faces the wrong way may stand only where another, on the same results, does not.
+void doubt_directions(std::vector<BoundClause>& clauses, const Schema& schema) {
+  const auto rewards_speed = [&](const Clause& clause) {
+    return clause.is_floor() == (schema.metric(clause.metric)->better == Better::higher);
+  };
+  const auto topic = [](const BoundClause& bound, const Case& c, bool with_filters) {
+    return bound.clause.metric + ' ' + c.str() + (with_filters ? bound.filters_text() : "");
+  };
+  std::set<std::string> limited;
+  for (const BoundClause& bound : clauses) {
+    if (!rewards_speed(bound.clause) || bound.clause.across == Across::cv) continue;
+    for (const Case& c : bound.cases) limited.insert(topic(bound, c, true));
+  }
+  for (BoundClause& bound : clauses) {
+    const auto is_limited = [&](const Case& c) {
+      return limited.contains(topic(bound, c, true)) || limited.contains(topic(bound, c, false));
+    };
+    Clause& clause = bound.clause;
+    if (rewards_speed(clause) || clause.across == Across::cv ||
+        std::ranges::all_of(bound.cases, is_limited))
+      continue;
+    clause.doubt =
+        fmt::format("with {}, a slower {} passes and a faster one fails; turn the op round",
+                    op_text(clause.op), clause.metric);
   }
 }
 
 BoundClause bind(const Clause& clause, const Schema& schema) {
   check_metric(clause, schema);
-  BoundClause bound{clause, {}, {}};
+  BoundClause bound{clause};
+  if (clause.doubt.empty()) bound.clause.doubt = doubt_about(clause, schema);
   Selection selection;
   for (const Term& term : clause.terms) {
     within("where: " + in_quotes(term.key), [&] {
@@ -44,6 +129,8 @@ BoundClause bind(const Clause& clause, const Schema& schema) {
         throw SharedError("an axis takes = and a value, a list or a range, to fix its cases");
       } else if (!selection.emplace(term.key, parse_axis_values(*axis, term.value)).second) {
         throw SharedError("it is given twice; use one list");
+      } else {
+        warn_of_short_ranges(schema, *axis, term, bound);
       }
     });
   }
@@ -79,19 +166,14 @@ std::vector<BoundClause> bind_clauses(const Contract& contract, const Schema& sc
       }
     });
   }
+  doubt_directions(bound, schema);
   return bound;
 }
 
-std::string direction_warning(const Clause& clause, const Schema& schema) {
-  if (is_floor(clause) == (schema.metric(clause.metric)->better == Better::higher)) return {};
-  return fmt::format("{}: with {}, a slower {} passes and a faster one fails", clause.place,
-                     op_text(clause.op), clause.metric);
-}
-
-bool term_holds(const Term& term, const Value& value) {
-  if (term.op == Op::equal)
-    return term.value == value.text() || glob_matches(term.value, value.text());
-  return value.is_number() && compare(value.number(), term.op, parse_real(term.value));
+std::string BoundClause::filters_text() const {
+  std::string text;
+  for (const Term& term : filters) text += ' ' + term.key + op_text(term.op) + term.value;
+  return text;
 }
 
 }  // namespace shakedown

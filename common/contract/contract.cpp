@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <set>
 
+#include "common/contract/hosts.hpp"
 #include "common/contract/sheet.hpp"
 
 namespace shakedown {
@@ -14,6 +16,13 @@ constexpr std::string_view miniapp_names =
     "mpi_pingpong, pgas_gather, nc4_parallel_io, kokkos_umap, ocl_uncoalesced";
 constexpr std::array<std::string_view, 8> required_columns = {"id",   "miniapp", "where", "metric",
                                                               "stat", "op",      "limit", "unit"};
+// A released contract may have these for words of its own, so a bad cell is a doubt and no error.
+constexpr std::array<std::string_view, 6> newer_columns = {"across",   "samples", "ranks_per_node",
+                                                           "duration", "forbid",  "allow"};
+constexpr std::string_view label_names =
+    "by-wall-clock, cache-sized, cache-unused, clock-bound, hint-ignored, idle-ranks, in-memory, "
+    "max-iterations, max-mb, maybe-cached, no-huge-pages, oversubscribed, sampled, shared-device, "
+    "small-slabs, timers-disagree, unbound";
 constexpr std::array<std::string_view, 5> op_texts = {"<=", "<", ">=", ">", "="};
 
 // Undoes a word processor's improvements.
@@ -24,24 +33,38 @@ std::string plain(std::string text) {
   return replace_all(replace_all(text, "≥", ">="), "≤", "<=");
 }
 
+bool has_op(const std::vector<std::string>& cells) {
+  return std::ranges::any_of(cells,
+                             [](const auto& cell) { return contains(op_texts, plain(cell)); });
+}
+
+bool holds_clause(const std::string& cell, char delimiter) {
+  const std::vector<std::string> cells =
+      split(replace_all(lower(cell), "\n", {&delimiter, 1}), delimiter);
+  return has_op(cells) &&
+         std::ranges::find_first_of(cells, split(miniapp_names, ',')) != cells.end();
+}
+
 struct Header {
   RowReader rows;  // those after it
   char delimiter;
   Row row;
-  std::map<std::string, std::size_t> columns = {};
+  std::vector<std::string> titles;
+  std::vector<std::string> columns = {};  // its cells, spelt as we do
 };
 
 Header find_header(std::string_view text, const std::string& file_name) {
   for (const char delimiter : {',', ';', '\t'}) {
     RowReader rows(text, delimiter);
-    while (const std::optional<Row> row = rows.next()) {
-      const auto named = std::count_if(row->cells.begin(), row->cells.end(), [](const auto& cell) {
-        return contains(required_columns, lower(cell));
-      });
-      if (named >= 3) return {rows, delimiter, *row};
+    std::vector<std::string> titles;
+    while (std::optional<Row> row = rows.next()) {
+      const auto is_ours = [](const auto& cell) { return contains(required_columns, lower(cell)); };
+      if (std::ranges::count_if(row->cells, is_ours) >= 3) return {rows, delimiter, *row, titles};
       // A clause above the header must not be taken for a title, and dropped.
-      const auto is_op = [](const std::string& cell) { return contains(op_texts, plain(cell)); };
-      if (std::any_of(row->cells.begin(), row->cells.end(), is_op)) break;
+      if (has_op(row->cells)) break;
+      std::erase(row->cells, "");
+      const std::string title = join(row->cells, ", ");
+      if (!title.starts_with("sep=")) titles.push_back(trim(title.substr(title.starts_with('#'))));
     }
   }
   throw SharedError(file_name +
@@ -49,24 +72,182 @@ Header find_header(std::string_view text, const std::string& file_name) {
                     "id,miniapp,where,metric,stat,op,limit,unit");
 }
 
-void map_columns(Header& header, const std::string& file_name, std::vector<std::string>& warnings) {
-  const std::string place = fmt::format("{}, line {}", file_name, header.row.line);
-  std::vector<std::string> ignored;
-  for (std::size_t i = 0; i < header.row.cells.size(); ++i) {
-    const std::string name = lower(header.row.cells[i]);
-    if (!contains(required_columns, name) && name != "launches" && name != "subjects") {
-      if (!name.empty()) ignored.push_back(in_quotes(header.row.cells[i]));
-    } else if (!header.columns.emplace(name, i).second) {
-      throw SharedError(fmt::format("{}: there are two '{}' columns", place, name));
-    }
+bool is_released(std::string_view column) {
+  return contains(required_columns, column) || column == "launches" || column == "subjects";
+}
+
+void name_columns(Header& header) {
+  for (const std::string& cell : header.row.cells) {
+    const std::string name = replace_all(replace_all(lower(cell), " ", "_"), "-", "_");
+    if (is_released(name) && contains(header.columns, name))
+      throw SharedError(fmt::format("there are two '{}' columns", name));
+    header.columns.push_back(name);
   }
   for (const std::string_view name : required_columns) {
-    if (!header.columns.contains(std::string(name))) {
-      throw SharedError(fmt::format("{}: the header has no '{}' column", place, name));
+    if (!contains(header.columns, name))
+      throw SharedError(fmt::format("the header has no '{}' column", name));
+  }
+}
+
+// Throws if a column of the customer's may be meant as one of ours: it is spelt within two letters
+// of that, or has its stem and holds a number, like "min. launches".
+void refuse_near_miss(const std::string& column, const std::string& cell) {
+  const bool number = cell.find_first_not_of("0123456789") == std::string::npos;
+  std::vector<std::string> ours = {"launches", "subjects"};
+  ours.insert(ours.end(), newer_columns.begin(), newer_columns.end());
+  for (const std::string& name : ours) {
+    std::string odd_letters;
+    std::ranges::set_symmetric_difference(std::multiset(name.begin(), name.end()),
+                                          std::multiset(column.begin(), column.end()),
+                                          std::back_inserter(odd_letters));
+    const std::size_t stem = column.find(name.substr(0, 6));
+    if (odd_letters.size() <= (name[0] == column[0] ? 2 : 1) ||
+        (stem != std::string::npos && (number || column.size() <= name.size() + 3))) {
+      throw SharedError(
+          fmt::format("is this column '{}'? Spell it so, or name it otherwise", name));
     }
   }
-  if (!ignored.empty()) warnings.push_back(place + ": ignoring column " + join(ignored, ", "));
 }
+
+// A cell's number, with a decimal point. Three digits after a mark that may group thousands are
+// ambiguous; a point may do so in the locales whose spreadsheets do not separate with commas.
+std::string with_decimal_point(const std::string& cell, char delimiter) {
+  const std::size_t mark = cell.find_first_of(delimiter == ',' ? "," : ",.");
+  if (mark <= 3 && glob_matches("[1-9]*[,.][0-9][0-9][0-9]", cell) && mark + 4 == cell.size()) {
+    throw SharedError(fmt::format("{} is ambiguous; write {}{} or {}.{}0", in_quotes(cell),
+                                  cell.substr(0, mark), cell.substr(mark + 1), cell.substr(0, mark),
+                                  cell.substr(mark + 1)));
+  }
+  if (glob_matches("*[,.]*[,.]*", cell) || glob_matches("*[0-9][ '][0-9]*", cell)) {
+    throw SharedError(in_quotes(cell) + " has grouped digits; write it without the separators");
+  }
+  return replace_all(cell, ",", ".");
+}
+
+void check_one_of(const std::string& word, std::string_view names) {
+  if (!contains(split(names, ','), word))
+    throw SharedError(fmt::format("{} is not one of {}", in_quotes(word), names));
+}
+
+double parse_duration(const std::string& cell) {
+  const std::size_t unit = std::min(cell.find_first_not_of("0123456789. "), cell.size());
+  const Choices<double> seconds = {{"s", 1},     {"min", 60},     {"h", 3600},
+                                   {"d", 86400}, {"hours", 3600}, {"days", 86400}};
+  const double factor =
+      within("the unit", [&] { return choose(seconds, lower(cell.substr(unit))); });
+  return parse_real(cell.substr(0, unit)) * factor;
+}
+
+std::vector<std::string> parse_labels(const std::string& cell) {
+  std::vector<std::string> labels = hostlist_words(lower(cell));
+  for (const std::string& label : labels) check_one_of(label, label_names);
+  return labels;
+}
+
+void parse_cell(Clause& clause, const std::string& column, const std::string& cell,
+                char delimiter) {
+  if (column == "miniapp") {
+    clause.miniapp = lower(cell);
+    check_one_of(clause.miniapp, miniapp_names);
+  } else if (column == "where") {
+    clause.where = plain(cell);
+    clause.terms = parse_terms(clause.where);
+  } else if (column == "metric") {
+    clause.metric = lower(cell);
+  } else if (column == "stat") {
+    clause.stat = lower(cell);
+    check_one_of(clause.stat, join({statistic_names.begin(), statistic_names.end()}, ", "));
+    if (clause.stat == "worst") clause.across = Across::worst;
+  } else if (column == "op") {
+    const auto* op = std::find(op_texts.begin(), op_texts.end(), plain(cell));
+    clause.op = static_cast<Op>(op - op_texts.begin());
+    if (clause.op >= Op::equal) throw SharedError(in_quotes(cell) + " is not one of <=, <, >=, >");
+  } else if (column == "limit") {
+    clause.limit = parse_real(with_decimal_point(cell, delimiter));
+    if (clause.limit < 0) throw SharedError(in_quotes(cell) + " is negative");
+  } else if (column == "unit") {
+    if (cell != "1" && cell.find_first_not_of("0123456789.") == std::string::npos) {
+      throw SharedError(in_quotes(cell) + " is a number; is there a comma inside the limit?");
+    }
+    clause.unit_text = cell;
+    clause.unit = parse_unit(cell);
+  } else if (column == "across") {
+    clause.across = choose(ways_across, lower(cell));
+  } else if (column == "duration") {
+    clause.duration_seconds = parse_duration(with_decimal_point(cell, delimiter));
+  } else if (column == "forbid" || column == "allow") {
+    (column == "forbid" ? clause.forbid : clause.allow) = parse_labels(cell);
+  } else if (column != "id") {
+    const std::uint64_t least = parse_count(with_decimal_point(cell, delimiter));
+    if (least == 0) throw SharedError("must be at least 1, or empty");
+    if (column == "samples" && least > most_samples) throw SharedError("is past the limit");
+    (column == "launches"   ? clause.launches
+     : column == "subjects" ? clause.subjects
+     : column == "samples"  ? clause.samples
+                            : clause.ranks_per_node) = least;
+  }
+}
+
+// A cell of a newer column, or of the customer's own.
+void parse_other_cell(Clause& clause, const Header& header, std::size_t i,
+                      const std::string& cell) {
+  const std::string &column = header.columns[i], before = i > 0 ? header.columns[i - 1] : "";
+  if (contains(newer_columns, column)) {
+    if (std::ranges::count(header.columns, column) > 1) throw SharedError("there are two of these");
+    return parse_cell(clause, column, cell, header.delimiter);
+  }
+  clause.notes.set(fmt::format("{}{}", header.row.cells[i],
+                               clause.notes.has(header.row.cells[i]) ? std::to_string(i + 1) : ""),
+                   cell);
+  refuse_near_miss(column, cell);
+  if (header.delimiter != ',') return;
+  if (before == "where") clause.after_where = cell;
+  if (before == "forbid" && contains(split(label_names, ','), lower(cell)))
+    throw SharedError("it seems to go on with the list before it; quote that list");
+}
+
+Clause parse_clause(const Header& header, Row row, const std::string& file_name) {
+  const std::size_t given = row.cells.size(), expected = header.row.cells.size();
+  row.cells.resize(expected);
+  Clause clause;
+  clause.id = row.cells[std::ranges::find(header.columns, "id") - header.columns.begin()];
+  clause.place = fmt::format("{}, line {}", file_name, row.line);
+  if (!clause.id.empty()) clause.place += fmt::format(" ({})", printable(clause.id.substr(0, 60)));
+  if (!row.fault.empty()) throw SharedError(clause.place + ": " + row.fault);
+  if (given > expected) {
+    throw SharedError(fmt::format("{}: {} cells under a header of {}; quote a cell that holds '{}'",
+                                  clause.place, given, expected, header.delimiter));
+  }
+  for (std::size_t i = 0; i < expected; ++i) {
+    const std::string &column = header.columns[i], &cell = row.cells[i];
+    within(clause.place + ": " + column, [&] {
+      if (cell.empty() && column != "where" && contains(required_columns, column))
+        throw SharedError("the cell is empty");
+      if (!cell.empty() && is_released(column)) parse_cell(clause, column, cell, header.delimiter);
+    });
+  }
+  for (std::size_t i = 0; i < expected; ++i) {
+    const std::string& cell = row.cells[i];
+    try {
+      if (holds_clause(cell, header.delimiter))
+        throw SharedError("its quotes swallow the clause on the next line; are they ditto marks?");
+      if (!cell.empty() && !is_released(header.columns[i]))
+        parse_other_cell(clause, header, i, cell);
+    } catch (const SharedError& error) {
+      clause.doubt = fmt::format("line {}, column {}: {}", row.line, in_quotes(header.row.cells[i]),
+                                 error.what());
+    }
+  }
+  if (!std::isfinite(clause.limit * clause.unit.factor)) {
+    throw SharedError(clause.place + ": limit: too large");
+  }
+  // Rounded so that 1.1 us is the same double as 1.1e-6 s.
+  clause.limit =
+      std::strtod(fmt::format("{:.15g}", clause.limit * clause.unit.factor).c_str(), nullptr);
+  return clause;
+}
+
+}  // namespace
 
 std::vector<Term> parse_terms(std::string_view text) {
   const auto take = [&](std::size_t length) {
@@ -93,92 +274,10 @@ std::vector<Term> parse_terms(std::string_view text) {
   return terms;
 }
 
-// A cell's number, with a decimal point. Three digits after a mark that may group thousands are
-// ambiguous; a point may do so in the locales whose spreadsheets do not separate with commas.
-std::string with_decimal_point(const std::string& cell, char delimiter) {
-  const std::size_t mark = cell.find_first_of(delimiter == ',' ? "," : ",.");
-  if (mark <= 3 && glob_matches("[1-9]*[,.][0-9][0-9][0-9]", cell) && mark + 4 == cell.size()) {
-    throw SharedError(fmt::format("{} is ambiguous; write {}{} or {}.{}0", in_quotes(cell),
-                                  cell.substr(0, mark), cell.substr(mark + 1), cell.substr(0, mark),
-                                  cell.substr(mark + 1)));
-  }
-  if (glob_matches("*[,.]*[,.]*", cell) || glob_matches("*[0-9][ '][0-9]*", cell)) {
-    throw SharedError(in_quotes(cell) + " has grouped digits; write it without the separators");
-  }
-  return replace_all(cell, ",", ".");
+bool Term::holds(const Value& found) const {
+  if (op == Op::equal) return value == found.text() || glob_matches(value, found.text());
+  return found.is_number() && compare(found.number(), op, parse_real(value));
 }
-
-void parse_cell(Clause& clause, const std::string& column, const std::string& cell,
-                char delimiter) {
-  if (column == "miniapp") {
-    clause.miniapp = lower(cell);
-    if (!contains(split(miniapp_names, ','), clause.miniapp)) {
-      throw SharedError(fmt::format("{} is not one of {}", in_quotes(cell), miniapp_names));
-    }
-  } else if (column == "where") {
-    clause.where = plain(cell);
-    clause.terms = parse_terms(clause.where);
-  } else if (column == "metric") {
-    clause.metric = lower(cell);
-  } else if (column == "stat") {
-    clause.stat = lower(cell);
-    if (!contains(statistic_names, clause.stat)) {
-      throw SharedError(in_quotes(cell) + " is not one of " +
-                        join({statistic_names.begin(), statistic_names.end()}, ", "));
-    }
-  } else if (column == "op") {
-    const auto* op = std::find(op_texts.begin(), op_texts.end(), plain(cell));
-    clause.op = static_cast<Op>(op - op_texts.begin());
-    if (clause.op >= Op::equal) throw SharedError(in_quotes(cell) + " is not one of <=, <, >=, >");
-  } else if (column == "limit") {
-    clause.limit = parse_real(with_decimal_point(cell, delimiter));
-    if (clause.limit < 0) throw SharedError(in_quotes(cell) + " is negative");
-  } else if (column == "unit") {
-    if (cell != "1" && cell.find_first_not_of("0123456789.") == std::string::npos) {
-      throw SharedError(in_quotes(cell) + " is a number; is there a comma inside the limit?");
-    }
-    clause.unit_text = cell;
-    clause.unit = parse_unit(cell);
-  } else if (column != "id") {
-    const std::uint64_t least = parse_count(with_decimal_point(cell, delimiter));
-    if (least == 0) throw SharedError("must be at least 1, or empty");
-    (column == "launches" ? clause.launches : clause.subjects) = least;
-  }
-}
-
-Clause parse_clause(const Header& header, Row row, const std::string& file_name) {
-  const std::size_t given = row.cells.size(), expected = header.row.cells.size();
-  row.cells.resize(expected);
-  Clause clause;
-  clause.id = row.cells[header.columns.at("id")];
-  clause.place = fmt::format("{}, line {}", file_name, row.line);
-  if (!clause.id.empty()) clause.place += fmt::format(" ({})", printable(clause.id.substr(0, 60)));
-  if (!row.fault.empty()) throw SharedError(clause.place + ": " + row.fault);
-  if (given > expected) {
-    throw SharedError(fmt::format("{}: {} cells under a header of {}; quote a cell that holds '{}'",
-                                  clause.place, given, expected, header.delimiter));
-  }
-  for (std::size_t i = 0; i < expected; ++i) {
-    const std::string column = lower(header.row.cells[i]);
-    if (!header.columns.contains(column)) continue;
-    within(clause.place + ": " + column, [&] {
-      if (!row.cells[i].empty()) {
-        parse_cell(clause, column, row.cells[i], header.delimiter);
-      } else if (column != "where" && contains(required_columns, column)) {
-        throw SharedError("the cell is empty");
-      }
-    });
-  }
-  if (!std::isfinite(clause.limit * clause.unit.factor)) {
-    throw SharedError(clause.place + ": limit: too large");
-  }
-  // Rounded so that 1.1 us is the same double as 1.1e-6 s.
-  clause.limit =
-      std::strtod(fmt::format("{:.15g}", clause.limit * clause.unit.factor).c_str(), nullptr);
-  return clause;
-}
-
-}  // namespace
 
 std::string op_text(Op op) { return std::string(op_texts.at(static_cast<std::size_t>(op))); }
 
@@ -191,9 +290,9 @@ bool compare(double left, Op op, double right) {
 
 Contract parse_contract(std::string_view bytes, const std::string& file_name) {
   const std::string text = decode_text(bytes, file_name);
-  Contract contract;
   Header header = find_header(text, file_name);
-  map_columns(header, file_name, contract.warnings);
+  within(fmt::format("{}, line {}", file_name, header.row.line), [&] { name_columns(header); });
+  Contract contract{header.titles, {}};
   std::map<std::string, std::size_t> line_of_id;
   while (const std::optional<Row> row = header.rows.next()) {
     if (row->cells.size() == 1 && row->cells[0].starts_with('#')) continue;

@@ -1,13 +1,9 @@
 #pragma once
 
-#include <set>
-#include <unordered_map>
-
 #include "common/arguments/units.hpp"
 #include "common/results/record.hpp"
 
-// A contract: reading it (contract.cpp), binding it to cases (binding.cpp) and ruling on it
-// (verdict.cpp).
+// A contract: reading it (contract.cpp), and binding it to a miniapp's cases (binding.cpp).
 namespace shakedown {
 
 enum class Op { at_most, below, at_least, above, equal };
@@ -19,7 +15,18 @@ struct Term {
   std::string key;
   Op op = Op::equal;
   std::string value;
+
+  bool names_hosts() const { return op == Op::equal && (key == "host" || key == "peer"); }
+  bool holds(const Value& found) const;
 };
+std::vector<Term> parse_terms(std::string_view where);
+
+// How a subject's launches make one figure.
+enum class Across { median, mean, worst, cv };
+inline const Choices<Across> ways_across = {{"median", Across::median},
+                                            {"mean", Across::mean},
+                                            {"worst", Across::worst},
+                                            {"cv", Across::cv}};
 
 // One row of the contract, as far as it can be understood without its miniapp.
 struct Clause {
@@ -30,19 +37,24 @@ struct Clause {
   double limit = 0;  // in unit.base
   Unit unit;
   std::string unit_text;
-  std::uint64_t launches = 1, subjects = 1;
+  Across across = Across::median;
+  std::uint64_t launches = 1, subjects = 1, samples = 1, ranks_per_node = 0;  // 0 for any
+  double duration_seconds = 0;
+  std::vector<std::string> forbid, allow;
+  Fields notes;             // the customer's own columns
+  std::string after_where;  // the note that an unquoted comma in `where` would run into
+  std::string doubt;        // why it cannot mean what its author wanted; it is then NOT TESTED
 
-  bool relative() const { return unit.base == "%"; }
+  bool relative() const { return unit.base == "%" && across != Across::cv; }
+  // Whether a figure must be above the limit.
+  bool is_floor() const { return op == Op::at_least || op == Op::above; }
+  std::string doubt_warning() const { return place + " will be NOT TESTED: " + doubt; }
+  bool met_by(double figure) const { return compare(figure, op, limit); }
 };
 
-// Whether a figure must be above the limit.
-inline bool is_floor(const Clause& clause) {
-  return clause.op == Op::at_least || clause.op == Op::above;
-}
-
 struct Contract {
+  std::vector<std::string> titles;  // the rows above the header
   std::vector<Clause> clauses;
-  std::vector<std::string> warnings;
 };
 
 inline constexpr std::size_t most_contract_bytes = 10'000'000;
@@ -51,69 +63,17 @@ inline constexpr std::size_t most_clauses = 10'000;
 // Throws SharedError with the line, the cause and what would be valid.
 Contract parse_contract(std::string_view bytes, const std::string& file_name);
 
-// A clause checked against its miniapp's declarations.
+// A clause checked against its miniapp's declarations, which may add a doubt.
 struct BoundClause {
   Clause clause;
-  std::vector<Case> cases;    // axes only; never empty
-  std::vector<Term> filters;  // the terms over observed and subject keys
+  std::vector<Case> cases = {};    // axes only; never empty
+  std::vector<Term> filters = {};  // the terms over observed and subject keys
+  std::vector<std::string> warnings = {};
+
+  std::string filters_text() const;  // " nodes>=16 host=gpu*"
 };
 
 // The clauses that name `schema`'s miniapp. Throws SharedError like parse_contract.
 std::vector<BoundClause> bind_clauses(const Contract& contract, const Schema& schema);
-
-// Empty unless the clause rewards the slower machine.
-std::string direction_warning(const Clause& clause, const Schema& schema);
-
-// Whether a filter holds for the value of its key.
-bool term_holds(const Term& term, const Value& value);
-
-// Finds the clauses that a result answers. It is the one definition of that, for a launch and
-// for a campaign alike.
-class ClauseIndex {
- public:
-  struct Match {
-    std::size_t clause;      // in clauses()
-    std::size_t case_index;  // in that clause's cases
-  };
-
-  ClauseIndex(const Schema& schema, std::vector<BoundClause> clauses);
-  const std::vector<BoundClause>& clauses() const { return clauses_; }
-  std::vector<Match> matches(const Result& result) const;
-
- private:
-  std::vector<std::string> axis_names_;
-  std::vector<BoundClause> clauses_;
-  std::unordered_map<std::string, std::vector<Match>> by_case_;
-};
-
-// Percent of the limit by which `measured` meets it; negative when it misses.
-double margin_percent(const Clause& clause, double measured);
-
-// One launch's verdicts. It keeps a tally per clause, not the results.
-class LaunchJudge {
- public:
-  LaunchJudge(const Schema& schema, std::vector<BoundClause> clauses);
-  void add(const Result& result);
-  std::vector<Verdict> verdicts(const std::vector<std::string>& hosts) const;
-
- private:
-  struct Tally {
-    Verdict verdict;                              // the evidence so far
-    std::vector<std::set<std::string>> subjects;  // by case, and no more than the clause asks for
-    std::string wrong = {}, gap = {};             // the first of each
-  };
-  Schema schema_;
-  ClauseIndex index_;
-  std::vector<Tally> tallies_;
-};
-
-// A subject without its rank numbers, and a pair in either order, as text: what `subjects` counts.
-std::string subject_identity(const Schema& schema, const Fields& subject);
-
-// PASS, FAIL, INCOMPLETE or VERIFIED, by the verdicts alone; VERIFIED if there are none.
-Outcome outcome_of(const std::vector<Verdict>& verdicts);
-
-// A verdict and its evidence, for a terminal: a line or a few.
-std::string render_verdict(const Schema& schema, const Clause& clause, const Verdict& verdict);
 
 }  // namespace shakedown

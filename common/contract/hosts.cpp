@@ -34,7 +34,7 @@ Strings expand_ranges(std::string_view ranges) {
   return numbers;
 }
 
-Strings expand_word(std::string_view word) {
+Strings expand_word(std::string_view word, bool names_only = true) {
   const SharedError not_a_name(in_quotes(word) + " is not a host name, or a list like n[01-16]");
   Strings names = {""};
   while (!word.empty()) {
@@ -45,7 +45,7 @@ Strings expand_word(std::string_view word) {
                                     : Strings{std::string(word.substr(0, end))};
     word.remove_prefix(bracket ? end + 1 : std::min(end, word.size()));
     check_host_count(names.size() * endings.size());
-    if (!is_host_name(names.back() + endings.back())) throw SharedError(not_a_name);
+    if (names_only && !is_host_name(names.back() + endings.back())) throw SharedError(not_a_name);
     Strings longer;
     for (const std::string& name : names) {
       for (const std::string& ending : endings) longer.push_back(name + ending);
@@ -53,6 +53,23 @@ Strings expand_word(std::string_view word) {
     names = std::move(longer);
   }
   return names;
+}
+
+// "n[a-c]" and "n[0-9][0-9]" can only be globs, and "n[01-16]*" may be read both ways.
+Strings readings_of(const std::string& word) try {
+  if (word.find("[0-9][0-9]") != std::string::npos) return {word};
+  Strings names = expand_word(word, false);
+  if (word.find_first_of("*?") != std::string::npos) names.push_back(word);
+  return names;
+} catch (const SharedError&) {
+  return {word};
+}
+
+// A host whose domain is unknown may be in any, but "*.site" must not take them all.
+bool fits(const std::string& glob, const std::string& name) {
+  if (glob_matches(glob, name) || glob_matches(glob, without_domain(name))) return true;
+  return !contains(name, '.') && !glob.starts_with("*.") &&
+         glob_matches(without_domain(glob), name);
 }
 
 }  // namespace
@@ -95,18 +112,43 @@ Strings expand_hostlist(std::string_view list) {
   return names;
 }
 
-void HostIndex::add(const std::string& name, std::size_t host) {
-  by_name_.emplace(lower(name), host);
-  by_short_name_.emplace(without_domain(lower(name)), host);
+void Hosts::add(const std::string& spelling, Id host) {
+  if (host == names.size()) names.push_back(spelling);
+  if (by_name_.emplace(lower(spelling), host).second)
+    by_short_name_.emplace(without_domain(lower(spelling)), host);
 }
 
-std::optional<std::size_t> HostIndex::find(const std::string& name) const {
+std::optional<Id> Hosts::find(const std::string& name) const {
   const std::string key = lower(name);
   for (const std::string& whole : {key, without_domain(key)}) {
     if (const auto found = by_name_.find(whole); found != by_name_.end()) return found->second;
   }
   if (by_short_name_.count(key) != 1) return std::nullopt;
   return by_short_name_.find(key)->second;
+}
+
+std::set<Id> Hosts::select(const std::string& patterns, Strings& absent) const {
+  std::set<Id> selected;
+  for (const std::string& word : hostlist_words(lower(patterns))) {
+    for (const std::string& pattern : readings_of(word)) {
+      if (pattern.find_first_of("*?[") == std::string::npos) {
+        const std::optional<Id> host = find(pattern);
+        if (host) selected.insert(*host);
+        if (host.value_or(members) >= members) absent.push_back(pattern);
+        continue;
+      }
+      for (const auto& [name, host] : by_name_) {
+        if (fits(pattern, name)) selected.insert(host);
+      }
+    }
+  }
+  return selected;
+}
+
+std::string Hosts::list(const std::set<Id>& some, std::size_t most) const {
+  Strings listed;
+  for (const Id host : some) listed.push_back(names[host]);
+  return first_few(listed, most);
 }
 
 }  // namespace shakedown

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -21,16 +23,27 @@ std::vector<std::string> hostlist_words(std::string_view list);
 // Slurm's notation: "n[01-03,07],gpu[1-2]x[0-1]". Throws SharedError.
 std::vector<std::string> expand_hostlist(std::string_view list);
 
-// A host's identity. Two names are one host if they differ only in letter case, or in that only
-// one has a domain; a name without one finds nothing if it fits several.
-class HostIndex {
+using Id = std::uint32_t;
+
+// Hosts by number, and by each way to spell them. Two names are one host if they differ only in
+// letter case, or in that only one has a domain; a name without one finds nothing if it fits
+// several.
+class Hosts {
  public:
-  void add(const std::string& name, std::size_t host);
-  std::optional<std::size_t> find(const std::string& name) const;
+  std::vector<std::string> names;  // by number
+  Id members = 0;                  // those numbered from here on are strangers to the machine
+
+  // A host that is new must have the next number, and keeps this spelling as its name.
+  void add(const std::string& spelling, Id host);
+  std::optional<Id> find(const std::string& name) const;
+  // By hostlists and globs. Listed names that are not members go to `absent`.
+  std::set<Id> select(const std::string& patterns, std::vector<std::string>& absent) const;
+  // "n01, n02, and 7 more"
+  std::string list(const std::set<Id>& some, std::size_t most) const;
 
  private:
-  std::unordered_map<std::string, std::size_t> by_name_;
-  std::unordered_multimap<std::string, std::size_t> by_short_name_;
+  std::unordered_map<std::string, Id> by_name_;
+  std::unordered_multimap<std::string, Id> by_short_name_;
 };
 
 }  // namespace shakedown

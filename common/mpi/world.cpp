@@ -65,7 +65,7 @@ void World::map_nodes() {
   std::vector<Place> places(static_cast<std::size_t>(ranks));
   CALL_MPI(MPI_Allgather, &mine, sizeof mine, MPI_BYTE, places.data(), sizeof mine, MPI_BYTE,
            comm_);
-  HostIndex named;
+  Hosts named;
   for (const Place& place : places) {
     oversubscribed_ = oversubscribed_ || place.short_of_cores != 0;
     const std::string host = place.host.data();
@@ -75,7 +75,7 @@ void World::map_nodes() {
       node_of_.push_back(static_cast<int>(*known));
     } else {
       node_of_.push_back(nodes());
-      named.add(host, hosts_.size());
+      named.add(host, nodes());
       hosts_.push_back(host);
     }
   }
@@ -83,6 +83,12 @@ void World::map_nodes() {
 
 int World::ranks_on_node(int node) const {
   return static_cast<int>(std::count(node_of_.begin(), node_of_.end(), node));
+}
+
+int World::ranks_per_node() const {
+  std::vector<int> counts(hosts_.size());
+  for (const int node : node_of_) ++counts[node];
+  return std::ranges::count(counts, counts[0]) == nodes() ? counts[0] : 0;
 }
 
 Result World::blank_result(const Case& c, Pair pair) const {

@@ -24,6 +24,7 @@ class World final : public Job {
   int ranks_on_node(int node) const;
   std::vector<std::string> hosts() const override { return hosts_; }
   std::string host_of(int rank) const override { return hosts_[node_of(rank)]; }
+  int ranks_per_node() const override;
   bool oversubscribed() const override { return oversubscribed_; }
   // With its subject, and the observed keys link, ranks and nodes. A rank by itself has no link.
   Result blank_result(const Case& c, Pair pair) const;

@@ -14,8 +14,8 @@ std::vector<std::string> keys_of(const Schema& schema) {
 
 std::string csv_cell(std::string_view text) {
   const bool formula = text.find_first_of("=+-@\t\r") == 0;
-  std::string cell = (formula ? "'" : "") + std::string(text);
-  if (cell.find_first_of(",;\t\"\n\r") == std::string::npos) return cell;
+  std::string cell = (formula ? "'" : "") + printable(text, "\t\n");
+  if (cell.find_first_of(",;\t\"\n") == std::string::npos) return cell;
   return '"' + replace_all(cell, "\"", "\"\"") + '"';
 }
 

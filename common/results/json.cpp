@@ -22,7 +22,7 @@ Json encode(const Fields& fields) {
 }
 
 std::string line(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+  return json.dump(-1, ' ', true, Json::error_handler_t::replace) + '\n';
 }
 
 std::string record(const char* kind, const std::string& run_id, const Json& body) {
@@ -70,6 +70,7 @@ std::string to_json(const RunRecord& run) {
                  {"started", run.started},
                  {"command", run.command},
                  {"ranks", run.ranks},
+                 {"ranks_per_node", run.ranks_per_node},
                  {"hosts", run.hosts},
                  {"note", run.note},
                  {"software", encode(run.software)},
@@ -128,7 +129,12 @@ std::string to_json(const std::string& run_id, const EndRecord& end) {
   Json json = {{"result", outcome_name(end.outcome)}};
   if (!end.error.empty()) json["error"] = end.error;
   if (!end.remarks.empty()) json["remarks"] = end.remarks;
+  if (!end.ended.empty()) json["ended"] = end.ended;
   return record("end", run_id, json);
+}
+
+std::string device_json(const std::string& run_id, const Fields& device) {
+  return record("device", run_id, {{"device", encode(device)}});
 }
 
 std::string planned_case_json(const Case& planned, const Strings& clause_ids) {

@@ -14,11 +14,11 @@ struct RunRecord {
   Schema schema;
   std::string version, started, note;
   std::vector<std::string> command, hosts;
-  int ranks = 1;
+  int ranks = 1, ranks_per_node = 1;  // 0 if the nodes differ
   Fields software, environment;
 };
 
-enum class Status { verified, wrong, skipped };
+enum class Status : std::uint8_t { verified, wrong, skipped };
 inline std::string status_name(Status status) {
   return std::array{"verified", "wrong", "skipped"}[static_cast<int>(status)];
 }
@@ -46,6 +46,13 @@ struct Result {
     const auto found = metrics.find(metric);
     if (status != Status::verified || found == metrics.end()) return std::nullopt;
     return found->second.get(stat);
+  }
+
+  // The most behind any metric; an aggregate is one figure over them all.
+  std::uint64_t samples() const {
+    std::uint64_t most = 0;
+    for (const auto& [name, stats] : metrics) most = std::max(most, stats.samples);
+    return most;
   }
 
  private:
@@ -95,6 +102,7 @@ struct EndRecord {
   Outcome outcome = Outcome::incomplete;
   std::string error = {};  // why the run stopped early; empty if it ran to its end
   std::vector<std::string> remarks = {};
+  std::string ended = {};
 };
 
 }  // namespace shakedown

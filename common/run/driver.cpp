@@ -1,6 +1,5 @@
 // A run from start to end: flags, cases, measuring, and each way of ending.
 #include <fcntl.h>
-#include <fmt/chrono.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -135,11 +134,12 @@ class Driver final : public Run {
     return {.id = fmt::format("{:08x}{:08x}", random(), random()),
             .schema = schema(),
             .version = version(),
-            .started = fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr))),
+            .started = utc_now(),
             .note = settings_.note,
             .command = settings_.command,
             .hosts = job().hosts(),
             .ranks = job().ranks(),
+            .ranks_per_node = job().ranks_per_node(),
             .software = software(),
             .environment = recorded_environment()};
   }
@@ -186,6 +186,10 @@ void Run::begin(const Case& current) {
   current_case_ = schema().display(current);
   const Case axes = current.only(schema().axis_names());
   if (std::exchange(current_axes_, axes) != axes && cases_begun_ < cases().size()) ++cases_begun_;
+  if (!settings_.samples_given && !plan_.least_samples.empty()) {
+    settings_.least_samples = plan_.least_samples[axes.str()];
+    settings_.samples = std::max(miniapp_.interface.default_samples, settings_.least_samples);
+  }
   if (report_)
     show_progress(fmt::format("[{}/{}] {}", cases_begun_, cases().size(), current_case_));
 }
@@ -210,6 +214,10 @@ std::vector<Result> Run::report(const std::vector<Result>& mine) {
   failure_status_ = std::stoi(job().broadcast(std::to_string(failure_status_)));
   return all;
 }
+
+void Run::saw(const Fields& device) { report_.load()->add_device(device); }
+
+bool Run::is_concerned() const { return report_.load()->is_concerned(); }
 
 void Run::suspect(const Suspect& suspect) {
   if (report_) report_.load()->add(suspect);

@@ -1,6 +1,6 @@
 #include "common/run/host.hpp"
 
-#include <fmt/core.h>
+#include <fmt/chrono.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -62,6 +62,26 @@ std::optional<int> launcher_number(const char* open_mpi, const char* mpich, cons
 std::string host_name() {
   std::array<char, 256> name{};
   return gethostname(name.data(), name.size() - 1) == 0 ? name.data() : "unknown";
+}
+
+std::string utc_now() {
+  return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(std::time(nullptr)));
+}
+
+int cards_on_node(const std::string& pci_address) {
+  if (pci_address.empty()) return launcher_number("", "", "SLURM_GPUS_ON_NODE").value_or(0);
+  const auto model_at = [](const std::filesystem::path& folder) {
+    std::string model;  // the vendor, the product and the class
+    std::ifstream(folder / "modalias") >> model;
+    return model;
+  };
+  const std::filesystem::path bus = "/sys/bus/pci/devices";
+  const std::string model = model_at(bus / lower(pci_address));
+  if (!glob_matches("*bc03sc*", model) && !glob_matches("*bc12sc*", model)) return 0;  // no GPU
+  int cards = 0;
+  for (const auto& card : std::filesystem::directory_iterator(bus))
+    cards += model_at(card) == model;
+  return cards;
 }
 
 std::uint64_t available_memory_bytes() {

@@ -30,6 +30,7 @@ struct Plan {
   std::vector<Case> cases;
   std::vector<std::vector<std::string>> clause_ids;  // for each case, the clauses that it answers
   std::vector<BoundClause> clauses;                  // empty without --limits
+  std::map<std::string, int> least_samples;          // by case, as its clauses need
   std::vector<std::string> warnings;
 };
 

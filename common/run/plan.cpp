@@ -15,6 +15,23 @@ bool admits(const Selection& selection, const Case& c) {
   });
 }
 
+// Flags only narrow a contract's cases, so one that a case has no value for would go unheeded.
+void refuse_unheeded_flags(const Schema& schema, const Selection& flags, const Clause& clause,
+                           const Case& c) {
+  for (const auto& [name, values] : flags) {
+    if (c.has(name) || !rule_holds(schema.axis(name)->only_if, c)) continue;
+    throw SharedError(fmt::format(
+        "--{} would change what {} measures; drop the flag, or put {} in the clause",
+        replace_all(name, "_", "-"), clause.place, schema.display({{name, values[0]}})));
+  }
+}
+
+int samples_needed(const Clause& clause) {
+  return std::max(static_cast<int>(clause.samples), clause.stat == "p99"   ? 100
+                                                    : clause.stat == "p95" ? 20
+                                                                           : 1);
+}
+
 }  // namespace
 
 Plan make_plan(const Miniapp& miniapp, const Settings& settings, const SharedFileReader& read) {
@@ -43,7 +60,9 @@ Plan make_plan(const Miniapp& miniapp, const Settings& settings, const SharedFil
 
   const Contract contract =
       parse_contract(read(settings.limits_path, most_contract_bytes), settings.limits_path);
-  plan.warnings = contract.warnings;
+  for (const Clause& clause : contract.clauses) {
+    if (!clause.doubt.empty()) plan.warnings.push_back(clause.doubt_warning());
+  }
   plan.clauses = bind_clauses(contract, miniapp.interface.schema);
   if (plan.clauses.empty()) {
     throw SharedError(fmt::format("{} has no clause for {}", settings.limits_path,
@@ -54,7 +73,10 @@ Plan make_plan(const Miniapp& miniapp, const Settings& settings, const SharedFil
     for (const Case& c : bound.cases) {
       const auto admits_case = [&](const Selection& selection) { return admits(selection, c); };
       if (std::any_of(selections.begin(), selections.end(), admits_case)) {
+        refuse_unheeded_flags(miniapp.interface.schema, settings.selection, bound.clause, c);
         add(c).push_back(bound.clause.id);
+        int& least = plan.least_samples[c.str()];
+        least = std::max(least, samples_needed(bound.clause));
       } else {
         ++left_out;
       }
@@ -64,10 +86,8 @@ Plan make_plan(const Miniapp& miniapp, const Settings& settings, const SharedFil
           fmt::format("the flags leave out {} of the {} cases of {}, so this run cannot pass it",
                       left_out, bound.cases.size(), bound.clause.id));
     }
-    if (std::string warning = direction_warning(bound.clause, miniapp.interface.schema);
-        !warning.empty()) {
-      plan.warnings.push_back(std::move(warning));
-    }
+    if (!bound.clause.doubt.empty()) plan.warnings.push_back(bound.clause.doubt_warning());
+    plan.warnings.insert(plan.warnings.end(), bound.warnings.begin(), bound.warnings.end());
   }
   return plan;
 }

@@ -6,6 +6,8 @@
 
 #include "common/results/csv.hpp"
 #include "common/results/json.hpp"
+#include "common/run/host.hpp"
+#include "common/run/launch.hpp"
 #include "common/run/miniapp.hpp"
 #include "common/run/output.hpp"
 #include "common/run/summary.hpp"
@@ -19,7 +21,7 @@ class Report {
   // Writes the run record. Throws if --out cannot be written.
   Report(RunRecord run, const Settings& settings, const std::vector<Table>& tables,
          const Plan& plan)
-      : run_(std::move(run)), settings_(settings), plan_(plan), judge_(run_.schema, plan.clauses) {
+      : run_(std::move(run)), settings_(settings), plan_(plan), launch_(run_) {
     for (const Table& table : tables) summaries_.emplace_back(run_.schema, table);
     if (!settings.out_dir.empty()) {
       const std::string time = replace_all(replace_all(run_.started, "-", ""), ":", "");
@@ -42,7 +44,7 @@ class Report {
     if (outcome_) return;
     ++counts_[result.status];
     heading_ = in_common(heading_.value_or(result.parameters), result.parameters);
-    judge_.add(result);
+    if (!plan_.clauses.empty()) launch_.add(result);
     if (std::vector<std::string>& reasons = reasons_[result.status]; reasons.size() < most_listed) {
       if (result.status == Status::skipped) add_once(reasons, "skipped: " + result.reason);
       if (result.status == Status::wrong) {
@@ -64,6 +66,15 @@ class Report {
     emit(to_json(run_.id, suspect));
   }
 
+  void add_device(const Fields& device) {
+    const std::lock_guard lock(mutex_);
+    if (outcome_) return;
+    launch_.add(device);
+    emit(device_json(run_.id, device));
+  }
+
+  bool is_concerned() const { return launch_.is_concerned(plan_.clauses); }
+
   void remark(const std::string& line) {
     const std::lock_guard lock(mutex_);
     remarks_.push_back(line);
@@ -73,11 +84,13 @@ class Report {
   Outcome finish(std::string error) {
     const std::lock_guard lock(mutex_);
     if (outcome_) return *outcome_;
-    const std::vector<Verdict> verdicts = judge_.verdicts(run_.hosts);
-    EndRecord end{outcome_of(verdicts), std::move(error), remarks_};
+    std::vector<Verdict> verdicts;
+    for (const BoundClause& bound : plan_.clauses) verdicts.push_back(launch_.verdict(bound));
+    EndRecord end{outcome_of(verdicts), std::move(error), remarks_, utc_now()};
     const auto at_best = [&](Outcome outcome) { end.outcome = std::min(end.outcome, outcome); };
     if (counts_.contains(Status::wrong)) at_best(Outcome::wrong);
-    if (!end.error.empty() || !counts_.contains(Status::verified)) at_best(Outcome::incomplete);
+    const bool idle = !counts_.contains(Status::verified) && is_concerned();
+    if (!end.error.empty() || idle) at_best(Outcome::incomplete);
 
     // When one output fails, the others are still closed, and say so.
     const auto attempt = [&](auto write) {
@@ -168,7 +181,7 @@ class Report {
   std::string path_;  // empty without --out
   int file_ = -1;     // open until the process ends
   std::vector<Summary> summaries_;
-  LaunchJudge judge_;
+  Launch launch_;
   std::optional<Fields> heading_;  // what every case has in common
   std::map<Status, std::size_t> counts_;
   std::map<Status, std::vector<std::string>> reasons_;

@@ -21,6 +21,8 @@ class Job {
   virtual int ranks() const { return 1; }
   virtual std::vector<std::string> hosts() const { return {host_name()}; }
   virtual std::string host_of(int /*rank*/) const { return host_name(); }
+  // Tasks that are runs of their own count too. 0 if the nodes differ.
+  virtual int ranks_per_node() const { return local_tasks(); }
   // Whether, on any node, ranks have fewer cores than there are ranks.
   virtual bool oversubscribed() const { return false; }
 
@@ -47,11 +49,16 @@ class Run {
   const Schema& schema() const { return miniapp_.interface.schema; }
   const std::vector<Case>& cases() const { return plan_.cases; }
 
-  // Names the case on the progress line, and in the message if the run stops early.
+  // Names the case on the progress line, and in the message if the run stops early. It also gives
+  // settings() the samples that the case's clauses need.
   void begin(const Case& current);
   // Collective: each rank gives the results that it owns, often none. Call it as often as there
   // is something finished. Rank 0 gets all ranks' results back; other ranks get nothing.
   std::vector<Result> report(const std::vector<Result>& mine);
+
+  // These two are for a run of one process. A device on its node, measured or not, is owed.
+  void saw(const Fields& device);
+  bool is_concerned() const;  // false if every clause is about other hosts
 
   // These three take effect on rank 0 alone, and are not collective.
   void suspect(const Suspect& suspect);

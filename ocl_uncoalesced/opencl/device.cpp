@@ -91,6 +91,8 @@ Choice choose_devices(const std::vector<Device>& devices, const std::string& req
   Choice choice{distinct};
   if (mode == "local") {
     choice.numbers = {dealt[rank % dealt.size()]};
+    for (std::size_t task = 0; !isolated && task < std::min(count, dealt.size()); ++task)
+      choice.tasks[dealt[task]] = task;
   } else if (mode != "all") {
     choice.numbers = {numbered(mode, devices.size())};
     choice.by_number = true;

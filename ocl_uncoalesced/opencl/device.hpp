@@ -3,6 +3,7 @@
 #include <CL/cl.h>
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -48,6 +49,7 @@ struct Choice {
   bool shared = false;  // other tasks of this launch may be using them
   bool by_number = false;
   std::string remark = {};
+  std::map<std::size_t, std::size_t> tasks = {};  // the local rank that each device was dealt to
 };
 // `request` is --device: a number, "all", "local", or empty. `devices` must not be empty.
 Choice choose_devices(const std::vector<Device>& devices, const std::string& request,

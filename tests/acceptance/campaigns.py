@@ -2,6 +2,7 @@
 
 import itertools
 import json
+from dataclasses import dataclass, field
 from html.parser import HTMLParser
 
 from support.launch import run
@@ -64,9 +65,15 @@ def gpu(host, gbs=100, number=0, size=8, name="H100", **rest):
     return result({"size": size, "device_type": "gpu"}, subject, metrics, **rest)
 
 
-def disk(gbs=10, nodes=2):
+def seen(host, number=0, name="H100", kind="gpu", **rest):
+    """The record of a device that a run saw."""
+    subject = {"host": host, "device": name, "device_id": f"gpu{number}"}
+    return {"record": "device", "device": subject | {"device_type": kind} | rest}
+
+
+def disk(gbs=10, nodes=2, **rest):
     metrics = {"write_bandwidth": statistics(gbs * 1e9, "B/s")}
-    return result({"nodes": nodes}, {"path": "/scratch"}, metrics)
+    return result({"nodes": nodes}, {"path": "/scratch"}, metrics, **rest)
 
 
 def suspect(kind, *hosts):
@@ -81,8 +88,8 @@ def device(where="", limit=90, unit="GB/s", launches="", subjects=""):
     return f"GPU,ocl_uncoalesced,{where},bandwidth,median,>=,{limit},{unit},{launches},{subjects}"
 
 
-def storage(where="", limit=5):
-    return f"IO,nc4_parallel_io,{where},write_bandwidth,mean,>=,{limit},GB/s,,"
+def storage(where="", limit=5, launches=""):
+    return f"IO,nc4_parallel_io,{where},write_bandwidth,mean,>=,{limit},GB/s,{launches},"
 
 
 def task_of(step, task):
@@ -112,16 +119,17 @@ class Campaign:
         path.write_text("".join(json.dumps(line | {"run": path.stem}) + "\n" for line in lines))
         return path
 
-    def signoff(self, *arguments, clauses=(), results=("results",), **options):
+    def signoff(self, *arguments, clauses=(), results=("results",), columns="", **options):
+        """`columns` are more for the header, as in ",across,notes"."""
         if clauses:
-            (self.folder / "contract.csv").write_text(HEADER + "\n".join(clauses) + "\n")
+            text = "\n".join([HEADER.strip() + columns, *clauses, ""])
+            (self.folder / "contract.csv").write_text(text)
             arguments = ("--limits", "contract.csv", *arguments)
         return run("signoff", *arguments, *results, cwd=self.folder, **options)
 
-    def verdict(self, clause, *arguments):
-        (verdict,) = self.signoff(*arguments, "--format", "json", clauses=[clause]).records(
-            "verdict"
-        )
+    def verdict(self, clause, *arguments, **options):
+        finished = self.signoff(*arguments, "--format", "json", clauses=[clause], **options)
+        (verdict,) = finished.records("verdict")
         return verdict
 
     def pulled(self, *clauses, arguments=()):
@@ -131,6 +139,32 @@ class Campaign:
     def page(self, *arguments, clauses=(), **options):
         finished = self.signoff("--html", "report.html", *arguments, clauses=clauses, **options)
         return finished, Page((self.folder / "report.html").read_text())
+
+
+@dataclass
+class Road:
+    """A road to a false pass, and the campaign that differs only in not taking it."""
+
+    clauses: list
+    sound: list  # launches: a list of records, then perhaps a dict of options for Campaign.launch
+    flawed: list
+    outcome: str
+    says: str
+    arguments: list = field(default_factory=list)
+    columns: str = ""
+
+    def assert_closed(self, campaign):
+        def judge(name, launches):
+            for items in launches:
+                records = [item for item in items if "record" in item]
+                campaign.launch(*records, into=name, **({} if records == items else items[-1]))
+            options = {"clauses": self.clauses, "columns": self.columns, "results": [name]}
+            return campaign.signoff(*self.arguments, **options)
+
+        assert_result(judge("sound", self.sound), "PASS" if self.clauses else "VERIFIED")
+        flawed = judge("flawed", self.flawed)
+        assert_result(flawed, self.outcome)
+        assert self.says in flowed(flawed.stdout)
 
 
 def flowed(text):

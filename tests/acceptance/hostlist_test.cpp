@@ -1,7 +1,7 @@
-#include "acceptance/signoff/campaign/roster.hpp"
-
 #include <gmock/gmock.h>
 
+#include "acceptance/signoff/campaign/host_file.hpp"
+#include "acceptance/signoff/campaign/roster.hpp"
 #include "common/base/error.hpp"
 
 namespace shakedown::signoff {
@@ -44,9 +44,42 @@ TEST(HostFile, AMistakeNamesItsLine) {
               ThrowsMessage<SharedError>(HasSubstr("hosts.txt, line 2")));
 }
 
+TEST(HostFile, OpensAsLaunchersSlurmAndSpreadsheetsWriteIt) {
+  for (const char* text :
+       {"n0 slot=1\nn1 slot=1", "n0 4 n1 4", "n0 slots=4 max-slots=8\nn1 ifhn=ib1",
+        "  4 n0\n  4 n1", "NodeName=n0\nNodeName=n1",
+        "NodeName=DEFAULT CPUs=2\nnodename=n[0-1] State=UNKNOWN\nPartitionName=all Nodes=ALL",
+        "PARTITION AVAIL TIMELIMIT NODES STATE NODELIST\nbatch* up 1-00:00:00 2 idle n0,n1",
+        "NODELIST   NODES PARTITION STATE\nn0 1 batch* idle\nn1 1 batch* down*",
+        "Sat Dec 26 08:00:00 2026\nNODELIST NODES PARTITION REASON\nn[0-1] 2 batch* Not responding",
+        "PARTITION|NODELIST\nbatch|n[0-1]", "Hostname\nn0\nn1", "Rack;Node\nr1;n0\n;\nr1;n1",
+        "Compute nodes,\nHost,Rack\n\"n0\",1\nn1,"}) {
+    EXPECT_THAT(parse_host_file(text, "f"), ElementsAre("n0", "n1")) << text;
+  }
+}
+
+TEST(HostFile, SlurmSaysWhatANodeCallsItself) {
+  const char* shown =
+      "NodeName=n0 Arch=x86_64\n   NodeAddr=10.0.0.1 NodeHostName=ip-1\n   OS=Linux 5.14 #1\n";
+  EXPECT_THAT(parse_host_file(shown, "f"), ElementsAre("n0", "n0=ip-1"));
+}
+
+TEST(HostFile, WhatMayBeNoHostIsRefusedByLine) {
+  for (const char* text :
+       {"\nbatch up infinite 2 idle n[0-1]", "\nn0 1 batch idle", "Host=n0\nHost=n9",
+        "NodeName=n0\nn1", "\nCompute nodes\nn0", "STATE NODELIST\nidle for now n0"}) {
+    EXPECT_THAT([&] { parse_host_file(text, "f"); },
+                ThrowsMessage<SharedError>(HasSubstr("f, line 2")))
+        << text;
+  }
+}
+
 TEST(Roster, ADomainMayBeMissingOnOneSideButMayNotDiffer) {
   const Roster roster({"n1", "n2.a.org", "n3.a.org", "n3.b.org", "N1"});
-  const auto spelling = [&](const std::string& name) { return roster.spelling(name); };
+  const auto spelling = [&](const std::string& name) {
+    const std::optional<Id> host = roster.find(name);
+    return host ? roster.names()[*host] : name;
+  };
   EXPECT_EQ(roster.names().size(), 4U);
   EXPECT_EQ(spelling("N1.a.org"), "n1");
   EXPECT_EQ(spelling("n2"), "n2.a.org");

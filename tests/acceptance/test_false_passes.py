@@ -1,10 +1,9 @@
 """Each road to a false pass, beside the campaign that differs only in not taking it."""
 
-from dataclasses import dataclass, field
-
 import pytest
 
 from acceptance.campaigns import (
+    Road,
     assert_result,
     device,
     disk,
@@ -17,17 +16,6 @@ from acceptance.campaigns import (
     task_of,
 )
 
-
-@dataclass
-class Road:
-    clauses: list
-    sound: list  # launches: a list of records, then perhaps a dict of options for Campaign.launch
-    flawed: list
-    outcome: str
-    says: str
-    arguments: list = field(default_factory=list)
-
-
 A, B = pair("a", "b"), pair("a", "b", size=16)
 SLOW = pair("a", "b", us=3)
 SKIPPED = {"status": "skipped", "reason": "no memory"}
@@ -39,7 +27,11 @@ ROADS = {
         [net("size=16")], [[B]], [[A]], "INCOMPLETE", "no result for size=16B"
     ),
     "a miniapp never ran": Road(
-        [net(), device()], [[A], [gpu("a")]], [[A]], "INCOMPLETE", "no results from ocl_uncoalesced"
+        [net(), device()],
+        [[A], [gpu("a"), gpu("b")]],
+        [[A]],
+        "INCOMPLETE",
+        "no results from ocl_uncoalesced",
     ),
     "a case was skipped": Road([net()], [[A]], [[A | SKIPPED]], "INCOMPLETE", "skipped: no memory"),
     "one subject skipped it": Road(
@@ -232,16 +224,7 @@ ROADS = {
 
 @pytest.mark.parametrize("road", ROADS.values(), ids=ROADS)
 def test_the_road_is_closed(campaign, road):
-    def judge(name, launches):
-        for items in launches:
-            records = [item for item in items if "record" in item]
-            campaign.launch(*records, into=name, **({} if records == items else items[-1]))
-        return campaign.signoff(*road.arguments, clauses=road.clauses, results=[name])
-
-    assert_result(judge("sound", road.sound), "PASS" if road.clauses else "VERIFIED")
-    flawed = judge("flawed", road.flawed)
-    assert_result(flawed, road.outcome)
-    assert road.says in flowed(flawed.stdout)
+    road.assert_closed(campaign)
 
 
 @pytest.mark.parametrize("flag", ["--limits", "--hosts", "--baseline", "--html", "--exclude-file"])

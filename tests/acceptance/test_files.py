@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from acceptance.campaigns import HEADER, assert_result, flowed, net, pair
+from acceptance.campaigns import HEADER, Page, assert_result, flowed, net, pair, suspect
 from support.launch import finish, program, run, start
 
 A = pair("a", "b")
@@ -54,7 +54,7 @@ def test_folders_are_searched_to_any_depth_and_through_links(campaign):
 
 
 def test_a_file_cut_short_anywhere_is_incomplete_and_its_whole_lines_count(campaign):
-    path = campaign.launch(A, pair("c", "d"))
+    path = campaign.launch(A, pair("b", "a"))
     text = path.read_text()
     for length in range(0, len(text) - 2, 97):
         path.write_text(text[:length])
@@ -193,3 +193,35 @@ def test_text_that_looks_like_a_histogram_is_kept(campaign):
     finished, page = campaign.page()
     assert_result(finished, "VERIFIED")
     assert all(note in page.text for note in notes)
+
+
+@pytest.mark.parametrize(
+    "mistake", [["--hosts", "n[1-"], ["--limits", ""], ["--no-such-flag"], ["absent"]]
+)
+def test_an_earlier_pass_does_not_outlive_a_mistake_and_is_not_lost(campaign, mistake):
+    campaign.launch(A)
+    _, passed = campaign.page(clauses=[net()])
+    for _ in range(2):
+        finished = campaign.signoff(*mistake, "--html", "report.html")
+        assert finished.status == 1
+        page = Page((campaign.folder / "report.html").read_text())
+        assert "Acceptance report: INCOMPLETE" in page.text
+        assert finished.stderr.removeprefix("signoff: ").strip() in page.text
+        assert (campaign.folder / "report.html.earlier").read_text() == passed.source
+
+
+def test_a_mistake_leaves_a_page_that_is_no_report_alone(campaign):
+    (campaign.folder / "index.html").write_text("<!DOCTYPE html>mine")
+    assert_refused(campaign.signoff("--html", "index.html"), "cannot read")
+    assert (campaign.folder / "index.html").read_text() == "<!DOCTYPE html>mine"
+
+
+def test_its_own_records_may_be_kept_among_the_results(campaign):
+    campaign.launch(A, suspect("node", "a"))
+    (campaign.folder / "contract.csv").write_text(HEADER + net() + "\n")
+    command = [program("signoff"), "--limits=contract.csv", "--format=json", "results"]
+    for name in ("first", "second"):
+        with (campaign.folder / f"results/{name}.jsonl").open("w") as output:
+            assert finish(start(command, cwd=campaign.folder, stdout=output)).status == 0
+    (campaign.folder / "results/never-started.jsonl").touch()
+    assert_result(campaign.signoff(clauses=[net()]), "INCOMPLETE")

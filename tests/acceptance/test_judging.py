@@ -37,7 +37,7 @@ def test_a_figure_on_the_limit_meets_it_only_if_the_limit_is_inclusive(campaign,
 
 
 def test_a_percentage_is_of_the_median_subject_in_each_case(campaign):
-    campaign.launch(*(gpu(host, gbs) for host, gbs in zip("abc", (100, 96, 300))))
+    campaign.launch(*(gpu(host, gbs) for host, gbs in zip("abc", (100, 96, 104))))
     campaign.launch(*(gpu(host, gbs, size=16) for host, gbs in zip("abc", (10, 10, 9.4))))
     verdict = campaign.verdict(device("size=8:16", 95, "%"))
     assert (verdict["verdict"], verdict["worst_subject"]["host"]) == ("FAIL", "c")

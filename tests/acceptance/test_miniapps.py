@@ -1,6 +1,8 @@
 """The real miniapps, judged by themselves and by signoff."""
 
 import csv
+import re
+import tempfile
 
 import pytest
 
@@ -54,7 +56,7 @@ def test_signoff_agrees_with_a_miniapp_on_a_pass_a_miss_and_a_missing_statistic(
     untested = ["untested", *met[1:4], "p99", *met[5:]]
     contract = tmp_path / "contract.csv"
     with contract.open("w") as file:
-        file.write(HEADER)
+        file.write(HEADER.strip() + ",allow\n")
         csv.writer(file).writerows([met, missed, untested])
     alone = launch(name, contract, tmp_path / "out", "--samples", 2)
     assert assert_agreement(alone, contract, tmp_path / "out") == ["PASS", "FAIL", "NOT TESTED"]
@@ -96,3 +98,125 @@ def test_a_miniapp_s_standard_output_is_the_same_run_as_its_file(tmp_path):
     finished = run("signoff", tmp_path)
     assert_result(finished, "VERIFIED")
     assert f"{len(alone.results)} verified" in finished.last_line
+
+
+def one_clause(folder, name, where, rest, columns=""):
+    path = folder / "contract.csv"
+    path.write_text(
+        f"id,miniapp,where,metric,stat,op,limit,unit{columns}\nA,{name},{where},{rest}\n"
+    )
+    return path
+
+
+# A small case of each miniapp, and a limit that it meets.
+SMALL = {
+    "mpi_pingpong": ("size=16MiB pages=normal link=*", "bandwidth,{},>=,1,B/s"),
+    "pgas_gather": ("op=gather target=local pattern=dense size=1KiB", "bandwidth,{},>=,1,B/s"),
+    "nc4_parallel_io": (
+        "workload=checkpoint grid=36x54 layout=tuned access=collective chunks=slab cache=32",
+        "write_bandwidth,{},>=,1,B/s",
+    ),
+    "kokkos_umap": ("table=flat keys=far capacity=1Ki", "rate,{},>=,1,1/s"),
+    "ocl_uncoalesced": ("kernel=coalesced size=64KiB", "bandwidth,{},>=,1,B/s"),
+}
+
+
+def small_clause(folder, name, stat="median", samples="", more=""):
+    where, rest = SMALL[name]
+    rest = f"{rest.format(stat)},{samples},in-memory"
+    return one_clause(folder, name, f"{where} {more}", rest, ",samples,allow")
+
+
+@pytest.mark.parametrize("name", MINIAPPS)
+@pytest.mark.parametrize(("stat", "samples", "taken"), [("p99", 7, 100), ("median", 23, 23)])
+def test_a_miniapp_takes_the_samples_that_a_clause_needs(tmp_path, name, stat, samples, taken):
+    contract = small_clause(tmp_path, name, stat, samples)
+    alone = launch(name, contract, tmp_path / "out")
+    assert assert_agreement(alone, contract, tmp_path / "out") == ["PASS"]
+    assert min(m["samples"] for m in alone.results[0]["metrics"].values()) >= taken
+    fewer = launch(name, contract, tmp_path / "fewer", "--samples=3")
+    assert assert_agreement(fewer, contract, tmp_path / "fewer") == ["NOT TESTED"]
+
+
+@pytest.mark.parametrize("name", ["mpi_pingpong", "pgas_gather"])
+@pytest.mark.parametrize(("nodes", "verdict"), [(2, "PASS"), (3, "NOT TESTED")])
+def test_a_node_that_sits_out_is_owed(tmp_path, name, nodes, verdict):
+    where = {"mpi_pingpong": "pages=normal", "pgas_gather": "op=gather target=remote pattern=dense"}
+    contract = one_clause(tmp_path, name, f"size=1KiB {where[name]}", "bandwidth,best,>=,1,B/s")
+    alone = launch(name, contract, tmp_path / "out", "--samples=2", ranks=nodes, nodes=nodes)
+    assert assert_agreement(alone, contract, tmp_path / "out") == [verdict]
+    assert ("1 host: n2" in alone.records("verdict")[0]["reason"]) == (nodes == 3)
+
+
+def test_only_runs_with_a_clause_s_ranks_per_node_answer_it(tmp_path):
+    rest, out = "latency,best,<=,10,s,2", tmp_path / "out"
+    contract = one_clause(tmp_path, "mpi_pingpong", "size=8 pages=normal", rest, ",ranks_per_node")
+    for ranks, verdict, outcome in ((2, "DEFERRED", "INCOMPLETE"), (4, "PASS", "PASS")):
+        alone = launch("mpi_pingpong", contract, out, "--samples=2", ranks=ranks, nodes=2)
+        assert alone.records("verdict")[0]["verdict"] == verdict
+        assert_result(run("signoff", "--limits", contract, out), outcome)
+
+
+def test_real_launches_add_up_to_a_duration(tmp_path):
+    where, rest = SMALL["kokkos_umap"]
+    contract = one_clause(tmp_path, "kokkos_umap", where, rest.format("best") + ",1h", ",duration")
+    alone = launch("kokkos_umap", contract, tmp_path / "out")
+    assert alone.records("verdict")[0]["verdict"] == "DEFERRED"
+    assert_result(run("signoff", "--limits", contract, tmp_path / "out"), "INCOMPLETE")
+    (file,) = (tmp_path / "out").glob("*.jsonl")
+    started = alone.records("run")[0]["started"]
+    file.write_text(file.read_text().replace(started, "2020-01-01T00:00:00Z", 1))
+    assert_result(run("signoff", "--limits", contract, tmp_path / "out"), "PASS")
+
+
+@pytest.mark.parametrize(("allowed", "verdict"), [("", "NOT TESTED"), ("in-memory", "PASS")])
+def test_a_figure_from_tmpfs_stands_only_if_it_is_allowed(tmp_path, allowed, verdict):
+    name, out = "nc4_parallel_io", tmp_path / "out"
+    where, rest = SMALL[name]
+    contract = one_clause(tmp_path, name, where, f"{rest.format('best')},{allowed}", ",allow")
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as memory:
+        alone = launch(name, contract, out, "--dir", memory)
+    assert alone.results[0]["details"]["filesystem"] == "tmpfs"
+    assert assert_agreement(alone, contract, out) == [verdict]
+
+
+@pytest.mark.parametrize(
+    ("name", "flag", "value"),
+    [
+        ("nc4_parallel_io", "hint", "cb_nodes=1"),
+        ("nc4_parallel_io", "per-rank", "1MiB"),
+        ("nc4_parallel_io", "deflate", "1"),
+        ("ocl_uncoalesced", "build-options", "-cl-mad-enable"),
+    ],
+)
+def test_a_flag_that_a_clause_would_not_heed_is_refused(tmp_path, name, flag, value):
+    arguments = ("--dry-run", f"--{flag}={value}", "--limits")
+    refused = run(name, *arguments, small_clause(tmp_path, name))
+    assert (refused.status, refused.stdout) == (1, "")
+    assert f"--{flag} would change what" in refused.stderr
+    heeded = run(name, *arguments, small_clause(tmp_path, name, more=f"{flag}={value}"))
+    assert heeded.status == 0
+    assert value in heeded.stdout
+
+
+@pytest.mark.parametrize("flags", [[], ["--max-iterations=3"], ["--max-mb=1MiB"]])
+def test_a_budget_that_moves_the_figure_is_shown_beside_the_verdict(tmp_path, flags):
+    contract, out = small_clause(tmp_path, "pgas_gather"), tmp_path / "out"
+    alone = launch("pgas_gather", contract, out, *flags)
+    assert assert_agreement(alone, contract, out) == ["PASS"]
+    labels = alone.records("verdict")[0]["labels"]
+    assert [f"--{label}" for label in labels if label.startswith("max")] == flags
+
+
+@pytest.mark.parametrize("name", MINIAPPS)
+def test_each_label_that_a_readme_lists_can_be_forbidden(tmp_path, name):
+    readme = (SOURCE / name / "README.md").read_text()
+    table = readme.partition("| Label |")[2].partition("\n\n")[0]
+    labels = re.findall(r"^\| `([a-z-]+)", table, re.MULTILINE)
+    assert labels
+    where, rest = SMALL[name]
+    contract = one_clause(
+        tmp_path, name, where, f"{rest.format('best')},{' '.join(labels)}", ",forbid"
+    )
+    finished = run(name, "--limits", contract, "--dry-run")
+    assert (finished.status, finished.stderr) == (0, "")

@@ -88,18 +88,18 @@ def test_a_hostlist_means_what_it_does_to_scontrol(slurm, campaign, hostlist):
     assert (finished.status, finished.stderr) == (0, "")
 
 
-def test_with_three_nodes_the_first_and_last_take_turns_to_sit_out(tmp_path):
+@pytest.mark.parametrize(("where", "sitting_out"), [("", "ca"), ("pairing=all", "cab")])
+def test_with_three_nodes_they_take_turns_to_sit_out(tmp_path, where, sitting_out):
     """The loopback Slurm has one node, so stand-ins record what it would be asked."""
     for name, body in (("scontrol", r"printf 'a\nb\nc\n'"), ("srun", 'echo "$@" >>steps')):
         (tmp_path / name).write_text(f"#!/bin/sh\n{body}\n")
         (tmp_path / name).chmod(0o755)
-    (tmp_path / "contract.csv").write_text(HEADER + net() + "\n")
+    (tmp_path / "contract.csv").write_text(HEADER + net(where) + "\n")
     path = f"{tmp_path}:{Path(program('mpi_pingpong')).parent}:{os.environ['PATH']}"
     env = {"PATH": path, "SLURM_JOB_NODELIST": "a,b,c", "LAUNCHES": "1"}
     finished = finish(start([SCRIPT, "contract.csv", "out"], cwd=tmp_path, env=env))
     steps = [line.split() for line in (tmp_path / "steps").read_text().splitlines()[1:]]
     assert [(step[0], step[4]) for step in steps] == [
-        ("--nodes=2", "--exclude=c"),
-        ("--nodes=2", "--exclude=a"),
+        ("--nodes=2", f"--exclude={node}") for node in sitting_out
     ]
     assert_result(finished, "INCOMPLETE")

@@ -399,8 +399,9 @@ def test_a_new_key_neither_lowers_nor_raises_what_an_old_clause_counts(versions,
 @pytest.mark.parametrize("term", NEW_KEYS)
 def test_an_old_file_never_answers_a_term_about_a_new_key(versions, term):
     folders = "released", versions.write("new", NEW_KEYS[term], without_n3)
-    assert versions.ruling(net(term, launches=2), *folders) == ("PASS", 6)
-    assert versions.ruling(net(term, launches=3), *folders) == ("NOT TESTED", 6)
+    assert versions.ruling(net(f"{term} host=n[0-2]", launches=2), *folders) == ("PASS", 6)
+    assert versions.ruling(net(f"{term} host=n[0-2]", launches=3), *folders) == ("NOT TESTED", 6)
+    assert versions.ruling(net(term, launches=2), *folders) == ("NOT TESTED", 6)
 
 
 @pytest.mark.parametrize("section", ["observed", "subject"])

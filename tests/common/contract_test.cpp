@@ -73,9 +73,13 @@ TEST(Contract, ClauseAboveTheHeaderIsNotTakenForATitle) {
   EXPECT_THAT(refusal([&] { parse_contract(text, "c.csv"); }), HasSubstr("no header above"));
 }
 
-TEST(Contract, OtherColumnsAreIgnoredWithAWarning) {
-  const Contract contract = parse_contract(replace_all(plain, "unit\n", "unit,owner\n"), "c.csv");
-  EXPECT_THAT(contract.warnings, testing::ElementsAre(HasSubstr("'owner'")));
+TEST(Contract, TitlesAndOtherColumnsAreKeptAsText) {
+  const std::string text =
+      replace_all(replace_all(plain, "unit\n", "unit,Owner\n"), "us\n", "us,IT\n");
+  const Contract contract = parse_contract("sep=,\nAnnex B,,network\n# draft\n" + text, "c.csv");
+  EXPECT_THAT(contract.titles, testing::ElementsAre("Annex B, network", "draft"));
+  EXPECT_EQ(contract.clauses.at(0).notes, (Fields{{"Owner", "IT"}}));
+  EXPECT_EQ(contract.clauses.at(0).doubt, "");
 }
 
 TEST(Contract, MoreThanTenThousandClausesAreRefused) {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "common/base/error.hpp"
-#include "common/contract/contract.hpp"
+#include "common/contract/ruling.hpp"
 
 namespace shakedown {
 

@@ -5,6 +5,7 @@
 #include "common/base/text.hpp"
 #include "common/contract/contract.hpp"
 #include "common/results/json.hpp"
+#include "common/run/launch.hpp"
 #include "common/run/summary.hpp"
 #include "tests/common/fixtures.hpp"
 
@@ -22,10 +23,15 @@ Result pair_result(int size, double microseconds, const std::string& host = "n1"
 
 std::string ruling(const std::string& where, const std::string& rest,
                    const std::vector<Result>& results) {
-  LaunchJudge judge(network_schema(),
-                    bound_clauses("A,mpi_pingpong," + where + ",latency," + rest));
-  for (const Result& result : results) judge.add(result);
-  return ruling_name(judge.verdicts({"n0", "n1", "n2"}).at(0).ruling);
+  RunRecord run{};
+  run.schema = network_schema();
+  for (const Result& result : results) {
+    for (const char* end : {"host", "peer"}) add_once(run.hosts, result.subject.text(end));
+  }
+  Launch launch(run);
+  for (const Result& result : results) launch.add(result);
+  return ruling_name(
+      launch.verdict(bound_clauses("A,mpi_pingpong," + where + ",latency," + rest).at(0)).ruling);
 }
 
 std::vector<double> one_to(int last) {

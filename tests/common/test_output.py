@@ -67,6 +67,18 @@ def test_note_cannot_forge_a_result_line():
     assert sum(line.startswith("RESULT:") for line in lines) == 1
 
 
+@pytest.mark.parametrize("form", ["table", "csv", "json"])
+@pytest.mark.parametrize("escape", ["\x1b[", "\x9b", "\r"])
+def test_no_escape_in_a_user_s_text_reaches_the_terminal(tmp_path, form, escape):
+    limits = contract(tmp_path, f'"A{escape}2Jµ",mpi_pingpong,,latency,median,<=,1,s')
+    for more in ([], ["--dry-run"]):
+        flags = ["--limits", limits, "--format", form, "--note", f"{escape}2J", *more]
+        done = subprocess.run(command_line(TOY, *flags), capture_output=True, check=True)
+        text = (done.stdout + done.stderr).decode()
+        assert "2Jµ" in text or "2J\\u00b5" in text
+        assert escape[0] not in text
+
+
 def test_progress_shows_only_on_a_terminal():
     assert run(TOY).stderr == ""
     ours, theirs = pty.openpty()
@@ -87,7 +99,7 @@ def test_progress_shows_only_on_a_terminal():
 )
 def test_last_line_and_exit_status_follow_the_verdict(tmp_path, act, clause, status, word):
     limits = contract(tmp_path, "A," + clause)
-    done = run(TOY, "--limits", limits, "--act", act, "--actor", 1, ranks=2)
+    done = run(TOY, "--limits", limits, "--act", act, "--actor", 1, "--samples", 10, ranks=2)
     assert (done.status, done.last_line.split()[1]) == (status, word)
 
 

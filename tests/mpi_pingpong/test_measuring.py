@@ -166,7 +166,7 @@ def test_a_sample_of_rounds_does_not_pass_a_clause_about_all_pairs(tmp_path):
     assert run(APP, *flags, nodes=4).last_line.startswith("RESULT: PASS")
     sampled = run(APP, *flags, "--rounds", 1, nodes=4)
     assert sampled.status == 1
-    assert "put rounds=K in the clause" in sampled.stderr
+    assert "put rounds=1 in the clause" in sampled.stderr
 
 
 def test_all_pairs_on_one_node_is_skipped_with_the_reason():

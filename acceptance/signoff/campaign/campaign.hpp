@@ -7,14 +7,13 @@
 #include <set>
 #include <string>
 #include <unordered_map>
+#include <valarray>
 #include <vector>
 
-#include "common/results/record.hpp"
+#include "common/contract/ruling.hpp"
 
 // Result files, in a form that holds a million results in a few hundred megabytes.
 namespace shakedown::signoff {
-
-using Id = std::uint32_t;
 
 // Numbers each distinct text, from 0.
 class Names {
@@ -37,19 +36,32 @@ class Names {
 };
 
 struct Subject {
-  Fields fields;          // without rank numbers
-  Id identity = 0;        // the same for a pair in either order
-  std::vector<Id> hosts;  // two for a pair of nodes; none for a file system
+  Fields fields;    // without rank numbers, and with each host as Campaign::hosts names it
+  Id identity = 0;  // the same for a pair in either order
+  std::vector<Id> hosts = {};  // two for a pair of nodes; none for a shared file system
+};
+
+// What a result says in words.
+struct Remark {
+  std::string reason;
+  std::vector<std::string> labels;
+};
+
+struct Run : Witness {
+  std::string miniapp = {}, file = {}, cluster = {};
+  std::string damage = {};  // how it failed to finish
+  bool has_results = false;
 };
 
 // One result.
 struct Reading {
   Id series = 0, subject = 0, identity = 0, run = 0, launch = 0;
-  Id stated_series = 0;       // the case that its file gives; `series` may add newer observed keys
-  Id age = 0;                 // 0 from the newest version of the miniapp, 1 from the one before it
-  Id reason = 0, labels = 0;  // in Campaign::texts; labels are separated by commas
+  Id stated_series = 0;  // the case that its file gives; `series` may add newer observed keys
+  Id remark = 0;         // in Campaign::remarks
+  std::uint32_t samples = 0;
+  std::uint16_t age = 0;  // 0 from the newest version of the miniapp, 1 from the one before it
   Status status = Status::skipped;
-  std::vector<double> figures = {};  // by metric, then statistic; NaN where there is none
+  std::valarray<double> figures = {};  // by metric, then statistic; NaN where there is none
 
   std::optional<double> figure(std::size_t metric, std::size_t stat) const {
     const std::size_t at = metric * statistic_names.size() + stat;
@@ -74,46 +86,38 @@ struct App {
   // What versions with fewer subject keys call a subject, where that is something else.
   std::map<Id, std::set<Id>> older_identities = {};
   std::size_t runs = 0, launches = 0;
+  std::multimap<Id, Fields> devices = {};  // by host: all that a run saw or measured
   // Versions, libraries and settings: the hosts that had each value of each.
   std::map<std::string, std::map<std::string, std::set<Id>>> software = {};
 
   const Schema& schema_behind(const Reading& reading) const {
     return reading.age == 0 ? schema : older_schemas[reading.age - 1];
   }
-
-  // The older identities that may stand for one of these.
-  std::set<Id> aliases_of(const std::set<Id>& some) const {
-    std::set<Id> aliases;
-    for (const Id identity : some) {
-      const auto found = older_identities.find(identity);
-      if (found != older_identities.end())
-        aliases.insert(found->second.begin(), found->second.end());
-    }
-    return aliases;
-  }
 };
 
 struct Campaign {
   std::map<std::string, App> apps;
-  Names hosts, texts, run_ids;
-  std::vector<std::vector<Id>> hosts_of_run;
+  Hosts hosts;
+  Names run_ids;
+  std::vector<Run> runs;
+  std::vector<Remark> remarks;
   std::vector<std::string> files;
   std::map<Status, std::size_t> counts;
   std::vector<Suspect> suspects;
   std::set<std::string> notes, start_times;
-  std::vector<std::string> damage;         // unfinished runs, and what could not be read
+  std::vector<std::string> damage;         // what could not be read
   std::vector<std::string> wrong_answers;  // the first of each run
 
   std::set<Id> hosts_that_ran() const {
     std::set<Id> all;
-    for (const std::vector<Id>& of_run : hosts_of_run) all.insert(of_run.begin(), of_run.end());
+    for (const Run& run : runs) all.insert(run.hosts.begin(), run.hosts.end());
     return all;
   }
 
   // The hosts that a result shows to have been tested.
   const std::vector<Id>& hosts_behind(const App& app, const Reading& reading) const {
     const std::vector<Id>& own = app.subjects[reading.subject].hosts;
-    return own.empty() ? hosts_of_run[reading.run] : own;
+    return own.empty() ? runs[reading.run].hosts : own;
   }
 };
 

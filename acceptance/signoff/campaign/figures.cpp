@@ -42,9 +42,10 @@ std::vector<Figure> figures_of(const std::vector<const Reading*>& readings, Meas
   std::vector<double> spreads;
   for (auto next = readings.begin(); next != readings.end();) {
     const Reading& first = **next;
-    Figure figure{first.series, first.subject};
+    Figure figure{first.series, first.identity, first.subject};
     spreads.clear();
-    Id launch = 0, age = first.age;
+    Id launch = 0;
+    auto age = first.age;
     for (; next != readings.end() && (*next)->series == first.series &&
            (*next)->identity == first.identity;
          ++next) {
@@ -90,9 +91,7 @@ Fleet fleet_of(const std::vector<Figure>& figures, Measure measure) {
 
 void add_labels(const Campaign& campaign, const Reading& reading,
                 std::vector<std::string>& labels) {
-  const std::string& text = campaign.texts[reading.labels];
-  if (text.empty() || contains(labels, text)) return;
-  for (const std::string& label : split(text, ',')) add_once(labels, label);
+  for (const std::string& label : campaign.remarks[reading.remark].labels) add_once(labels, label);
 }
 
 }  // namespace shakedown::signoff

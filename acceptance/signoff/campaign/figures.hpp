@@ -19,7 +19,8 @@ Measure measure_of(const Schema& schema, const std::string& metric, std::string_
 
 // What one subject achieved in one case.
 struct Figure {
-  Id series = 0, subject = 0;         // as the newest version that measured it names it
+  Id series = 0, identity = 0;
+  Id subject = 0;                     // as the newest version that measured it names it
   std::vector<double> launches = {};  // its worst result in each, in rising order
   double value = 0;                   // their median
   std::optional<double> within = {};  // the typical spread of a result's samples, in percent

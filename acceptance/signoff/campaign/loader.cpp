@@ -6,11 +6,11 @@
 #include <tuple>
 #include <utility>
 
+#include "acceptance/signoff/campaign/identity.hpp"
 #include "acceptance/signoff/campaign/record_stream.hpp"
 #include "acceptance/signoff/campaign/versions.hpp"
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
-#include "common/contract/contract.hpp"
 #include "common/results/json.hpp"
 #include "common/results/table.hpp"
 
@@ -20,12 +20,13 @@ namespace {
 struct VersionIndex {
   Version version;
   Names cases = {}, subjects = {};
+  std::map<std::string, Fields> devices = {};
 };
 
 struct RunState {
   VersionIndex* index = nullptr;
   std::size_t file = 0;
-  std::string started, step, task;  // the last two are empty outside srun
+  std::string step, task;  // empty outside srun
   // A second copy of a run must repeat these lines, and may go on where the first was cut short.
   std::vector<std::size_t> line_hashes = {};
   std::size_t next_line = 0;
@@ -49,12 +50,12 @@ std::string fault_in_figures(const Schema& schema, const Result& result) {
   return {};
 }
 
-std::vector<double> flatten_figures(const Schema& schema, const Result& result) {
-  std::vector<double> figures;
+std::valarray<double> flatten_figures(const Schema& schema, const Result& result) {
+  std::valarray<double> figures;
   for (std::size_t i = schema.metrics.size(); i-- > 0;) {
     const auto found = result.metrics.find(schema.metrics[i].name);
     if (found == result.metrics.end()) continue;
-    if (figures.empty()) figures.resize((i + 1) * statistic_names.size(), NAN);
+    if (figures.size() == 0) figures.resize((i + 1) * statistic_names.size(), NAN);
     for (std::size_t stat = 0; stat < statistic_names.size(); ++stat) {
       figures[i * statistic_names.size() + stat] =
           found->second.get(statistic_names[stat]).value_or(NAN);
@@ -63,12 +64,51 @@ std::vector<double> flatten_figures(const Schema& schema, const Result& result) 
   return figures;
 }
 
+// Whether a result with no host of its own was measured on a disk that only its one node has.
+bool on_own_disk(const Result& result) {
+  constexpr std::array local = {"ext2", "ext3", "ext4",    "xfs",   "btrfs",
+                                "f2fs", "zfs",  "overlay", "tmpfs", "ramfs"};
+  const Value *nodes = result.parameters.find("nodes"), *type = result.details.find("filesystem");
+  return nodes != nullptr && nodes->text() == "1" &&
+         (type == nullptr || contains(local, type->text()));
+}
+
+// Puts hosts for spellings in all that one version measured, and so tells its subjects apart.
+void name_hosts(VersionIndex& index, const Identities& identities, const Names& spellings) {
+  App& app = index.version.app;
+  const auto rename = [&](Fields& fields, const char* key) {
+    const Id host = identities.of_spelling[*spellings.find(fields.text(key))];
+    fields.set(key, identities.hosts.names[host]);
+    return host;
+  };
+  for (Subject& subject : app.subjects) {
+    for (const char* key : {"host", "peer"}) {
+      if (subject.fields.has(key)) add_once(subject.hosts, rename(subject.fields, key));
+    }
+    subject.identity = app.identities.id(subject_identity(app.schema, subject.fields));
+  }
+  for (Series& series : app.series) {
+    for (Reading& reading : series.readings)
+      reading.identity = app.subjects[reading.subject].identity;
+  }
+  for (auto& [text, device] : index.devices) {
+    const Id host = rename(device, "host");
+    app.devices.emplace(host, std::move(device));
+  }
+  for (auto& [name, values] : app.software) {
+    for (auto& [value, hosts] : values) {
+      for (const Id spelling : std::exchange(hosts, {}))
+        hosts.insert(identities.of_spelling[spelling]);
+    }
+  }
+}
+
+// Until finish(), hosts are numbered by spelling.
 class Loader {
  public:
   Loader(const std::vector<std::string>& files, const Roster& roster)
       : roster_(roster), faults_(files.size()), has_lines_(files.size()) {
     campaign_.files = files;
-    for (const std::string& name : roster.names()) campaign_.hosts.id(name);
   }
 
   void add(std::size_t file, const Line& line) {
@@ -81,13 +121,28 @@ class Loader {
 
   Campaign finish() {
     list_damage();
-    const std::vector<Id> launch_of_run = number_launches();
+    number_launches();
+    const Identities identities = identify_hosts(roster_, spellings_, ran_);
+    campaign_.hosts = identities.hosts;
+    for (Run& run : campaign_.runs) {
+      std::set<Id> hosts;
+      for (const Id spelling : run.hosts) hosts.insert(identities.of_spelling[spelling]);
+      run.hosts.assign(hosts.begin(), hosts.end());
+    }
+    for (Suspect& suspect : campaign_.suspects) {
+      for (std::string& name : suspect.hosts)
+        name = identities.hosts.names[identities.of_spelling[spellings_.id(name)]];
+    }
     for (auto& [name, indexes] : indexes_) {
       std::vector<Version> versions;
-      for (auto& [declarations, index] : indexes) versions.push_back(std::move(index.version));
+      for (auto& [declarations, index] : indexes) {
+        name_hosts(index, identities, spellings_);
+        versions.push_back(std::move(index.version));
+      }
       App& app = campaign_.apps[name] = merge_versions(std::move(versions));
       for (Series& series : app.series) {
-        for (Reading& reading : series.readings) reading.launch = launch_of_run[reading.run];
+        for (Reading& reading : series.readings)
+          reading.launch = campaign_.runs[reading.run].launch;
         std::stable_sort(series.readings.begin(), series.readings.end(),
                          [](const Reading& a, const Reading& b) {
                            return std::tie(a.identity, a.launch) < std::tie(b.identity, b.launch);
@@ -98,7 +153,7 @@ class Loader {
   }
 
  private:
-  Id host_id(const std::string& name) { return campaign_.hosts.id(roster_.spelling(name)); }
+  Id host_id(const std::string& name) { return *ran_.insert(spellings_.id(name)).first; }
 
   // Returns what is amiss with the record, if anything.
   std::string add_record(std::size_t file, const Line& line) {
@@ -126,29 +181,40 @@ class Loader {
     run.line_hashes.push_back(line.hash);
     if (const auto* end = std::get_if<EndRecord>(&body)) run.end = *end;
     if (const auto* suspect = std::get_if<Suspect>(&body)) {
-      for (std::string& host : campaign_.suspects.emplace_back(*suspect).hosts) {
-        host = campaign_.hosts[host_id(host)];
-      }
+      for (const std::string& host : campaign_.suspects.emplace_back(*suspect).hosts)
+        spellings_.id(host);
     }
+    if (const auto* seen = std::get_if<DeviceRecord>(&body)) add_device(*run.index, seen->device);
     return result == nullptr ? "" : add_result(*id, *result);
   }
 
   VersionIndex& index_for(const Schema& schema, const std::string& file_name) {
     RunRecord bare;
     bare.schema = schema;
+    // A node's own disk is that node's.
+    if (!contains(schema.subject, "host"))
+      bare.schema.subject.insert(bare.schema.subject.begin(), "host");
     return indexes_[schema.name]
-        .try_emplace(to_json(bare), VersionIndex{{App{schema}, file_name}})
+        .try_emplace(to_json(bare), VersionIndex{{App{bare.schema}, file_name}})
         .first->second;
   }
 
   void add_run(std::size_t file, const RunRecord& run) {
     VersionIndex& index = index_for(run.schema, campaign_.files[file]);
     campaign_.run_ids.id(run.id);
-    std::vector<Id>& hosts = campaign_.hosts_of_run.emplace_back();
+    std::vector<Id> hosts;
     for (const std::string& host : run.hosts) hosts.push_back(host_id(host));
     const Fields& environment = run.environment;
+    const Value* cluster = environment.find("SLURM_CLUSTER_NAME");
+    Run& facts = campaign_.runs.emplace_back();
+    facts.hosts = hosts;
+    facts.ranks_per_node = std::max(0, run.ranks_per_node);
+    facts.started = facts.ended = seconds_of(run.started).value_or(0);
+    facts.miniapp = run.schema.name;
+    facts.file = campaign_.files[file];
+    if (cluster != nullptr) facts.cluster = cluster->text();
     const Fields step = environment.only({"SLURM_CLUSTER_NAME", "SLURM_JOB_ID", "SLURM_STEP_ID"});
-    runs_.push_back({&index, file, run.started, step.has("SLURM_STEP_ID") ? step.str() : "",
+    runs_.push_back({&index, file, step.has("SLURM_STEP_ID") ? step.str() : "",
                      environment.only({"SLURM_PROCID"}).str()});
 
     ++index.version.app.runs;
@@ -164,17 +230,32 @@ class Loader {
     }
   }
 
-  Id subject_id(VersionIndex& index, const Fields& with_ranks) {
+  // Which task was dealt a device says nothing about a campaign.
+  void add_device(VersionIndex& index, const Fields& seen) {
+    Fields device = seen.only(index.version.app.schema.keys());
+    device = merged(device, seen.only({"host", "device", "device_id", "on_node"}));
+    host_id(device.text("host"));
+    index.devices.emplace(device.str(), device);
+  }
+
+  Id subject_id(VersionIndex& index, const Run& run, const Result& result) {
     App& app = index.version.app;
-    Fields fields = with_ranks.only(app.schema.subject);
+    Fields fields = result.subject.only(app.schema.subject);
+    if (!fields.has("host") && run.hosts.size() == 1 && on_own_disk(result))
+      fields = fields.set("host", spellings_[run.hosts[0]]).only(app.schema.subject);
+    // Format 1 has no `device` records, but a device that has any result was seen.
+    if (fields.has("host") && fields.has("device") && fields.has("device_id"))
+      add_device(index, merged(fields, result.parameters.only(app.schema.observed)));
     const Id id = index.subjects.id(fields.str());
     if (id < app.subjects.size()) return id;
-    std::vector<Id> hosts;
-    for (const char* key : {"host", "peer"}) {
-      if (fields.has(key)) add_once(hosts, host_id(fields.text(key)));
-    }
-    const Id identity = app.identities.id(subject_identity(app.schema, fields));
-    app.subjects.push_back({std::move(fields), identity, std::move(hosts)});
+    for (const auto& [key, name] : fields.only({"host", "peer"})) host_id(name.text());
+    app.subjects.push_back({std::move(fields)});
+    return id;
+  }
+
+  Id remark_id(const Result& result) {
+    const Id id = remarks_.id(result.reason + '\n' + join(result.labels, "\n"));
+    if (id == campaign_.remarks.size()) campaign_.remarks.push_back({result.reason, result.labels});
     return id;
   }
 
@@ -184,22 +265,23 @@ class Loader {
     if (std::string fault = fault_in_figures(app.schema, result); !fault.empty()) return fault;
     const Id series = run.index->cases.id(result.parameters.str());
     if (series == app.series.size()) app.series.push_back({result.parameters});
-    const Id subject = subject_id(*run.index, result.subject);
-    app.series[series].readings.push_back({.series = series,
-                                           .subject = subject,
-                                           .identity = app.subjects[subject].identity,
-                                           .run = run_id,
-                                           .stated_series = series,
-                                           .reason = campaign_.texts.id(result.reason),
-                                           .labels = campaign_.texts.id(join(result.labels, ",")),
-                                           .status = result.status,
-                                           .figures = flatten_figures(app.schema, result)});
+    const Id subject = subject_id(*run.index, campaign_.runs[run_id], result);
+    campaign_.runs[run_id].has_results = true;
+    app.series[series].readings.push_back(
+        {.series = series,
+         .subject = subject,
+         .run = run_id,
+         .stated_series = series,
+         .remark = remark_id(result),
+         .samples =
+             static_cast<std::uint32_t>(std::min<std::uint64_t>(result.samples(), UINT32_MAX)),
+         .status = result.status,
+         .figures = flatten_figures(app.schema, result)});
     ++campaign_.counts[result.status];
     // A device's software is known only once the device has been opened.
     for (const char* key : {"platform", "driver"}) {
-      if (!result.details.has(key)) continue;
-      const std::vector<Id>& hosts = app.subjects[subject].hosts;
-      app.software[key][result.details.text(key)].insert(hosts.begin(), hosts.end());
+      if (!result.details.has(key) || !result.subject.has("host")) continue;
+      app.software[key][result.details.text(key)].insert(host_id(result.subject.text("host")));
     }
     if (result.status == Status::wrong && !std::exchange(run.wrong, true)) {
       campaign_.wrong_answers.push_back(
@@ -210,13 +292,17 @@ class Loader {
   }
 
   void list_damage() {
-    for (const RunState& run : runs_) {
-      const std::string& file = campaign_.files[run.file];
+    for (Id id = 0; id < runs_.size(); ++id) {
+      const RunState& run = runs_[id];
+      Run& facts = campaign_.runs[id];
+      const std::string& file = facts.file;
       if (!run.end) {
-        campaign_.damage.push_back(file + " has no end record: the run was killed, or is running");
+        facts.damage = file + " has no end record: the run was killed, or is running";
       } else if (!run.end->error.empty()) {
-        campaign_.damage.push_back(file + ": the run stopped early: " + run.end->error);
+        facts.damage = file + ": the run stopped early: " + run.end->error;
       }
+      if (run.end && facts.started > 0)
+        facts.ended = seconds_of(run.end->ended).value_or(facts.started);
       if (run.end && run.end->outcome == Outcome::wrong && !run.wrong) {
         campaign_.wrong_answers.push_back(file + ": the run ended WRONG");
       }
@@ -229,11 +315,12 @@ class Loader {
 
   // The tasks of an srun step are one launch. If each task runs a miniapp several times in turn,
   // their first runs are one launch, their second runs another.
-  std::vector<Id> number_launches() {
-    std::vector<Id> order(runs_.size()), launch_of_run(runs_.size());
+  void number_launches() {
+    std::vector<Id> order(runs_.size());
     std::iota(order.begin(), order.end(), 0);
-    std::stable_sort(order.begin(), order.end(),
-                     [&](Id a, Id b) { return runs_[a].started < runs_[b].started; });
+    std::stable_sort(order.begin(), order.end(), [&](Id a, Id b) {
+      return campaign_.runs[a].started < campaign_.runs[b].started;
+    });
     Names launches;
     std::map<std::string, int> turns;
     for (const Id id : order) {
@@ -242,15 +329,16 @@ class Loader {
       const std::string step = app.schema.name + ' ' + run.step;
       const int turn = run.task.empty() ? 0 : turns[step + ' ' + run.task]++;
       const Id known = launches.size();
-      launch_of_run[id] = launches.id(run.step.empty() ? fmt::format("run {}", id)
-                                                       : fmt::format("{} turn {}", step, turn));
+      campaign_.runs[id].launch = launches.id(
+          run.step.empty() ? fmt::format("run {}", id) : fmt::format("{} turn {}", step, turn));
       app.launches += launches.size() - known;
     }
-    return launch_of_run;
   }
 
   const Roster& roster_;
   Campaign campaign_;
+  Names spellings_, remarks_;
+  std::set<Id> ran_;
   std::map<std::string, std::map<std::string, VersionIndex>> indexes_;  // by miniapp, declarations
   std::vector<RunState> runs_;
   std::vector<std::string> faults_;  // the first in each file

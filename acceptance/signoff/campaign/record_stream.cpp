@@ -31,6 +31,9 @@ std::vector<std::string> files_under(const std::string& folder) {
       if (!visited.insert(fs::canonical(*entry)).second) entry.disable_recursion_pending();
     } else if (entry->path().extension() == ".jsonl") {
       if (!entry->is_regular_file()) throw SharedError(entry->path().string() + " is not a file");
+      // The shell has just made it, for `signoff FOLDER > FOLDER/verdicts.jsonl`.
+      std::error_code no_file;
+      if (entry->file_size() == 0 && fs::equivalent(*entry, "/dev/stdout", no_file)) continue;
       files.push_back(entry->path());
     }
   }

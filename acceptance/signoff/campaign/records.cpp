@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <ctime>
 #include <nlohmann/json.hpp>
 
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
+#include "common/contract/ruling.hpp"
 #include "common/results/json.hpp"
 
 namespace shakedown::signoff {
@@ -46,6 +48,8 @@ RunRecord decode_run(const Json& json) {
     throw SharedError(fmt::format("it is in format {}, and this version reads up to format {}",
                                   json.at("format").dump(), result_format));
   }
+  const Strings hosts = json.value("hosts", Strings());
+  const int ranks = json.value("ranks", 1), nodes = std::max(1, static_cast<int>(hosts.size()));
   return {.id = json.at("run"),
           .format = json.at("format"),
           .schema = decode_schema(json),
@@ -53,8 +57,9 @@ RunRecord decode_run(const Json& json) {
           .started = json.value("started", ""),
           .note = json.value("note", ""),
           .command = json.value("command", Strings()),
-          .hosts = json.value("hosts", Strings()),
-          .ranks = json.value("ranks", 1),
+          .hosts = hosts,
+          .ranks = ranks,
+          .ranks_per_node = json.value("ranks_per_node", ranks % nodes == 0 ? ranks / nodes : 0),
           .software = decode_fields(json, "software"),
           .environment = decode_fields(json, "environment")};
 }
@@ -64,13 +69,31 @@ EndRecord decode_end(const Json& json) {
   for (const Outcome outcome :
        {Outcome::wrong, Outcome::incomplete, Outcome::fail, Outcome::pass, Outcome::verified}) {
     if (outcome_name(outcome) == name) {
-      return {outcome, json.value("error", ""), json.value("remarks", Strings())};
+      return {outcome, json.value("error", ""), json.value("remarks", Strings()),
+              json.value("ended", "")};
     }
   }
   throw std::runtime_error(in_quotes(name) + " is not a result");
 }
 
+DeviceRecord decode_device(const Json& json) {
+  Fields device = decode_fields(json, "device");
+  const Value* cards = device.find("on_node");
+  if (!device.has("host") || !device.has("device") || !device.has("device_id") ||
+      (cards != nullptr &&
+       !(cards->is_number() && cards->number() >= 0 && cards->number() < 1e9))) {
+    throw std::runtime_error("a device needs host, device and device_id, and a count for on_node");
+  }
+  return {std::move(device)};
+}
+
 }  // namespace
+
+std::optional<double> seconds_of(const std::string& time) {
+  std::tm parts{};
+  if (strptime(time.c_str(), "%Y-%m-%dT%H:%M:%SZ", &parts) == nullptr) return std::nullopt;
+  return static_cast<double>(timegm(&parts));
+}
 
 Record parse_record(std::string_view text) {
   try {
@@ -82,8 +105,10 @@ Record parse_record(std::string_view text) {
     const Json json = Json::parse(text);
     const std::string kind = json.at("record");
     Record parsed{json.at("run"), {}};
+    if (parsed.run_id == own_run_id) return parsed;
+    if (kind == "device") parsed.body = decode_device(json);
     if (kind == "run") parsed.body = decode_run(json);
-    if (kind == "result") parsed.body = decode_result(json);
+    if (kind == "result") correct_timer(parsed.body.emplace<Result>(decode_result(json)));
     if (kind == "suspect")
       parsed.body = Suspect{json.at("kind"), json.at("hosts"), json.value("evidence", "")};
     if (kind == "end") parsed.body = decode_end(json);

@@ -7,7 +7,6 @@
 #include "acceptance/signoff/campaign/lineage.hpp"
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
-#include "common/contract/contract.hpp"
 
 namespace shakedown::signoff {
 namespace {
@@ -23,12 +22,11 @@ void check_lineage(const Version& older, const Version& newer) {
       files, older.app.schema.name, conflict));
 }
 
-std::vector<double> rearranged(const Reading& reading, const Schema& from, const Schema& to) {
+std::valarray<double> rearranged(const Reading& reading, const Schema& from, const Schema& to) {
   constexpr std::size_t stats = statistic_names.size();
-  std::vector<double> figures;
+  std::valarray<double> figures(NAN, to.metrics.size() * stats);
   for (std::size_t i = 0; i < reading.figures.size() / stats; ++i) {
     const std::size_t at = to.metric(from.metrics[i].name) - to.metrics.data();
-    figures.resize(std::max(figures.size(), (at + 1) * stats), NAN);
     std::copy_n(&reading.figures[i * stats], stats, &figures[at * stats]);
   }
   return figures;
@@ -90,6 +88,7 @@ void add_older_identities(App& app, const Schema& older) {
 void add_totals(App& app, const App& older) {
   app.runs += older.runs;
   app.launches += older.launches;
+  app.devices.insert(older.devices.begin(), older.devices.end());
   for (const auto& [name, hosts_by_value] : older.software) {
     for (const auto& [value, hosts] : hosts_by_value) {
       app.software[name][value].insert(hosts.begin(), hosts.end());
@@ -129,7 +128,7 @@ void absorb(App& app, App older) {
       reading.stated_series = own;
       reading.series = successor ? successor->series : own;
       reading.identity = successor ? successor->identity : app.subjects[reading.subject].identity;
-      reading.age = static_cast<Id>(app.older_schemas.size());
+      reading.age = static_cast<std::uint16_t>(app.older_schemas.size());
       reading.figures = rearranged(reading, older.schema, app.schema);
       app.series[reading.series].readings.push_back(std::move(reading));
     }

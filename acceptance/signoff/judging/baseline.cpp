@@ -5,7 +5,6 @@
 #include "acceptance/signoff/campaign/figures.hpp"
 #include "acceptance/signoff/campaign/lineage.hpp"
 #include "common/base/text.hpp"
-#include "common/contract/contract.hpp"
 
 namespace shakedown::signoff {
 namespace {
@@ -185,8 +184,8 @@ Comparison compare_campaigns(const Campaign& before, const Campaign& after) {
 
   const std::set<Id> ran = after.hosts_that_ran();
   for (const Id host : before.hosts_that_ran()) {
-    const std::optional<Id> same = after.hosts.find(before.hosts[host]);
-    if (!same || !ran.contains(*same)) comparison.lost_hosts.push_back(before.hosts[host]);
+    const std::optional<Id> same = after.hosts.find(before.hosts.names[host]);
+    if (!same || !ran.contains(*same)) comparison.lost_hosts.push_back(before.hosts.names[host]);
   }
   std::stable_sort(comparison.changes.begin(), comparison.changes.end(),
                    [](const Change& a, const Change& b) { return a.slowdown() > b.slowdown(); });

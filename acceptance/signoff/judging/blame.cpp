@@ -45,11 +45,11 @@ void blame_wrong_answers(const Campaign& campaign, const App& app, Blame& blame)
     for (const Reading& reading : series.readings) {
       if (reading.status == Status::skipped) continue;
       trials.push_back({&app.subjects[reading.subject].hosts, reading.status == Status::wrong});
-      reasons.push_back(reading.reason);
+      reasons.push_back(reading.remark);
     }
     assign_blame(
         trials, "wrong answer in " + app.schema.name,
-        [&](std::size_t trial) { return campaign.texts[reasons[trial]]; }, blame);
+        [&](std::size_t trial) { return campaign.remarks[reasons[trial]].reason; }, blame);
   }
 }
 

@@ -2,177 +2,170 @@
 
 #include <fmt/core.h>
 
-#include "acceptance/signoff/judging/coverage.hpp"
-#include "common/base/text.hpp"
-#include "common/contract/contract.hpp"
+#include "acceptance/signoff/judging/exhibits.hpp"
 #include "common/results/table.hpp"
 
 namespace shakedown::signoff {
 namespace {
 
-using ReadingsByCase = std::vector<std::vector<const Reading*>>;
+using Standings = std::vector<Standing>;
 
-// By clause.
-std::vector<ReadingsByCase> match_readings(const App& app, const ClauseIndex& index) {
-  std::vector<ReadingsByCase> matched;
-  for (const BoundClause& bound : index.clauses()) matched.emplace_back(bound.cases.size());
-  for (const Series& series : app.series) {
-    Result result;
-    std::vector<ClauseIndex::Match> matches;
-    const Reading* last = nullptr;
-    for (const Reading& reading : series.readings) {
-      const bool new_case = last == nullptr || last->stated_series != reading.stated_series;
-      if (new_case) result.parameters = app.series[reading.stated_series].parameters;
-      if (new_case || last->subject != reading.subject || last->status != reading.status) {
-        result.subject = app.subjects[reading.subject].fields;
-        result.status = reading.status;
-        matches = index.matches(result);
-      }
-      last = &reading;
-      for (const auto [clause, case_index] : matches)
-        matched[clause][case_index].push_back(&reading);
-    }
+// Host names repeat from one cluster to the next, so nothing tells which is being accepted.
+std::string doubt_about_clusters(const Campaign& campaign) {
+  std::map<std::string, std::string> files;
+  for (const Run& run : campaign.runs) {
+    if (!run.cluster.empty() && !run.hosts.empty() && run.hosts.front() < campaign.hosts.members)
+      files.emplace(run.cluster, run.file);
   }
-  return matched;
+  if (files.size() < 2) return {};
+  std::vector<std::string> clusters;
+  clusters.reserve(files.size());
+  for (const auto& [cluster, file] : files) clusters.push_back(in_quotes(cluster) + " in " + file);
+  return "the results are from several clusters (SLURM_CLUSTER_NAME is " + first_few(clusters, 3) +
+         "); move the others' files away";
 }
 
-// Gathers one clause's finding, case by case.
-class ClauseJudge {
- public:
-  ClauseJudge(Finding& finding, Blame& blame) : finding_(finding), blame_(blame) {}
-
-  void add(const Evidence& e) {
-    for (const Reading* reading : e.readings) {
-      if (reading->status == Status::wrong && wrong_.empty()) {
-        wrong_ = e.describe(reading->series, reading->subject) +
-                 ": wrong: " + e.campaign.texts[reading->reason];
-      }
-      if (!reading->figure(e.measure.metric, e.measure.stat)) continue;
-      ++finding_.verdict.matches;
-      add_labels(e.campaign, *reading, finding_.verdict.labels);
-    }
-    if (gap_.empty()) gap_ = find_gap(e);
-    const std::size_t subjects = e.subjects();
-    subjects_ = std::min(subjects_, subjects);
-    for (const Figure& figure : e.figures) launches_ = std::min(launches_, figure.launches.size());
-    if (subjects >= (finding_.clause.relative() ? fewest_for_a_median : 1)) weigh(e);
+// Names the hosts that have fewer devices than another; empty if there are none.
+std::string uneven_devices(const Hosts& hosts, const Standings& standings) {
+  std::map<Id, std::set<std::string>> devices;
+  std::size_t most = 0;
+  for (const Standing& standing : standings) {
+    const Exhibit& e = standing.exhibit;
+    if (!e.subject->has("device_id") || e.hosts->size() != 1) continue;
+    std::set<std::string>& own = devices[e.hosts->front()];
+    own.insert(e.subject->text("device_id"));
+    most = std::max(most, own.size());
   }
+  std::set<Id> fewer;
+  for (const auto& [host, own] : devices) {
+    if (own.size() < most) fewer.insert(host);
+  }
+  return fewer.empty() ? ""
+                       : fmt::format("fewer than {} devices on {}", most, hosts.list(fewer, 4));
+}
 
-  void rule(const Campaign& campaign) {
-    Verdict& verdict = finding_.verdict;
-    std::vector<std::string> reasons = {wrong_, gap_};
-    if (!finding_.untested.empty() && verdict.matches > 0) {
-      reasons.push_back(fmt::format("not measured on {}: {}",
-                                    counted(finding_.untested.size(), "host"),
-                                    list_hosts(campaign, finding_.untested, 4)));
-    }
-    std::erase(reasons, "");
-    verdict.reason = join(reasons, "; ");
-    if (!wrong_.empty() || (verdict.measured && misses(*verdict.measured))) {
-      verdict.ruling = Ruling::fail;
-    } else {
-      verdict.ruling = verdict.measured && reasons.empty() ? Ruling::pass : Ruling::not_tested;
-    }
-    if (verdict.measured && finding_.clause.limit > 0) {
-      verdict.margin = margin_percent(finding_.clause, *verdict.measured);
-    }
-    finding_.subjects = subjects_;
-    finding_.launches = verdict.matches > 0 ? launches_ : 0;
-    if (disputed_ > 1) {
-      finding_.disagreement += ", and about " + counted(disputed_ - 1, "other figure");
+void blame_misses(const Clause& clause, const Standings& standings, Blame& blame) {
+  const std::vector<Id> nobody;  // for a shared file system
+  std::vector<Trial> trials;
+  for (const Standing& standing : standings) {
+    const Exhibit& e = standing.exhibit;
+    trials.push_back({e.subject->has("host") ? e.hosts : &nobody, !clause.met_by(standing.judged)});
+  }
+  const auto evidence = [&](std::size_t trial) {
+    const Standing& standing = standings[trial];
+    const std::string part =
+        describe_subject(standing.exhibit.subject->only({"device", "device_id", "path"}));
+    return fmt::format("{} {}{}", format_figure(standing.judged / clause.unit.factor),
+                       clause.unit_text, part.empty() ? "" : " on " + part);
+  };
+  assign_blame(trials, "fails " + clause.id, evidence, blame);
+}
+
+// In the metric's unit.
+double limit_for(const Clause& clause, const Standing& standing) {
+  return clause.relative() ? clause.limit * standing.reference / 100 : clause.limit;
+}
+
+std::string disagreement_in(const Clause& clause, const std::vector<Standings>& cases) {
+  std::string first;
+  std::size_t disputed = 0;
+  for (const Standings& standings : cases) {
+    for (const Standing& standing : standings) {
+      const std::size_t missing = std::ranges::count_if(standing.launches, [&](double figure) {
+        return !compare(figure, clause.op, limit_for(clause, standing));
+      });
+      if (missing == 0 || missing == standing.launches.size() || disputed++ > 0) continue;
+      first = fmt::format("launches disagree about {} (the limit is missed in {} of {})",
+                          describe_subject(*standing.exhibit.subject), missing,
+                          standing.launches.size());
     }
   }
+  return disputed > 1 ? first + ", and about " + counted(disputed - 1, "other figure") : first;
+}
 
- private:
-  bool misses(double measured) const {
-    return !compare(measured, finding_.clause.op, finding_.clause.limit);
+// The standings as the charts and the spreads take them.
+std::vector<Figure> figures_from(const Finding& finding, const Standings& standings,
+                                 const std::vector<const Reading*>& readings) {
+  std::map<std::pair<Id, Id>, Figure> of_subject;
+  for (const Figure& figure : figures_of(readings, finding.measure))
+    of_subject.emplace(std::pair(figure.series, figure.identity), figure);
+  std::vector<Figure> figures;
+  for (const Standing& standing : standings) {
+    Figure& figure =
+        figures.emplace_back(of_subject.at({standing.exhibit.series, standing.exhibit.identity}));
+    figure.launches = standing.launches;
+    std::ranges::sort(figure.launches);
+    figure.value = finding.clause.across == Across::cv ? median(figure.launches) : standing.figure;
   }
+  return figures;
+}
 
-  void weigh(const Evidence& e) {
-    const Clause& clause = finding_.clause;
-    const Fleet fleet = fleet_of(e.figures, e.measure);
-    const auto judged = [&](double value) {
-      return clause.relative() ? 100 * value / fleet.median : value;
-    };
-    std::vector<Trial> trials;
-    const Figure* worst = &e.figures.front();
-    for (const Figure& figure : e.figures) {
-      finding_.limits[figure.series] = clause.limit * (clause.relative() ? fleet.median / 100 : 1);
-      trials.push_back({&e.app.subjects[figure.subject].hosts, misses(judged(figure.value))});
-      if (e.measure.worse(figure.value, worst->value)) worst = &figure;
-      note_disagreement(e, figure,
-                        std::count_if(figure.launches.begin(), figure.launches.end(),
-                                      [&](double value) { return misses(judged(value)); }));
+void try_clause(Finding& finding, const BoundClause& bound, const Machine& machine,
+                Archive& archive, Blame& blame) {
+  const Clause& clause = finding.clause = bound.clause;
+  const Schema& schema = finding.app->schema;
+  const std::set<Id>* named = finding.named ? &*finding.named : nullptr;
+  Judgement judgement = rule(schema, bound, machine, [&](const Case& wanted) {
+    return archive.exhibits(archive.readings(wanted, named), clause);
+  });
+  const Verdict& verdict = finding.verdict = judgement.verdict;
+  finding.untested = std::move(judgement.untested);
+  finding.warnings = bound.warnings;
+  finding.subjects = judgement.subjects;
+  finding.launches = judgement.launches == SIZE_MAX ? 0 : judgement.launches;
+  finding.measure = measure_of(schema, clause.metric, clause.stat);
+  if (!clause.doubt.empty()) return;
+
+  const bool has_level = clause.across != Across::cv;  // A limit on cv is none on any one figure.
+  if (has_level) {
+    finding.measure.lower_is_worse = clause.is_floor();
+    finding.disagreement = disagreement_in(clause, judgement.cases);
+  }
+  for (const Standings& standings : judgement.cases) {
+    blame_misses(clause, standings, blame);
+    for (const Standing& standing : standings) {
+      if (has_level) finding.limits[standing.exhibit.series] = limit_for(clause, standing);
+      if (!finding.figures.empty() || standing.judged != verdict.measured) continue;
+      const Case axes = standing.exhibit.parameters->only(schema.axis_names());
+      finding.figures = figures_from(finding, standings, archive.readings(axes, named));
+      finding.spread = fleet_of(finding.figures, finding.measure).spread;
+      finding.worst_series = standing.exhibit.series;
+      const std::string uneven = uneven_devices(machine.hosts, standings);
+      if (uneven.empty()) continue;
+      if (finding.subjects < clause.subjects) finding.verdict.reason += "; there are " + uneven;
+      if (clause.subjects == 1)
+        finding.warnings.push_back(clause.id + " has " + uneven +
+                                   "; set its subjects to require them all");
     }
-    const auto evidence = [&](std::size_t trial) {
-      const Figure& figure = e.figures[trial];
-      const Fields& subject = e.app.subjects[figure.subject].fields;
-      const std::string device = describe_subject(subject.only({"device", "device_id"}));
-      return fmt::format("{} {}{}", format_figure(judged(figure.value) / clause.unit.factor),
-                         clause.unit_text, device.empty() ? "" : " on " + device);
-    };
-    assign_blame(trials, "fails " + clause.id, evidence, blame_);
-
-    Verdict& verdict = finding_.verdict;
-    if (verdict.measured && !e.measure.worse(judged(worst->value), *verdict.measured)) return;
-    verdict.measured = judged(worst->value);
-    verdict.worst_case = e.app.series[worst->series].parameters;
-    verdict.worst_subject = e.app.subjects[worst->subject].fields;
-    finding_.figures = e.figures;
-    finding_.spread = fleet.spread;
-    finding_.worst_series = worst->series;
   }
-
-  void note_disagreement(const Evidence& e, const Figure& figure, std::size_t missing) {
-    if (missing == 0 || missing == figure.launches.size() || disputed_++ > 0) return;
-    finding_.disagreement = fmt::format(
-        "launches disagree about {} (the limit is missed in {} of {})",
-        describe_subject(e.app.subjects[figure.subject].fields), missing, figure.launches.size());
-  }
-
-  Finding& finding_;
-  Blame& blame_;
-  std::string wrong_, gap_;  // the first of each
-  std::size_t subjects_ = SIZE_MAX, launches_ = SIZE_MAX, disputed_ = 0;
-};
+}
 
 }  // namespace
 
-std::vector<Finding> judge(const Contract& contract, const Campaign& campaign, const Roster& roster,
-                           Blame& blame) {
+std::vector<Finding> judge(const Contract& contract, const Campaign& campaign, Blame& blame) {
   std::vector<Finding> findings;
   std::map<std::string, std::size_t> positions;
   for (const Clause& clause : contract.clauses) {
     positions[clause.id] = findings.size();
-    findings.push_back({clause,
-                        {.id = clause.id,
-                         .limit = clause.limit,
-                         .unit = clause.unit.base,
-                         .reason = "there are no results from " + clause.miniapp}});
+    const std::string reason =
+        "there are no results from " + clause.miniapp + "; run it with --limits";
+    Finding& finding = findings.emplace_back(Finding{
+        clause,
+        {.id = clause.id, .limit = clause.limit, .unit = clause.unit.base, .reason = reason}});
+    std::vector<std::string> absent;
+    for (const std::set<Id>& end : named_ends({clause, {}, clause.terms}, campaign.hosts, absent)) {
+      if (!finding.named) finding.named.emplace();
+      finding.named->insert(end.begin(), end.end());
+    }
   }
+  Machine machine{.hosts = campaign.hosts, .doubt = doubt_about_clusters(campaign)};
   for (const auto& [name, app] : campaign.apps) {
-    const ClauseIndex index(app.schema, bind_clauses(contract, app.schema));
-    const std::vector<ReadingsByCase> matched = match_readings(app, index);
-    for (std::size_t i = 0; i < matched.size(); ++i) {
-      const BoundClause& bound = index.clauses()[i];
+    machine.devices = app.devices;
+    Archive archive(campaign, app);
+    for (const BoundClause& bound : bind_clauses(contract, app.schema)) {
       Finding& finding = findings[positions.at(bound.clause.id)];
       finding.app = &app;
-      finding.measure = measure_of(app.schema, bound.clause.metric, bound.clause.stat);
-      finding.measure.lower_is_worse = is_floor(bound.clause);
-      const std::vector<Id> expected = hosts_concerned(bound, roster);
-      ClauseJudge clause_judge(finding, blame);
-      for (std::size_t c = 0; c < bound.cases.size(); ++c) {
-        const Evidence evidence{campaign,
-                                app,
-                                bound,
-                                bound.cases[c],
-                                matched[i][c],
-                                finding.measure,
-                                figures_of(matched[i][c], finding.measure)};
-        clause_judge.add(evidence);
-        add_untested(evidence, expected, finding.untested);
-      }
-      clause_judge.rule(campaign);
+      try_clause(finding, bound, machine, archive, blame);
     }
   }
   return findings;

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "acceptance/signoff/campaign/figures.hpp"
-#include "acceptance/signoff/campaign/roster.hpp"
 #include "acceptance/signoff/judging/blame.hpp"
 #include "common/contract/contract.hpp"
 
@@ -20,7 +19,9 @@ struct Finding {
   Measure measure = {};
   std::size_t subjects = 0, launches = 0;  // the fewest in any case, and of any subject
   std::string disagreement = {};           // between launches, about the verdict
-  std::set<Id> untested = {};              // hosts of the roster
+  std::set<Id> untested = {};              // hosts
+  std::vector<std::string> warnings = {};
+  std::optional<std::set<Id>> named = {};  // the hosts that it is about, unless that is all
   std::map<Id, double> limits = {};        // for each series that answers it, in the metric's unit
 
   // These three are of the case that holds the measured figure.
@@ -29,8 +30,8 @@ struct Finding {
   Id worst_series = 0;
 };
 
-// A finding for each clause, in the contract's order. Throws SharedError for a mistake in a clause.
-std::vector<Finding> judge(const Contract& contract, const Campaign& campaign, const Roster& roster,
-                           Blame& blame);
+// The ruling on each clause, and what the reports tell about it, in the contract's order. Throws
+// SharedError for a mistake in a clause.
+std::vector<Finding> judge(const Contract& contract, const Campaign& campaign, Blame& blame);
 
 }  // namespace shakedown::signoff

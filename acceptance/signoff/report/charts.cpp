@@ -30,7 +30,7 @@ std::string Topic::title() const {
 }
 
 Scale scale_of(const Topic& topic, double typical) {
-  if (topic.finding != nullptr && !topic.finding->clause.relative()) {
+  if (topic.finding != nullptr && topic.finding->clause.unit.base != "%") {
     return {topic.finding->clause.unit.factor, topic.finding->clause.unit_text};
   }
   const std::string& base = topic.app.schema.metrics[topic.measure.metric].unit;

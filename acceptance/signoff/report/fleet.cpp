@@ -135,7 +135,8 @@ void add_fleet_charts(const Topic& topic, Id series, const std::vector<Figure>& 
     charts.push_back(std::move(chart));
   };
   std::optional<double> limit;
-  if (topic.finding != nullptr) limit = topic.finding->limits.at(series);
+  if (topic.finding != nullptr && topic.finding->limits.contains(series))
+    limit = topic.finding->limits.at(series);
   if (figures.size() >= 3)
     add(distribution(topic, figures, fleet_of(figures, topic.measure), limit));
   std::vector<Figure> pairs;

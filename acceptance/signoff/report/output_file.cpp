@@ -25,11 +25,15 @@ bool same_file(const std::string& a, const std::string& b) {
          fs::absolute(a).lexically_normal() == fs::absolute(b).lexically_normal();
 }
 
-bool holds_records(const std::string& path) {
+std::string start_of(const std::string& path) {
   std::string start(65536, '\0');
   std::ifstream(path, std::ios::binary)
       .read(start.data(), static_cast<std::streamsize>(start.size()));
-  return start.find("\"record\":") != std::string::npos;
+  return start;
+}
+
+bool holds_records(const std::string& path) {
+  return start_of(path).find("\"record\":") != std::string::npos;
 }
 
 bool holds_contract(const std::string& path) {
@@ -69,6 +73,19 @@ void check_outputs(const Options& options) {
           fmt::format("{}: {} is a file for {}; give the output another name", flag, path, loss));
     }
   }
+}
+
+bool set_report_aside(const std::string& path) {
+  std::error_code error;
+  if (!fs::is_regular_file(path, error)) return false;
+  const std::string start = start_of(path);
+  if (!start.starts_with("<!DOCTYPE html>") ||
+      start.find("<title>Acceptance report: ") == std::string::npos)
+    return false;
+  // A page that only tells of an error is not worth the report that it replaced.
+  if (start.find("<style>") == std::string::npos) return true;
+  fs::copy_file(path, path + ".earlier", fs::copy_options::overwrite_existing, error);
+  return true;
 }
 
 void write_file(const std::string& path, std::string_view text) {

@@ -14,4 +14,7 @@ void check_outputs(const Options& options);
 // Replaces the file. If that fails it throws, and leaves no part of a report.
 void write_file(const std::string& path, std::string_view text);
 
+// Whether `path` holds a page of ours. If that is a report, it is copied to PATH.earlier.
+bool set_report_aside(const std::string& path);
+
 }  // namespace shakedown::signoff

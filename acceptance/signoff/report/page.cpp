@@ -5,7 +5,6 @@
 
 #include <mustache.hpp>
 
-#include "acceptance/signoff/judging/coverage.hpp"
 #include "acceptance/signoff/report/charts.hpp"
 #include "acceptance/signoff/report/wording.hpp"
 #include "common/base/text.hpp"
@@ -72,30 +71,21 @@ std::string meaning(Outcome outcome) {
 Object clause_row(const Finding& finding) {
   const Clause& clause = finding.clause;
   const Verdict& verdict = finding.verdict;
-  const auto in_unit = [&](double value, int digits) {
-    return fmt::format("{:.{}g} {}", value / clause.unit.factor, digits, clause.unit_text);
-  };
   std::string measured = "-", worst, extent;
   if (verdict.measured) {
-    // Enough digits that a near miss does not print as the limit itself.
-    measured = verdict.margin && std::abs(*verdict.margin) < 1
-                   ? in_unit(*verdict.measured, 8)
-                   : format_figure(*verdict.measured / clause.unit.factor) + ' ' + clause.unit_text;
+    measured = measured_text(clause, verdict);
     worst = describe_subject(verdict.worst_subject) + " at " +
             finding.app->schema.display(verdict.worst_case);
     extent = counted(finding.subjects, "subject") + ", " + counted(finding.launches, "launch");
   }
-  Strings demands = {clause.where};
-  if (clause.launches > 1) demands.push_back("over " + counted(clause.launches, "launch"));
-  if (clause.subjects > 1) demands.push_back("on " + counted(clause.subjects, "subject"));
-  std::erase(demands, "");
   return with_spread(
       {{"id", clause.id},
        {"verdict", ruling_name(verdict.ruling)},
        {"class", replace_all(lower(ruling_name(verdict.ruling)), " ", "-")},
        {"what", fmt::format("{}: {} {}", clause.miniapp, clause.stat, clause.metric)},
-       {"where", join(demands, ", ")},
-       {"limit", op_text(clause.op) + ' ' + in_unit(clause.limit, 12)},
+       {"where", describe_demands(clause)},
+       {"own_words", texts(describe_notes(clause))},
+       {"limit", limit_text(clause)},
        {"measured", measured},
        {"margin", verdict.margin ? fmt::format("{:+.1f}%", *verdict.margin) : "-"},
        {"worst", if_any(worst)},
@@ -173,7 +163,7 @@ Data software_table(const Campaign& campaign) {
         {"value", entry.first},
         {"miniapps", miniapps.size() == campaign.apps.size() ? "all" : join(miniapps, ", ")},
         {"hosts",
-         hosts.size() <= 3 ? list_hosts(campaign, hosts, 3) : counted(hosts.size(), "host")}};
+         hosts.size() <= 3 ? campaign.hosts.list(hosts, 3) : counted(hosts.size(), "host")}};
   };
   return table(uses, [&](const auto& entry) {
     return Object{{"name", entry.first}, {"values", table(entry.second, value_row, most_values)}};
@@ -203,9 +193,10 @@ void add_charts(const Assessment& assessment, Data& page, Strings& warnings) {
 void add_particulars(const Options& options, const Inputs& inputs, Data& page) {
   const Campaign& campaign = inputs.campaign;
   page.set("extent", describe_extent(campaign));
-  page.set("hosts", list_hosts(campaign, campaign.hosts_that_ran(), 8));
+  page.set("hosts", campaign.hosts.list(campaign.hosts_that_ran(), 8));
   page.set("roster",
            if_any(options.hosts.empty() ? "" : counted(inputs.roster.names().size(), "host")));
+  page.set("titles", texts(inputs.contract.titles));
   page.set("contract", if_any(options.limits));
   page.set("checksum", inputs.contract_checksum);
   if (!campaign.start_times.empty()) {
@@ -233,8 +224,8 @@ void add_faults(const Assessment& assessment, Data& page) {
                  {"evidence", describe_charges(assessment.blame.nodes.at(node.second), 6)}};
            }));
   page.set("links", table(assessment.blame.links, [&](const auto& link) {
-             return Object{{"host", campaign.hosts[link.first.first]},
-                           {"peer", campaign.hosts[link.first.second]},
+             return Object{{"host", campaign.hosts.names[link.first.first]},
+                           {"peer", campaign.hosts.names[link.first.second]},
                            {"evidence", link.second}};
            }));
 }
@@ -265,6 +256,12 @@ std::string render_page(const Options& options, const Assessment& assessment, St
   kainjow::mustache::mustache filler(page_template);
   filler.set_custom_escape(escape_html);
   return filler.render(page);
+}
+
+std::string render_page_of_error(const std::string& cause) {
+  return "<!DOCTYPE html>\n<meta charset=\"utf-8\">\n<title>Acceptance report: INCOMPLETE</title>\n"
+         "<h1>Acceptance report: INCOMPLETE</h1>\n<p>signoff stopped before it had judged: " +
+         escape_html(printable(cause)) + "</p>\n";
 }
 
 }  // namespace shakedown::signoff

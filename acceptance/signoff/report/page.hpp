@@ -11,4 +11,7 @@ namespace shakedown::signoff {
 std::string render_page(const Options& options, const Assessment& assessment,
                         std::vector<std::string>& warnings);
 
+// What stands in for the report when there can be none.
+std::string render_page_of_error(const std::string& cause);
+
 }  // namespace shakedown::signoff

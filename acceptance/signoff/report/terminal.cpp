@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "acceptance/signoff/campaign/records.hpp"
 #include "acceptance/signoff/report/wording.hpp"
 #include "common/base/text.hpp"
 #include "common/base/version.hpp"
@@ -18,6 +19,7 @@ using Strings = std::vector<std::string>;
 constexpr std::size_t screen_lines = 50;
 constexpr std::size_t most_items = 3;         // in each list
 constexpr std::size_t most_cases_listed = 6;  // for each miniapp
+constexpr std::size_t longest_note = 240;     // The page has the customer's words whole.
 
 std::size_t lines_in(const std::string& text) { return std::count(text.begin(), text.end(), '\n'); }
 
@@ -39,6 +41,9 @@ std::string render_finding(const Finding& finding) {
   const auto& [within, launches, subjects] = finding.spread;
   std::string text = render_verdict(finding.app != nullptr ? finding.app->schema : Schema(),
                                     finding.clause, finding.verdict);
+  if (const Strings notes = describe_notes(finding.clause); !notes.empty())
+    text +=
+        wrap(margin + shortened(replace_all(join(notes, "; "), "\n", " "), longest_note), indent);
   Strings spreads;
   if (within) spreads.push_back(percent_text(within) + " within a launch");
   if (launches) spreads.push_back(percent_text(launches) + " between launches");
@@ -118,8 +123,8 @@ std::string render_closing(const Assessment& assessment, bool verbose) {
                     describe_charges(assessment.blame.nodes.at(host), verbose ? SIZE_MAX : 2));
   }
   for (const auto& [pair, charge] : assessment.blame.links) {
-    links.push_back(fmt::format("{} - {}: {}", campaign.hosts[pair.first],
-                                campaign.hosts[pair.second], charge));
+    links.push_back(fmt::format("{} - {}: {}", campaign.hosts.names[pair.first],
+                                campaign.hosts.names[pair.second], charge));
   }
   return (assessment.comparison ? render_comparison(*assessment.comparison, verbose) : "") +
          list("Nodes to pull:", nodes, verbose) +
@@ -144,6 +149,8 @@ std::string render_summary(const Options& options, const Assessment& assessment)
     return text + closing;
   }
   text += wrap("contract: " + options.limits + ", SHA-256 " + assessment.inputs.contract_checksum);
+  if (const Strings& titles = assessment.inputs.contract.titles; !titles.empty())
+    text += wrap("  " + shortened(replace_all(join(titles, "; "), "\n", " "), longest_note));
   const std::size_t room = screen_lines - std::min(screen_lines, lines_in(text + closing) + 2);
   return text + render_findings(assessment.findings, options.verbose ? SIZE_MAX : room) + closing;
 }
@@ -152,7 +159,7 @@ std::string render_csv(const Assessment& assessment) {
   std::string text =
       "id,miniapp,where,metric,stat,op,limit,unit,verdict,measured,margin_percent,subjects,"
       "launches,spread_within_launch,spread_between_launches,spread_between_nodes,worst_subject,"
-      "worst_case,labels,reason,disagreement\n";
+      "worst_case,labels,reason,disagreement,notes\n";
   const auto number = [](std::optional<double> value, double factor = 1) {
     return value ? fmt::format("{:.12g}", *value / factor) : "";
   };
@@ -179,7 +186,8 @@ std::string render_csv(const Assessment& assessment) {
                   csv_cell(verdict.worst_case.str()),
                   csv_cell(join(verdict.labels, " ")),
                   csv_cell(verdict.reason),
-                  csv_cell(finding.disagreement)},
+                  csv_cell(finding.disagreement),
+                  csv_cell(join(describe_notes(clause), "; "))},
                  ",") +
             '\n';
   }
@@ -187,8 +195,8 @@ std::string render_csv(const Assessment& assessment) {
 }
 
 std::string render_json(const Assessment& assessment) {
-  const Names& hosts = assessment.inputs.campaign.hosts;
-  const std::string run = "signoff";
+  const Strings& hosts = assessment.inputs.campaign.hosts.names;
+  const std::string run(own_run_id);
   std::string text;
   for (const auto& [name, host] : assessment.nodes_to_pull()) {
     const std::string evidence = describe_charges(assessment.blame.nodes.at(host), SIZE_MAX);

@@ -35,13 +35,37 @@ std::string describe_tally(const Assessment& assessment) {
   if (!assessment.untested.empty()) {
     parts.push_back(counted(assessment.untested.size(), "untested host"));
   }
-  if (!assessment.inputs.campaign.damage.empty()) parts.emplace_back("unfinished files");
+  if (assessment.has_damage) parts.emplace_back("unfinished files");
   for (const auto& [name, host] : assessment.nodes_to_pull()) nodes.push_back(name);
   if (!nodes.empty()) parts.push_back("pull: " + first_few(nodes, 2));
   if (!assessment.blame.links.empty()) {
     parts.push_back(counted(assessment.blame.links.size(), "pair") + " to check");
   }
   return join(parts, "; ");
+}
+
+std::vector<std::string> describe_notes(const Clause& clause) {
+  std::vector<std::string> notes;
+  for (const auto& [heading, text] : clause.notes)
+    notes.push_back(heading.empty() ? text.text() : heading + ": " + text.text());
+  return notes;
+}
+
+std::string describe_demands(const Clause& clause) {
+  std::vector<std::string> demands = {clause.where};
+  if (clause.launches > 1) demands.push_back("over " + counted(clause.launches, "launch"));
+  if (clause.across != Across::median)
+    demands.push_back("the " + name_of(ways_across, clause.across) + " of the launches");
+  if (clause.subjects > 1) demands.push_back("on " + counted(clause.subjects, "subject"));
+  if (clause.samples > 1) demands.push_back("from " + counted(clause.samples, "sample"));
+  if (clause.ranks_per_node > 0)
+    demands.push_back(counted(clause.ranks_per_node, "rank") + " per node");
+  if (clause.duration_seconds > 0)
+    demands.push_back(fmt::format("for {:g} h", clause.duration_seconds / 3600));
+  if (!clause.forbid.empty()) demands.push_back("never " + join(clause.forbid, " or "));
+  if (!clause.allow.empty()) demands.push_back("even if " + join(clause.allow, " or "));
+  std::erase(demands, "");
+  return join(demands, ", ");
 }
 
 std::string describe_charges(const Blame::Charges& charges, std::size_t most) {

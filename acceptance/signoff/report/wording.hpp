@@ -17,6 +17,10 @@ std::string describe_extent(const Campaign& campaign);
 
 // "results: 320 verified; clauses: 7 pass, 1 fail; pull: n17"
 std::string describe_tally(const Assessment& assessment);
+// The customer's own columns: "Owner: network team"
+std::vector<std::string> describe_notes(const Clause& clause);
+// All that a clause asks for beside its limit: "size=8, over 5 launches"
+std::string describe_demands(const Clause& clause);
 
 // "fails GPU-1: 1.20 TB/s on H100; suspect: slow with 7 of 7 partners"
 std::string describe_charges(const Blame::Charges& charges, std::size_t most);

@@ -1,0 +1,175 @@
+#include "acceptance/signoff/campaign/host_file.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <map>
+
+#include "common/base/text.hpp"
+#include "common/contract/hosts.hpp"
+#include "common/contract/sheet.hpp"
+
+namespace shakedown::signoff {
+namespace {
+
+using Strings = std::vector<std::string>;
+
+constexpr std::array column_names = {"nodelist", "hostnames", "hostname", "host",
+                                     "hosts",    "node",      "name",     "nodename"};
+constexpr std::array slurm_words = {"up",        "down",     "infinite", "idle",  "alloc",
+                                    "allocated", "mix",      "mixed",    "drain", "drained",
+                                    "drng",      "draining", "resv",     "comp",  "maint"};
+
+bool is_number(const std::string& text) {
+  return !text.empty() && text.find_first_not_of("0123456789") == std::string::npos;
+}
+
+bool has_digit(const std::string& text) {
+  return text.find_first_of("0123456789") != std::string::npos;
+}
+
+// A line's cells. Spaces separate them where nothing else does, so that sinfo's "n1,n3" stays
+// whole.
+Strings cells_of(const std::string& line, char separator) {
+  if (separator != ' ') return RowReader(line, separator).next().value_or(Row()).cells;
+  Strings cells = split(replace_all(line, "\t", " "), ' ');
+  std::erase(cells, "");
+  return cells;
+}
+
+struct Table {
+  std::size_t header_line, column, width;
+  char separator;
+};
+
+// The first line that names a column of nodes. Words with only spaces between them may be a title
+// such as "compute node list", so those count in sinfo's capitals, or if they start with the name.
+std::optional<Table> find_table(const Strings& lines) {
+  constexpr std::size_t most_titles = 10;
+  for (std::size_t i = 0; i < std::min(lines.size(), most_titles); ++i) {
+    const std::size_t mark = lines[i].find_first_of("|;,\t");
+    const char separator = mark == std::string::npos ? ' ' : lines[i][mark];
+    const Strings cells = cells_of(lower(lines[i]), separator);
+    const bool capitals = lines[i].find_first_of("abcdefghijklmnopqrstuvwxyz") == std::string::npos;
+    for (const char* name : column_names) {
+      const std::size_t column = std::ranges::find(cells, name) - cells.begin();
+      if (column < cells.size() && !has_digit(lines[i]) &&
+          (separator != ' ' || capitals || column == 0))
+        return Table{i, column, cells.size(), separator};
+    }
+    // What is listed above a header would be lost.
+    if (!cells.empty() && has_digit(cells_of(lines[i], ' ').front())) break;
+  }
+  return std::nullopt;
+}
+
+class Reader {
+ public:
+  // "n0 slots=4", "n0:4", "n0 4 n1 4", "n[0-3],login", "n0=ip-10-0-0-1"
+  void read_list(const std::string& line) {
+    const Strings words = hostlist_words(line);
+    const bool only_numbers = std::ranges::all_of(words, is_number);
+    for (const std::string& word : words) {
+      const std::size_t mark = word.find_first_of("=:");
+      const std::string name = word.substr(0, mark),
+                        rest = word.substr(std::min(name.size() + 1, word.size()));
+      if (words.size() > 1 && contains(slurm_words, lower(word))) {
+        throw SharedError(
+            in_quotes(word) +
+            " is one of sinfo's states, and no host; keep sinfo's header, or use sinfo -hN -o %N");
+      }
+      if (mark == std::string::npos) {
+        if (only_numbers || !is_number(word)) add(word);
+      } else if (word[mark] == ':') {
+        add(is_number(rest) ? name : word);
+      } else if (!is_number(rest) &&
+                 (words[0].find('=') != std::string::npos || listed_.contains(lower(name)))) {
+        alias(name, rest);
+      }
+    }
+  }
+
+  // As slurm.conf has them, and as scontrol shows them: all other words describe the nodes.
+  void read_settings(const std::string& line) {
+    for (const std::string& word : cells_of(line, ' ')) {
+      const std::string key = lower(word.substr(0, word.find('=') + 1)),
+                        value = word.substr(key.size());
+      if (key == "nodename=") nodes_ = lower(value) == "default" ? Strings() : add(value);
+      if (key != "nodehostname=") continue;
+      const Strings names = expand_hostlist(value);
+      if (names.size() != nodes_.size())
+        throw SharedError("NodeHostname needs a name for each of NodeName");
+      for (std::size_t i = 0; i < names.size(); ++i) alias(nodes_[i], names[i]);
+    }
+    if (!line.empty() && !contains(line, '='))
+      throw SharedError(in_quotes(line) + " is among lines of NodeName=, and is not one");
+  }
+
+  Strings add(const std::string& hostlist) {
+    Strings names = expand_hostlist(hostlist);
+    check_host_count(entries.size() + names.size());
+    for (const std::string& name : names) listed_.try_emplace(lower(name));
+    entries.insert(entries.end(), names.begin(), names.end());
+    return names;
+  }
+
+  Strings entries;
+
+ private:
+  void alias(const std::string& node, const std::string& own_name) {
+    if (!is_host_name(node) || !is_host_name(own_name))
+      throw SharedError(in_quotes(node + '=' + own_name) + " is not NODE=HOSTNAME");
+    std::string& known = listed_[lower(node)];
+    if (!known.empty() && known != lower(own_name)) {
+      throw SharedError(fmt::format(
+          "{} is {} already; NODE=HOSTNAME gives a node one name, so list hosts by themselves",
+          in_quotes(node), in_quotes(known)));
+    }
+    known = lower(own_name);
+    entries.push_back(node + '=' + own_name);
+  }
+
+  std::map<std::string, std::string> listed_;  // and what each calls itself, if that was said
+  Strings nodes_;                              // of the last NodeName=
+};
+
+}  // namespace
+
+Strings parse_host_file(std::string_view bytes, const std::string& file_name) {
+  const std::string text = decode_text(bytes, file_name);
+  Strings lines = split(text, '\n');
+  for (std::string& line : lines) line = trim(line.substr(0, line.find('#')));
+  const bool settings = std::ranges::any_of(
+      lines, [](const std::string& line) { return lower(line).starts_with("nodename="); });
+  const std::optional<Table> table = settings ? std::nullopt : find_table(lines);
+  const bool numbered = std::ranges::any_of(lines, has_digit);
+  Reader reader;
+  for (std::size_t i = table ? table->header_line + 1 : 0; i < lines.size(); ++i) {
+    within(fmt::format("{}, line {}", file_name, i + 1), [&] {
+      if (settings) return reader.read_settings(lines[i]);
+      if (table) {
+        const Strings cells = cells_of(lines[i], table->separator);
+        if (cells.empty()) return;
+        if (table->width == 1) return reader.read_list(lines[i]);
+        const bool aligned = cells.size() == table->width ||
+                             (cells.size() < table->width && table->separator != ' ') ||
+                             (table->column == 0 && table->separator == ' ');
+        if (!aligned || table->column >= cells.size())
+          throw SharedError(
+              "its cells do not fit the header; give only the names, as sinfo -hN -o %N does");
+        reader.add(cells[table->column]);
+        return;
+      }
+      const Strings words = cells_of(lines[i], ' ');
+      if (reader.entries.empty() && numbered && words.size() > 1 && !has_digit(words[0]) &&
+          !has_digit(words[1]) && !contains(slurm_words, lower(words[1])))
+        throw SharedError(
+            in_quotes(lines[i]) +
+            " may be a title, or hosts; start a title with #, or give such hosts a line each");
+      reader.read_list(lines[i]);
+    });
+  }
+  return std::move(reader.entries);
+}
+
+}  // namespace shakedown::signoff

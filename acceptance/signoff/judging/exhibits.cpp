@@ -1,0 +1,81 @@
+#include "acceptance/signoff/judging/exhibits.hpp"
+
+#include <fmt/ranges.h>
+
+#include "acceptance/signoff/campaign/identity.hpp"
+
+namespace shakedown::signoff {
+
+Archive::Archive(const Campaign& campaign, const App& app) : campaign_(campaign), app_(app) {
+  const std::vector<std::string> axes = app.schema.axis_names();
+  for (Id id = 0; id < app.series.size(); ++id)
+    series_by_axes_[app.series[id].parameters.only(axes).str()].push_back(id);
+  Names sites;
+  for (const Run& run : campaign.runs) {
+    clusters_.push_back(sites.id("cluster " + run.cluster));
+    host_sets_.push_back(
+        sites.id(fmt::format("hosts {} of {}", fmt::join(run.hosts, " "), run.cluster)));
+    loners_.push_back(sites.id(fmt::format("launch {}", run.launch)));
+  }
+}
+
+std::vector<const Reading*> Archive::readings(const Case& wanted, const std::set<Id>* hosts) {
+  std::vector<const Reading*> all;
+  for (const Id id : series_by_axes_[wanted.str()]) {
+    if (hosts == nullptr) {
+      for (const Reading& reading : app_.series[id].readings) all.push_back(&reading);
+      continue;
+    }
+    auto& index = by_host_[id];
+    if (index.empty()) {
+      for (const Reading& reading : app_.series[id].readings) {
+        for (const Id host : campaign_.hosts_behind(app_, reading)) index.emplace(host, &reading);
+      }
+    }
+    std::set<const Reading*> found;
+    for (const Id host : *hosts) {
+      const auto [first, last] = index.equal_range(host);
+      for (auto entry = first; entry != last; ++entry) found.insert(entry->second);
+    }
+    all.insert(all.end(), found.begin(), found.end());
+  }
+  return all;
+}
+
+std::vector<Exhibit> Archive::exhibits(const std::vector<const Reading*>& readings,
+                                       const Clause& clause) const {
+  const Measure measure = measure_of(app_.schema, clause.metric, clause.stat);
+  std::vector<Exhibit> all;
+  all.reserve(readings.size());
+  for (const Reading* reading : readings) {
+    const Subject& subject = app_.subjects[reading->subject];
+    const std::vector<Id>& hosts = campaign_.hosts_behind(app_, *reading);
+    const Remark& remark = campaign_.remarks[reading->remark];
+    // Each launch on "localhost" may be of another node. Their differing is what cv asks about.
+    const bool alone = clause.across != Across::cv && !hosts.empty() &&
+                       is_anonymous(campaign_.hosts.names[hosts[0]]);
+    const Id site = (alone                   ? loners_
+                     : subject.hosts.empty() ? host_sets_
+                                             : clusters_)[reading->run];
+    const bool reversed = subject.hosts.size() == 2 && subject.hosts[0] > subject.hosts[1];
+    const auto aliases = app_.older_identities.find(reading->identity);
+    all.push_back(
+        {.run = &campaign_.runs[reading->run],
+         .parameters = &app_.series[reading->stated_series].parameters,
+         .subject = &subject.fields,
+         .hosts = &hosts,
+         .status = reading->status,
+         .reason = &remark.reason,
+         .labels = &remark.labels,
+         .figure = reading->figure(measure.metric, measure.stat),
+         .samples = reading->figure(measure.metric, 0) ? reading->samples : 0,
+         .series = reading->series,
+         .identity = reading->identity,
+         .route = std::uint64_t{reading->identity} << 32 | site << 1 | (reversed ? 1 : 0),
+         .aliases = aliases != app_.older_identities.end() ? &aliases->second : nullptr,
+         .predates_metric = app_.schema_behind(*reading).metric(clause.metric) == nullptr});
+  }
+  return all;
+}
+
+}  // namespace shakedown::signoff

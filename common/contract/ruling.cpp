@@ -1,0 +1,411 @@
+#include "common/contract/ruling.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+#include <numeric>
+
+#include "common/results/table.hpp"
+
+namespace shakedown {
+namespace {
+
+using Exhibits = std::vector<Exhibit>;
+using Launches = std::map<Id, const Witness*>;
+
+// The figure that the best quarter reach.
+double best_quarter(std::vector<double> figures, bool high_is_best) {
+  std::ranges::sort(figures);
+  const std::size_t better = std::max<std::size_t>(1, (figures.size() + 2) / 4) - 1;
+  return figures[high_is_best ? figures.size() - 1 - better : better];
+}
+
+double figure_across(const std::vector<double>& launches, Across across, bool high_is_best) {
+  if (across == Across::median) return median(launches);
+  if (across == Across::worst)
+    return high_is_best ? std::ranges::min(launches) : std::ranges::max(launches);
+  const auto n = static_cast<double>(launches.size());
+  const double mean = std::accumulate(launches.begin(), launches.end(), 0.0) / n;
+  double squares = 0;
+  for (const double figure : launches) squares += (figure - mean) * (figure - mean);
+  return across == Across::mean ? mean : 100 * std::sqrt(squares / (n - 1)) / mean;
+}
+
+double longest_stretch(const Launches& launches, double longest_gap) {
+  double longest = 0, from = 0, to = -HUGE_VAL;
+  for (const auto& [launch, run] : launches) {
+    if (run->started - to > longest_gap) from = run->started;
+    to = std::max(to, run->ended);
+    longest = std::max(longest, to - from);
+  }
+  return longest;
+}
+
+class Hearing {
+ public:
+  Hearing(const Schema& schema, const BoundClause& bound, const Machine& machine)
+      : schema_(schema), bound_(bound), clause_(bound.clause), machine_(machine) {
+    for (const std::set<Id>& end : ends_) owed_.insert(end.begin(), end.end());
+    for (Id host = 0; ends_.empty() && host < machine.hosts.members; ++host) owed_.insert(host);
+    std::erase_if(owed_, [&](Id host) { return is_stranger(host); });
+    if (!absent_.empty()) later("there is no host " + first_few(absent_, 4) + "; run there too");
+  }
+
+  void hear(const Case& wanted, Exhibits exhibits) {
+    std::erase_if(exhibits, [&](const Exhibit& e) { return !is_about(e); });
+    const Exhibits believed = believe(exhibits);
+    // Strangers are held to the limit, but pay no debt and set no reference.
+    Exhibits evidence = believed;
+    std::erase_if(evidence, [&](const Exhibit& e) { return is_stranger(e); });
+    owe_results(wanted, exhibits, evidence);
+    owe_hardware(wanted, evidence);
+    if (count(wanted, evidence)) weigh(believed);
+  }
+
+  Judgement close() {
+    if (verdict_.measured && clause_.limit > 0) {
+      verdict_.margin = 100 * (*verdict_.measured - clause_.limit) / clause_.limit *
+                        (clause_.is_floor() ? 1 : -1);
+    }
+    if (!judgement_.untested.empty() && verdict_.matches > 0) {
+      gap_ += fmt::format("{}not measured on {}: {}; run there, or narrow the clause with host=",
+                          gap_.empty() ? "" : "; ", counted(judgement_.untested.size(), "host"),
+                          machine_.hosts.list(judgement_.untested, 4));
+    }
+    const std::string missed =
+        misses_ == 0 ? "" : fmt::format("missed by {}; repair, and run again", first_few(slow_, 3));
+    std::vector<std::string> reasons = {wrong_,         clause_.doubt, missed,
+                                        machine_.doubt, gap_,          later_};
+    // One launch leaves a miss to the campaign, if that can outvote it and nothing else is amiss.
+    const bool final =
+        clause_.unit.base != "%" && (clause_.across == Across::worst ||
+                                     (clause_.launches == 1 && clause_.duration_seconds == 0));
+    const bool outvotable = machine_.one_launch && !final && gap_.empty();
+    if (!wrong_.empty() || (misses_ > 0 && !outvotable && clause_.doubt.empty())) {
+      verdict_.ruling = Ruling::fail;
+    } else if (!clause_.doubt.empty()) {
+      reasons = {clause_.doubt};
+    } else if (const std::string elsewhere = why_elsewhere(); !elsewhere.empty()) {
+      verdict_.ruling = Ruling::deferred;
+      reasons = {elsewhere};
+    } else if (gap_.empty() && machine_.doubt.empty()) {
+      if (machine_.one_launch || later_.empty())
+        verdict_.ruling = later_.empty() ? Ruling::pass : Ruling::deferred;
+    }
+    std::erase(reasons, "");
+    verdict_.reason = join(reasons, "; ");
+    return std::move(judgement_);
+  }
+
+ private:
+  // 1. What is owed?
+
+  // What this launch should have delivered, and what only more of them can; the first of each.
+  void owe(const std::string& what) { gap_ = gap_.empty() ? what : gap_; }
+  void later(const std::string& what) { later_ = later_.empty() ? what : later_; }
+
+  // Every subject that a run attempted.
+  void owe_results(const Case& wanted, const Exhibits& exhibits, const Exhibits& evidence) {
+    std::set<Id> measured;
+    for (const Exhibit& e : evidence) {
+      measured.insert(e.identity);
+      if (e.aliases != nullptr) measured.insert(e.aliases->begin(), e.aliases->end());
+    }
+    for (const Exhibit& e : exhibits) {
+      const std::string why = objection(e);
+      const bool makes_good = e.samples > 0 || e.predates_metric;  // A better launch can.
+      if (why.empty() || is_stranger(e) || (makes_good && measured.contains(e.identity))) continue;
+      return owe(describe(e) + ": " + why);
+    }
+    if (!evidence.empty()) return;
+    std::string text = "no result for " + schema_.display(wanted) + bound_.filters_text();
+    if (clause_.ranks_per_node > 0)
+      text += fmt::format(" ranks_per_node={}", clause_.ranks_per_node);
+    if (open_link_) text += " (an open link means inter-node)";
+    owe(text + "; run it with --limits, on hardware that fits");
+  }
+
+  // Every host, every device that a run saw on them, and under pairing=all every pair.
+  void owe_hardware(const Case& wanted, const Exhibits& evidence) {
+    std::set<std::pair<Id, Id>> pairs;
+    std::map<Id, std::map<std::string, std::set<std::string>>> measured;  // by host, then model
+    for (const Exhibit& e : evidence) {
+      for (const Id host : *e.hosts) measured[host];
+      if (e.hosts->size() == 2) pairs.insert(std::minmax(e.hosts->front(), e.hosts->back()));
+      if (!e.hosts->empty() && e.subject->has("device") && e.subject->has("device_id"))
+        measured[e.hosts->front()][e.subject->text("device")].insert(e.subject->text("device_id"));
+    }
+    for (const Id host : owed_) {
+      if (!measured.contains(host)) judgement_.untested.insert(host);
+      const auto [first, last] = machine_.devices.equal_range(host);
+      for (auto entry = first; entry != last && measured.contains(host); ++entry)
+        owe_device(entry->second, measured[host][entry->second.text("device")]);
+    }
+    if (!rule_holds("pairing=all rounds!=*", wanted) || !judgement_.untested.empty()) return;
+    for (const Id a : ends_.empty() ? owed_ : ends_.front()) {
+      for (const Id b : ends_.empty() ? owed_ : ends_.back()) {
+        if (a == b || is_stranger(std::max(a, b)) || pairs.contains(std::minmax(a, b))) continue;
+        return owe("pairing=all never paired " + machine_.hosts.list({a, b}, 2) + "; run on both");
+      }
+    }
+  }
+
+  void owe_device(const Fields& device, const std::set<std::string>& measured) {
+    if (!passes_filters(device, device, true)) return;
+    const std::string name = describe_subject(device.only(schema_.subject));
+    if (!measured.contains(device.text("device_id"))) {
+      if (device.has("task")) return later(name + " was left to another task; signoff joins them");
+      owe(name + " was seen and not measured; run on every device, or leave it out in where");
+    } else if (device.has("on_node") && measured.size() < device.count("on_node") &&
+               !has_filter("device_id")) {
+      later(fmt::format("{} is one of {} on its node, of which {} got measured; run on them all",
+                        name, device.count("on_node"), measured.size()));
+    }
+  }
+
+  // Launches, their duration, and subjects. Returns whether there are enough to weigh.
+  bool count(const Case& wanted, const Exhibits& evidence) {
+    std::map<std::pair<Id, Id>, Launches> launches;
+    std::set<Id> subjects;
+    for (const Exhibit& e : evidence) {
+      launches[{e.series, e.identity}].emplace(e.run->launch, e.run);
+      subjects.insert(e.identity);
+    }
+    const double soak = clause_.duration_seconds;
+    for (const Exhibit& e : evidence) {
+      for (const Id alias : e.aliases != nullptr ? *e.aliases : std::set<Id>())
+        subjects.erase(alias);
+      const Launches own = std::move(launches[{e.series, e.identity}]);
+      if (own.empty()) continue;
+      judgement_.launches = std::min(judgement_.launches, own.size());
+      if (own.size() < clause_.launches) {
+        later(fmt::format("it needs {} launches, and has {} of {}; run it again", clause_.launches,
+                          own.size(), describe(e)));
+      } else if (const double stretch = longest_stretch(own, soak / 10); stretch < soak) {
+        later(
+            fmt::format("it needs launches over {:g} h, with no gap over {:g} h, and has {:.3g} h "
+                        "of {}; keep it running",
+                        soak / 3600, soak / 36000, stretch / 3600, describe(e)));
+      }
+    }
+    if (machine_.one_launch && clause_.unit.base == "%")
+      later("signoff works out a figure in %, from the whole campaign");
+    judgement_.subjects = std::min(judgement_.subjects, subjects.size());
+    const std::uint64_t fewest = clause_.relative() ? 3 : 0;
+    if (const auto needed = std::max(clause_.subjects, fewest); subjects.size() < needed) {
+      later(fmt::format("it needs {} subjects, and has {} at {}; run on more", needed,
+                        subjects.size(), schema_.display(wanted)));
+    }
+    return subjects.size() >= fewest;
+  }
+
+  // Empty unless this is one launch, and the clause is about others.
+  std::string why_elsewhere() const {
+    if (!machine_.one_launch) return {};
+    if (std::ranges::any_of(ends_, &std::set<Id>::empty)) return "its hosts are not in this run";
+    return other_ranks_
+               ? fmt::format("it needs a run with ranks_per_node={}", clause_.ranks_per_node)
+               : "";
+  }
+
+  // 2. What is evidence?
+
+  bool is_stranger(Id host) const { return host >= machine_.hosts.members; }
+  bool is_stranger(const Exhibit& e) const {
+    return !e.hosts->empty() && is_stranger(std::ranges::max(*e.hosts));
+  }
+  bool has_filter(const std::string& key) const {
+    return std::ranges::count(bound_.filters, key, &Term::key) > 0;
+  }
+
+  // What failed before it could observe a key, or say what device it is, may be what is meant.
+  bool passes_filters(const Fields& observed, const Fields& subject, bool complete) const {
+    if (subject.has("device_id") && subject.text("device_id").starts_with("unknown#")) return true;
+    return std::ranges::all_of(bound_.filters, [&](const Term& term) {
+      const Value* value =
+          observed.has(term.key) ? observed.find(term.key) : subject.find(term.key);
+      return term.names_hosts() || (value == nullptr ? !complete : term.holds(*value));
+    });
+  }
+
+  bool is_about(const Exhibit& e) {
+    if (clause_.ranks_per_node > 0 && clause_.ranks_per_node != e.run->ranks_per_node) {
+      other_ranks_ = true;
+      return false;
+    }
+    const auto reaches = [&](const std::set<Id>& end) {
+      return std::ranges::any_of(*e.hosts, [&](Id host) { return end.contains(host); });
+    };
+    // With both ends named, each host must be one of them.
+    const auto is_end = [&](Id host) { return ends_[0].contains(host) || ends_[1].contains(host); };
+    return std::ranges::all_of(ends_, reaches) &&
+           (ends_.size() < 2 || std::ranges::all_of(*e.hosts, is_end)) &&
+           !(open_link_ && e.parameters->has("link") &&
+             e.parameters->text("link") != "inter-node") &&
+           passes_filters(*e.parameters, *e.subject, e.status == Status::verified);
+  }
+
+  std::string name_of(const Exhibit& e) const {
+    const std::string name = describe_subject(*e.subject);
+    if (e.subject->has("host")) return name;
+    return name + " on " + machine_.hosts.list({e.hosts->begin(), e.hosts->end()}, 2);
+  }
+  std::string describe(const Exhibit& e) const {
+    return schema_.display(*e.parameters) + ", " + name_of(e);
+  }
+
+  // 3. Can it be believed?
+
+  // Empty if the exhibit has a figure that counts.
+  std::string objection(const Exhibit& e) const {
+    if (e.status != Status::verified) {
+      return status_name(e.status) + ": " + *e.reason + "; mend that, and replace the run";
+    }
+    if (e.samples == 0) return "it has no " + clause_.metric + "; check the clause's case";
+    if (!e.figure || e.samples < clause_.samples) {
+      return fmt::format("too few samples for {} ({}); run it with --limits and no --samples",
+                         e.figure ? "the clause" : clause_.stat, e.samples);
+    }
+    for (const std::string& label : *e.labels) {
+      const std::string name = label.substr(0, label.find('='));
+      if (contains(clause_.forbid, name) || (name == "in-memory" && !contains(clause_.allow, name)))
+        return "it is labelled " + label + "; remove the cause, or have the clause allow it";
+    }
+    return {};
+  }
+
+  Exhibits believe(const Exhibits& exhibits) {
+    Exhibits believed;
+    for (const Exhibit& e : exhibits) {
+      if (e.status == Status::wrong && wrong_.empty()) wrong_ = describe(e) + ": " + objection(e);
+      if (!objection(e).empty()) continue;
+      believed.push_back(e);
+      for (const std::string& label : *e.labels) add_once(verdict_.labels, label);
+    }
+    verdict_.matches += believed.size();
+    return believed;
+  }
+
+  // The median, unless that is itself slow: it would miss the limit against the best quarter.
+  double reference_of(const std::vector<Standing>& standings) const {
+    std::vector<double> all, of_hosts;
+    std::map<Id, std::vector<double>> by_end;
+    for (const Standing& standing : standings) {
+      const Exhibit& e = standing.exhibit;
+      if (is_stranger(e)) continue;
+      all.push_back(standing.figure);
+      if (!e.subject->has("peer")) continue;
+      for (const Id end : *e.hosts) by_end[end].push_back(standing.figure);
+    }
+    // A few slow nodes slow most pairs, so it is also taken over what each node does at its best.
+    for (const auto& [end, own] : by_end) of_hosts.push_back(best_quarter(own, high_is_best_));
+    double best = best_quarter(all, high_is_best_);
+    if (!of_hosts.empty())
+      best = best_quarter({best, best_quarter(of_hosts, high_is_best_)}, high_is_best_);
+    const double middle = median(all);
+    if (clause_.is_floor() != high_is_best_) return middle;
+    return clause_.limit == 100 || clause_.met_by(100 * middle / best) ? middle : best;
+  }
+
+  // 4. Does it meet the limit?
+
+  std::vector<Standing> standings_of(const Exhibits& believed) {
+    const bool cv = clause_.across == Across::cv, high = cv ? high_is_best_ : clause_.is_floor();
+    std::map<std::pair<Id, std::uint64_t>, std::map<Id, const Exhibit*>>
+        routes;  // the worst in each launch
+    for (const Exhibit& e : believed) {
+      const Exhibit*& worst = routes[{e.series, e.route}][e.run->launch];
+      if (worst == nullptr || high == (*e.figure < *worst->figure)) worst = &e;
+    }
+    std::vector<Standing> standings;
+    for (const auto& [route, launches] : routes) {
+      Standing standing{*launches.begin()->second};
+      for (const auto& [launch, worst] : launches) standing.launches.push_back(*worst->figure);
+      standing.figure = figure_across(standing.launches, clause_.across, high);
+      if (!cv || launches.size() > 1) {
+        standings.push_back(std::move(standing));
+      } else if (!is_stranger(standing.exhibit)) {
+        later("across=cv needs 2 launches of " + describe(standing.exhibit) + "; run it again");
+      }
+    }
+    return standings;
+  }
+
+  void weigh(const Exhibits& believed) {
+    std::vector<Standing>& standings = judgement_.cases.emplace_back(standings_of(believed));
+    const double reference = clause_.relative() ? reference_of(standings) : 0;
+    for (Standing& standing : standings) {
+      standing.reference = reference;
+      standing.judged = clause_.relative() ? 100 * standing.figure / reference : standing.figure;
+      if (!clause_.met_by(standing.judged) && misses_++ < 1000)
+        add_once(slow_, name_of(standing.exhibit));
+      const Op worse = clause_.is_floor() ? Op::below : Op::above;
+      if (verdict_.measured && !compare(standing.judged, worse, *verdict_.measured)) continue;
+      verdict_.measured = standing.judged;
+      verdict_.worst_case = *standing.exhibit.parameters;
+      verdict_.worst_subject = *standing.exhibit.subject;
+    }
+  }
+
+  const Schema& schema_;
+  const BoundClause& bound_;
+  const Clause& clause_;
+  const Machine& machine_;
+  const bool high_is_best_ = schema_.metric(clause_.metric)->better == Better::higher;
+  const bool open_link_ = contains(schema_.observed, "link") && !has_filter("link");
+  std::vector<std::string> absent_, slow_;
+  const std::vector<std::set<Id>> ends_ = named_ends(bound_, machine_.hosts, absent_);
+  std::set<Id> owed_;
+  Judgement judgement_{{.id = clause_.id, .limit = clause_.limit, .unit = clause_.unit.base}};
+  Verdict& verdict_ = judgement_.verdict;
+  std::string wrong_, gap_, later_;
+  std::size_t misses_ = 0;
+  bool other_ranks_ = false;
+};
+
+}  // namespace
+
+Judgement rule(const Schema& schema, const BoundClause& bound, const Machine& machine,
+               const std::function<std::vector<Exhibit>(const Case&)>& exhibits_of) {
+  Hearing hearing(schema, bound, machine);
+  for (const Case& wanted : bound.cases) hearing.hear(wanted, exhibits_of(wanted));
+  return hearing.close();
+}
+
+std::vector<std::set<Id>> named_ends(const BoundClause& bound, const Hosts& hosts,
+                                     std::vector<std::string>& absent) {
+  std::vector<std::set<Id>> ends;
+  for (const char* key : {"host", "peer"}) {
+    std::optional<std::set<Id>> end;
+    for (const Term& term : bound.filters) {
+      if (term.key != key || !term.names_hosts()) continue;
+      std::set<Id> selected = hosts.select(term.value, absent);
+      if (end) std::erase_if(selected, [&](Id host) { return !end->contains(host); });
+      end = std::move(selected);
+    }
+    if (end) ends.push_back(std::move(*end));
+  }
+  return ends;
+}
+
+std::string subject_identity(const Schema& schema, const Fields& subject) {
+  Fields identity = subject.only(schema.subject);
+  if (identity.has("host") && identity.has("peer") && identity.text("peer") < identity.text("host"))
+    identity.set("host", subject.text("peer")).set("peer", subject.text("host"));
+  return identity.str();
+}
+
+void correct_timer(Result& result) {
+  if (!result.metrics.contains("bandwidth") || !result.metrics.contains("wall_bandwidth")) return;
+  Statistics &timer = result.metrics["bandwidth"], &wall = result.metrics["wall_bandwidth"];
+  // The wall clock's interval holds the timer's, and the latency of launching: up to a millisecond.
+  const Value* size = result.parameters.find("size");
+  const double bytes = (size != nullptr && size->is_number() ? size->number() : HUGE_VAL) *
+                       static_cast<double>(wall.ops_per_sample);
+  const double share = wall.median / timer.median, unseen = bytes / wall.median * (1 - share);
+  if (share <= 1.02 && share >= (unseen > 1e-3 ? 0.85 : 0.1)) return;
+  timer = wall;
+  result.labels.emplace_back("by-wall-clock");
+}
+
+}  // namespace shakedown

@@ -1,0 +1,87 @@
+#pragma once
+
+#include "common/contract/contract.hpp"
+#include "common/contract/hosts.hpp"
+
+// The one ruling on a clause, for a launch and for a campaign. docs/contract.md states it.
+namespace shakedown {
+
+// The hardware that is to be accepted.
+struct Machine {
+  Hosts hosts;
+  std::multimap<Id, Fields> devices = {};  // by host, as in the `device` record
+  std::string doubt = {};                  // why the results may not all be its own
+  bool one_launch = false;                 // what only a campaign can answer is then DEFERRED
+};
+
+// A run, as the ruling sees it.
+struct Witness {
+  std::vector<Id> hosts;
+  std::uint64_t ranks_per_node = 0;
+  Id launch = 0;  // in order of starting
+  double started = 0, ended = 0;
+};
+
+// A result, as one clause sees it. All that it points to must outlast the Judgement.
+struct Exhibit {
+  const Witness* run;
+  const Case* parameters;
+  const Fields* subject;
+  const std::vector<Id>* hosts;  // a node, the two ends of a pair, or all that shared a file
+  Status status;
+  const std::string* reason;
+  const std::vector<std::string>* labels;
+  std::optional<double> figure;
+  std::uint64_t samples;  // 0 if it lacks the metric
+
+  Id series;    // numbers the parameters
+  Id identity;  // what `subjects` and `launches` count: alike for both directions of a pair
+  std::uint64_t
+      route;  // what is judged by itself: one direction, or one set of nodes at a file system
+  const std::set<Id>* aliases = nullptr;  // its identities in older versions
+  bool predates_metric = false;
+};
+
+// What one route achieved in one case.
+struct Standing {
+  Exhibit exhibit;                    // its first
+  std::vector<double> launches = {};  // its worst result in each
+  double figure = 0;                  // across those, in the metric's unit
+  double reference = 0;               // 100% of a relative limit
+  double judged = 0;                  // in the clause's base unit
+};
+
+struct Judgement {
+  Verdict verdict;
+  std::vector<std::vector<Standing>> cases = {};         // those that could be weighed
+  std::set<Id> untested = {};                            // hosts with no figure in some case
+  std::size_t subjects = SIZE_MAX, launches = SIZE_MAX;  // the fewest, in any case
+};
+
+// `exhibits_of` gives the results that have a case's axes; the clause's other terms are applied
+// here.
+Judgement rule(const Schema& schema, const BoundClause& bound, const Machine& machine,
+               const std::function<std::vector<Exhibit>(const Case&)>& exhibits_of);
+
+// The hosts that the clause's `host` and `peer` terms select: a set for each of those keys that it
+// has. Names that are not of the machine go to `absent`.
+std::vector<std::set<Id>> named_ends(const BoundClause& bound, const Hosts& hosts,
+                                     std::vector<std::string>& absent);
+
+// A subject without its rank numbers, and a pair in either order, as text: what `subjects` counts.
+std::string subject_identity(const Schema& schema, const Fields& subject);
+
+// Where the wall clock contradicts an event timer, its figures take the timer's place.
+void correct_timer(Result& result);
+
+// PASS, FAIL, INCOMPLETE or VERIFIED, by the verdicts alone; VERIFIED if there are none.
+Outcome outcome_of(const std::vector<Verdict>& verdicts);
+
+// A verdict and its evidence, for a terminal: a line or a few.
+std::string render_verdict(const Schema& schema, const Clause& clause, const Verdict& verdict);
+// With enough digits that a near miss does not print as the limit itself.
+std::string measured_text(const Clause& clause, const Verdict& verdict);
+// ">= 180 Gb/s"
+std::string limit_text(const Clause& clause);
+
+}  // namespace shakedown
