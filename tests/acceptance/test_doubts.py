@@ -1,0 +1,176 @@
+"""Contracts that say less than was meant. They open, and do not pass."""
+
+import csv
+
+import pytest
+
+from acceptance.campaigns import Page, assert_result, flowed, pair
+from support.launch import run
+
+START = "id,miniapp,metric,stat,op,limit,unit,where"
+NET = "NET,mpi_pingpong,latency,median,<=,2,us,size=8 pages=normal"
+RATE = "RATE,mpi_pingpong,bandwidth,median,{},size=8 pages=normal"
+SANE = NET.replace("NET", "SANE").replace("<=,2", ">=,0.1")
+LIST = "NET,mpi_pingpong,latency,median,<=,2,us,"
+
+# What it says, the contract, and one like it that is sound.
+DOUBTS = {
+    "a floor on a time": ("a slower latency passes", [START, SANE], [START, NET, SANE]),
+    "a floor on a time, in percent": (
+        "a slower latency passes",
+        [START, NET.replace("<=,2,us", ">=,90,%")],
+        [START, NET.replace("<=,2,us", "<=,110,%")],
+    ),
+    "a bound beside a clause on another case": (
+        "a slower latency passes",
+        [START, NET.replace("size=8", "size=16"), SANE],
+        [START, NET.replace("size=8", "size=8:16"), SANE],
+    ),
+    "a bound beside a clause on fewer hosts": (
+        "a slower latency passes",
+        [START, NET + " host=a", SANE],
+        [START, NET, SANE + " host=a"],
+    ),
+    "within 5%": (
+        "what is meant by >= 5 %",
+        [START, RATE.format(">=,5,%")],
+        [START, RATE.format(">=,95,%")],
+    ),
+    "a fraction for a percentage": (
+        "what is meant by >= 0.95 %",
+        [START, RATE.format(">=,0.95,%")],
+        [START, RATE.format(">=,50,%")],
+    ),
+    "within 5%, of a time": (
+        "write <= 105",
+        [START, NET.replace("2,us", "5,%")],
+        [START, NET.replace("2,us", "105,%")],
+    ),
+    "cv in seconds": (
+        "takes a ceiling in %",
+        [START + ",across", NET + ",cv"],
+        [START + ",across", NET.replace("2,us", "2,%") + ",cv"],
+    ),
+    "a list that runs into a note": (
+        "line 2 (NET): is the note '16'",
+        [START + ",notes", LIST + "pages=normal size=8,16"],
+        [START + ",notes", LIST + "pages=normal size=8,16 nodes agreed"],
+    ),
+    "a list of choices that runs into a note": (
+        "is the note 'huge size=8'",
+        [START + ",notes", LIST + "pages=normal,huge size=8"],
+        [START + ",notes", NET + ",agreed"],
+    ),
+    "a list of hosts that runs into a note": (
+        "is the note 'n2'",
+        [START + ",notes", NET + " host=a,n2"],
+        [START + ",notes", NET + " host=a,agreed"],
+    ),
+    "a list of labels that runs into a note": (
+        "quote that list",
+        [START + ",forbid,notes", NET + ",sampled,unbound"],
+        [START + ",forbid,notes", NET + ',"sampled,unbound"'],
+    ),
+    "ditto marks": (
+        "line 2, column 'notes': its quotes swallow the clause",
+        [START + ",notes", NET + ',"', RATE.format(">=,1,TB/s") + ',"'],
+        [START + ",notes", NET + ',"agreed in May,', 'and in June"'],
+    ),
+    "a hostlist that ends before it starts": (
+        "ends before it starts",
+        [START, NET + " host=n[16-01]"],
+        [START, NET + " host=[a-c]"],
+    ),
+    "two columns of one name": (
+        "two of these",
+        [START + ",samples,Samples", NET + ",5,50"],
+        [START + ",notes,Notes", NET + ",5,50"],
+    ),
+}
+for header in ("launch", "lanches", "Subject", "min. launches", "sample", "acorss", "allowed"):
+    DOUBTS[f"the header {header}"] = (
+        f"column '{header}': is this column",
+        [f"{START},{header}", NET + ",64"],
+        [f"{START},Section", NET + ",64"],
+    )
+for column, bad, good in (
+    ("across", "average", "mean"),
+    ("samples", "many", "10"),
+    ("samples", "1e9", "1"),
+    ("ranks_per_node", "0", "1"),
+    ("duration", "12", "0 h"),
+    ("forbid", "oversubscibed", "oversubscribed"),
+    ("allow", "yes", "in-memory"),
+):
+    DOUBTS[f"{column} of {bad}"] = (
+        f"line 2, column '{column}'",
+        [f"{START},{column}", f"{NET},{bad}"],
+        [f"{START},{column}", f"{NET},{good}"],
+    )
+
+each_doubt = pytest.mark.parametrize(("says", "flawed", "sound"), DOUBTS.values(), ids=DOUBTS)
+
+
+def write(folder, lines):
+    (folder / "limits.csv").write_text("\n".join(lines) + "\n")
+    return folder / "limits.csv"
+
+
+def judge(campaign, lines, *arguments):
+    for _ in range(2):
+        ends = [("a", "b"), ("a", "c"), ("b", "c")]
+        campaign.launch(*(pair(a, b, size=size) for a, b in ends for size in (8, 16)), ranks=3)
+    return campaign.signoff("--limits", write(campaign.folder, lines), *arguments)
+
+
+@each_doubt
+def test_signoff_gives_the_cause_and_pulls_no_node(campaign, says, flawed, sound):
+    assert_result(judge(campaign, sound), "PASS")
+    finished = judge(campaign, flawed)
+    assert_result(finished, "INCOMPLETE")
+    assert says in flowed(finished.stdout)
+    assert "pull" not in finished.last_line
+    assert "to check" not in finished.last_line
+
+
+@each_doubt
+def test_a_dry_run_says_so_first(tmp_path, says, flawed, sound):
+    quiet = run("mpi_pingpong", "--dry-run", "--limits", write(tmp_path, sound))
+    assert (quiet.status, quiet.stderr) == (0, "")
+    warned = run("mpi_pingpong", "--dry-run", "--limits", write(tmp_path, flawed))
+    assert warned.status == 0
+    assert "will be NOT TESTED" in warned.stderr
+    assert says in warned.stderr
+
+
+def test_a_miniapp_does_not_pass_a_doubtful_clause(tmp_path):
+    limits = write(tmp_path, [START, SANE.replace("0.1", "0") + " link=*"])
+    assert_result(run("mpi_pingpong", "--limits", limits, "--samples=5", ranks=2), "INCOMPLETE")
+
+
+@pytest.mark.parametrize(("sizes", "warned"), [("8:16", False), ("8:20", True), ("8:20:8", True)])
+def test_a_range_that_stops_short_is_pointed_out(campaign, sizes, warned):
+    lines = [START, NET.replace("size=8", f"size={sizes}")]
+    finished = judge(campaign, lines, "--html=page.html")
+    assert_result(finished, "PASS")
+    page = Page((campaign.folder / "page.html").read_text())
+    dry = run("mpi_pingpong", "--dry-run", "--limits", write(campaign.folder, lines))
+    for text in (finished.stderr, page.text, dry.stderr):
+        assert (f"size={sizes} stops at 16B" in text) == warned
+
+
+def test_the_customer_s_words_reach_each_report_as_text(campaign):
+    title, note = "Annex <b>B</b> & co", "=<script>\x1b[2J{{result}}"
+    lines = [title, START + ",<i>Owner</i>,Section", f"{NET},{note},4.2"]
+    finished = judge(campaign, lines, "--html=page.html")
+    assert (finished.status, finished.stderr) == (0, "")
+    page = Page((campaign.folder / "page.html").read_text())
+    (row,) = csv.DictReader(judge(campaign, lines, "--format=csv").stdout.splitlines())
+    assert "script" not in page.tags
+    assert page.text.index(title) < page.text.index("Every clause")
+    assert title in finished.stdout
+    for text in (page.text, flowed(finished.stdout), row["notes"]):
+        assert "<i>Owner</i>: =<script>" in text
+        assert "[2J{{result}}" in text
+        assert "Section: 4.2" in text
+        assert "\x1b" not in text

@@ -1,0 +1,454 @@
+"""The ruling's four questions, each with campaigns that differ only in the answer."""
+
+import datetime
+
+import pytest
+
+from acceptance.campaigns import (
+    DECLARATIONS,
+    Road,
+    all_pairs,
+    assert_result,
+    device,
+    disk,
+    flowed,
+    gpu,
+    net,
+    pair,
+    seen,
+    statistics,
+    storage,
+)
+
+A = pair("a", "b")
+SKIPPED = {"status": "skipped", "reason": "it did not answer"}
+HOSTS = [f"n{number}" for number in range(1, 17)]
+PAIRINGS = {
+    "axes": DECLARATIONS["mpi_pingpong"]["axes"]
+    | {"pairing": {"kind": "choice", "defaults": "all", "choices": ["all"]}}
+}
+TWO_CLOCKS = {
+    "metrics": dict.fromkeys(["bandwidth", "wall_bandwidth"], {"unit": "B/s", "better": "higher"})
+}
+
+
+def tournament(hosts):
+    pairs = all_pairs(hosts, lambda *_: 1)
+    return [*(one | {"case": one["case"] | {"pairing": "all"}} for one in pairs), PAIRINGS]
+
+
+def one_node_runs(speeds, **details):
+    return [
+        [disk(gbs, nodes=1, details=details), {"hosts": [host]}]
+        for host, gbs in zip(HOSTS, speeds, strict=False)
+    ]
+
+
+def of_cluster(name):
+    return {"environment": {"SLURM_CLUSTER_NAME": name}}
+
+
+def timed(event, wall, size=2**31):
+    metrics = {"bandwidth": event, "wall_bandwidth": wall}
+    figures = {
+        name: statistics(gbs * 1e9, "B/s", ops_per_sample=8) for name, gbs in metrics.items()
+    }
+    return [gpu("a", size=size) | {"metrics": figures}, TWO_CLOCKS]
+
+
+def at_hours(*hours, lasting=0, host="a"):
+    def time(hour):
+        moment = datetime.datetime(2026, 1, 31) + datetime.timedelta(hours=hour)
+        return f"{moment.isoformat()}Z"
+
+    return [[gpu(host), {"started": time(h), "end": {"ended": time(h + lasting)}}] for h in hours]
+
+
+def launches_of(*speeds):
+    return [[gpu("a", gbs)] for gbs in speeds]
+
+
+OWED = {
+    "a device that was seen": Road(
+        [device()],
+        [[seen("a"), seen("a", 1), gpu("a")], [gpu("a", number=1)]],
+        [[seen("a"), seen("a", 1), gpu("a")]],
+        "INCOMPLETE",
+        "a H100 gpu1 was seen and not measured",
+    ),
+    "a device that the clause selects": Road(
+        [device("device_type=gpu")],
+        [[seen("a", 1, "EPYC", "cpu"), gpu("a")]],
+        [[seen("a", 1), gpu("a")]],
+        "INCOMPLETE",
+        "gpu1 was seen",
+    ),
+    "a device that only another case shows": Road(
+        [device()],
+        [[gpu("a"), gpu("a", size=16)]],
+        [[gpu("a"), gpu("a", number=1, size=16)]],
+        "INCOMPLETE",
+        "gpu1 was seen",
+    ),
+    "a card that no task was shown": Road(
+        [device()],
+        [[seen("a", n, on_node=2), gpu("a", number=n)] for n in (0, 1)],
+        [[seen("a", on_node=2), gpu("a")]] * 2,
+        "INCOMPLETE",
+        "one of 2 on its node",
+    ),
+    "a device that would not say what it is": Road(
+        [device("device_type=gpu device=*H100*")],
+        [[gpu("a")]],
+        [
+            [
+                gpu("a"),
+                gpu("a", **SKIPPED)
+                | {"case": {"size": 8, "device_type": "other"}}
+                | {"subject": {"host": "a", "device": "CUDA", "device_id": "unknown#0"}},
+            ]
+        ],
+        "INCOMPLETE",
+        "it did not answer",
+    ),
+    "a node that sat out, with no list of hosts": Road(
+        [net()],
+        [[A, pair("b", "c")]],
+        [[A, {"hosts": list("abc")}]],
+        "INCOMPLETE",
+        "not measured on 1 host: c",
+    ),
+    "a node that only another miniapp shows": Road(
+        [device()], [[A], [gpu("a"), gpu("b")]], [[A], [gpu("a")]], "INCOMPLETE", "1 host: b"
+    ),
+    "a node that only the clause names": Road(
+        [device("host=n[1-16]")],
+        [[gpu(host) for host in HOSTS]],
+        [[gpu(host) for host in HOSTS[:-1]]],
+        "INCOMPLETE",
+        "no host n16",
+    ),
+    "two racks that never met under pairing=all": Road(
+        [net()],
+        [tournament("abc"), tournament("bcd"), tournament("ad")],
+        [tournament("ab"), tournament("cd")],
+        "INCOMPLETE",
+        "never paired a, c",
+    ),
+    "a soak that is too short": Road(
+        [device() + ",12h"],
+        at_hours(*range(13)),
+        at_hours(*range(12)),
+        "INCOMPLETE",
+        "has 11 h",
+        columns=",duration",
+    ),
+    "a soak with a pause": Road(
+        [device() + ",0.5 days"],
+        at_hours(-50, 0, 4, 8, lasting=4),
+        at_hours(0, 5.5, 9.5, lasting=4),
+        "INCOMPLETE",
+        "no gap over 1.2 h",
+        columns=",duration",
+    ),
+    "a node that left the soak": Road(
+        [device() + ",120min"],
+        at_hours(0, 1, lasting=1) + at_hours(0, 1, lasting=1, host="b"),
+        at_hours(0, 1, lasting=1) + at_hours(0, lasting=1, host="b"),
+        "INCOMPLETE",
+        "1 h of size=8B device_type=gpu, b",
+        columns=",duration",
+    ),
+}
+
+EVIDENCE = {
+    "a stranger makes up the subjects": Road(
+        [device(subjects=3)],
+        [[gpu("a"), gpu("a", number=1), gpu("b")]],
+        [[gpu("a"), gpu("b")], [gpu("login1")]],
+        "INCOMPLETE",
+        "needs 3 subjects, and has 2",
+        ["--hosts", "a,b"],
+    ),
+    "a stranger for a partner": Road(
+        [net()],
+        [[A, pair("b", "c")]],
+        [[A, pair("c", "login1")]],
+        "INCOMPLETE",
+        "1 host: c",
+        ["--hosts", "a,b,c"],
+    ),
+    "a namesake in another domain": Road(
+        [device(launches=2)],
+        [[gpu("a.here")], [gpu("A.HERE")]],
+        [[gpu("a.here")], [gpu("a.there")]],
+        "INCOMPLETE",
+        "no result",
+        ["--hosts", "a"],
+    ),
+    "the far end of a pair": Road(
+        [net("host=n1")],
+        [[pair("n1", "n2"), pair("n3", "n1"), pair("n2", "n3", 9)]],
+        [[pair("n1", "n2"), pair("n3", "n1", 9)]],
+        "FAIL",
+        "n3 -> n1",
+    ),
+    "both ends named, the other way round": Road(
+        [net("host=a peer=b")],
+        [[A, pair("a", "c", 9)]],
+        [[A, pair("b", "a", 9)]],
+        "FAIL",
+        "b -> a",
+    ),
+    "the middle of a hostlist": Road(
+        [device("host=n[1-15]")],
+        [[gpu(host, 1 if host == "n16" else 100) for host in HOSTS]],
+        [[gpu(host, 1 if host == "n12" else 100) for host in HOSTS]],
+        "FAIL",
+        "n12",
+    ),
+    "a hostlist with a wildcard": Road(
+        [device("host=n[10-16]-*")],
+        [[gpu("n10-ib"), gpu("n9-ib", 1)]],
+        [[gpu("n10-ib"), gpu("n12-ib", 1)]],
+        "FAIL",
+        "n12-ib",
+    ),
+    "one direction outvotes the other": Road(
+        [net(launches=3)],
+        [[A], [pair("b", "a")], [A]],
+        [[A], [pair("b", "a", 20000)], [A]],
+        "FAIL",
+        "b -> a",
+    ),
+    "other nodes' disks outvote one": Road(
+        [storage()],
+        one_node_runs([10] * 8, filesystem="xfs"),
+        one_node_runs([10] * 7 + [0.001], filesystem="xfs"),
+        "FAIL",
+        "n8: fails IO (0.00100 GB/s on /scratch)",
+    ),
+    "other nodes' disks for this one's launches": Road(
+        [storage(launches=2)],
+        one_node_runs([10, 10], filesystem="lustre"),
+        one_node_runs([10, 10], filesystem="ext4"),
+        "INCOMPLETE",
+        "needs 2 launches",
+    ),
+    "other clients of a file system outvote one": Road(
+        [storage()],
+        [[disk(), {"hosts": list(hosts)}] for hosts in ("ab", "ab", "cd")],
+        [[disk(gbs), {"hosts": list(hosts)}] for hosts, gbs in (("ab", 9), ("ab", 9), ("cd", 1))],
+        "FAIL",
+        "/scratch on c, d",
+    ),
+    "nodes that are all localhost outvote one": Road(
+        [device(launches=3)],
+        [[gpu("localhost")]] * 3,
+        [[gpu("localhost", gbs)] for gbs in (100, 1, 100)],
+        "FAIL",
+        "1.00 GB/s",
+    ),
+    "two spellings for two subjects": Road(
+        [device(subjects=2)],
+        [[gpu("n01")], [gpu("n02.example.org")]],
+        [[gpu("n01")], [gpu("N01.example.org")]],
+        "INCOMPLETE",
+        "needs 2 subjects, and has 1",
+    ),
+    "another cluster outvotes this one": Road(
+        [device()],
+        [[gpu("a", gbs), of_cluster("new")] for gbs in [100] * 5 + [50] * 4],
+        [[gpu("a"), of_cluster("old")]] * 5 + [[gpu("a", 50), of_cluster("new")]] * 4,
+        "FAIL",
+        "SLURM_CLUSTER_NAME is 'new' in",
+    ),
+    "another cluster stands in for a node": Road(
+        [device()],
+        [[gpu("a"), of_cluster("new")], [gpu("b")]],
+        [[gpu("a"), of_cluster("new")], [gpu("b"), of_cluster("old")]],
+        "INCOMPLETE",
+        "several clusters",
+    ),
+    "other ranks on a node": Road(
+        [net() + ",4"],
+        [[A, {"ranks": 8}], [pair("a", "b", 9), {"ranks": 2}]],
+        [[A, {"ranks": 2}], [A, {"ranks": 8, "ranks_per_node": 0}]],
+        "INCOMPLETE",
+        "ranks_per_node=4",
+        columns=",Ranks per node",
+    ),
+}
+
+BELIEVED = {
+    "a timer 1000 times too slow": Road(
+        [device("size=2GiB")], [timed(100, 99)], [timed(2985, 2.98)], "FAIL", "2.98 GB/s"
+    ),
+    "a timer that is a quarter slow": Road(
+        [device("size=2GiB")], [timed(95, 88)], [timed(100, 75)], "FAIL", "[by-wall-clock]"
+    ),
+    "a wrong timer on a short kernel": Road(
+        [device("size=1MiB")],
+        [timed(100, 40, 2**20)],
+        [timed(5000, 50, 2**20)],
+        "FAIL",
+        "50.0 GB/s",
+    ),
+    "a timer that runs fast": Road(
+        [device("size=2GiB")], [timed(0.1, 100)], [timed(0.05, 50)], "FAIL", "50.0 GB/s"
+    ),
+    "a disk in memory": Road(
+        [storage()],
+        [[disk(), {"hosts": ["a"]}]],
+        [[disk(labels=["in-memory"]), {"hosts": ["a"]}]],
+        "INCOMPLETE",
+        "labelled in-memory",
+    ),
+    "a label that is forbidden": Road(
+        [storage() + ',"idle-ranks, Maybe-cached",in-memory'],
+        [[disk(labels=["in-memory", "small-slabs"]), {"hosts": ["a"]}]],
+        [[disk(labels=["maybe-cached"]), {"hosts": ["a"]}]],
+        "INCOMPLETE",
+        "labelled maybe-cached",
+        columns=",forbid,allow",
+    ),
+    "void launches for those that are owed": Road(
+        [device(launches=2) + ",unbound"],
+        [[gpu("a")], [gpu("a", 1, labels=["unbound"])], [gpu("a")]],
+        [[gpu("a")], [gpu("a", labels=["unbound"])]],
+        "INCOMPLETE",
+        "needs 2 launches, and has 1",
+        columns=",forbid",
+    ),
+    "too few samples": Road(
+        [net() + ",25"],
+        [[A], [pair("a", "b", stats={"samples": 25})]],
+        [[pair("a", "b", stats={"samples": 24})]],
+        "INCOMPLETE",
+        "too few samples for the clause (24)",
+        columns=",samples",
+    ),
+    "five slow GPUs of eight set the median": Road(
+        [device(unit="%")],
+        [[gpu("a", 100 + n, n) for n in range(8)]],
+        [[gpu("a", 10 if n < 5 else 100, n) for n in range(8)]],
+        "FAIL",
+        "missed by a H100 gpu0, a H100 gpu1, a H100 gpu2, and 2 more",
+    ),
+    "strangers set the median": Road(
+        [device(unit="%")],
+        [[gpu("a"), gpu("b"), gpu("c")]],
+        [[gpu("a"), gpu("b"), gpu("c", 50)], [gpu(host, 50) for host in HOSTS]],
+        "FAIL",
+        "50.0 %",
+        ["--hosts", "a,b,c"],
+    ),
+}
+
+LIMIT = {
+    "the worst sample, in a minority of launches": Road(
+        [device().replace("median", "worst")],
+        launches_of(100, 100, 100, 100, 100),
+        launches_of(100, 0.03, 100, 0.03, 100),
+        "FAIL",
+        "0.0300 GB/s",
+    ),
+    "the median of worst samples, where that is asked for": Road(
+        [device().replace("median", "worst") + ",median"],
+        launches_of(100, 1, 100),
+        launches_of(1, 100, 1),
+        "FAIL",
+        "1.00 GB/s",
+        columns=",across",
+    ),
+    "the worst launch": Road(
+        [device() + ",Worst"],
+        launches_of(100, 90, 100),
+        launches_of(100, 89, 100),
+        "FAIL",
+        "89.0 GB/s",
+        columns=",across",
+    ),
+    "the mean launch": Road(
+        [device() + ",mean"],
+        launches_of(80, 80, 110),
+        launches_of(100, 100, 40),
+        "FAIL",
+        "80.0 GB/s",
+        columns=",across",
+    ),
+    "launches that vary": Road(
+        [device(limit=5, unit="%").replace(">=", "<=") + ",cv"],
+        launches_of(96, 100, 104),
+        launches_of(90, 100, 110),
+        "FAIL",
+        "cv of median bandwidth 10.0 %",
+        columns=",across",
+    ),
+    "one launch, which cannot vary": Road(
+        [device(limit=5, unit="%").replace(">=", "<=") + ",cv"],
+        launches_of(100, 100),
+        launches_of(100),
+        "INCOMPLETE",
+        "needs 2 launches",
+        columns=",across",
+    ),
+}
+
+ROADS = OWED | EVIDENCE | BELIEVED | LIMIT
+
+
+@pytest.mark.parametrize("road", ROADS.values(), ids=ROADS)
+def test_the_road_is_closed(campaign, road):
+    road.assert_closed(campaign)
+
+
+@pytest.mark.parametrize("slow", [0, 19, 42])
+def test_slow_nodes_are_named_though_they_slow_most_pairs(campaign, slow):
+    hosts = [f"n{number:02}" for number in range(64)]
+    campaign.launch(*all_pairs(hosts, lambda *ends: 2 if min(ends) < hosts[slow] else 1))
+    clause = "NET,mpi_pingpong,,bandwidth,median,>=,90,%,,"
+    assert campaign.verdict(clause)["verdict"] == ("FAIL" if slow else "PASS")
+    assert campaign.pulled(clause).strip() == ",".join(hosts[:slow])
+
+
+def test_a_few_fast_subjects_do_not_fail_the_rest(campaign):
+    campaign.launch(*(gpu(host, 150 if host in HOSTS[:3] else 100) for host in HOSTS))
+    assert campaign.verdict(device(unit="%"))["measured"] == 100
+
+
+def test_a_slow_client_of_a_shared_file_system_fails_and_is_not_pulled(campaign):
+    for records in one_node_runs([10, 10, 1], filesystem="lustre"):
+        campaign.launch(records[0], **records[1])
+    assert campaign.verdict(storage())["verdict"] == "FAIL"
+    assert campaign.pulled(storage()) == ""
+
+
+def test_a_storage_clause_may_be_about_some_hosts(campaign):
+    campaign.launch(disk(), hosts=["io1", "io2"])
+    campaign.launch(pair("io1", "c1"))
+    assert campaign.verdict(storage())["verdict"] == "NOT TESTED"
+    assert campaign.verdict(storage("host=io*"))["verdict"] == "PASS"
+
+
+@pytest.mark.parametrize(
+    "where", ["host=gpu*", "host=*.gpu.example", "host=GPU[1-2]", "host=gpu[0-9][0-9],gpu?"]
+)
+@pytest.mark.parametrize("other", ["cpu1", "cpu1.cpu.example"])
+def test_nodes_without_devices_owe_nothing_to_a_clause_about_others(campaign, where, other):
+    campaign.launch(gpu("gpu1.gpu.example"), gpu("gpu2.gpu.example"))
+    ocl = DECLARATIONS["ocl_uncoalesced"] | {"miniapp": "ocl_uncoalesced"}
+    campaign.launch(hosts=[other], end={"error": "no OpenCL device"}, **ocl)
+    for hosts in ([], ["--hosts", "gpu[1-2],cpu1"]):
+        assert_result(campaign.signoff(*hosts, clauses=[device(f'"{where}"')]), "PASS")
+        about_all = campaign.signoff(*hosts, clauses=[device()])
+        assert_result(about_all, "INCOMPLETE")
+        assert "no OpenCL device" in flowed(about_all.stdout)
+
+
+def test_a_clause_for_each_of_thousands_of_nodes_judges_its_own(campaign):
+    campaign.launch(*(gpu(f"n{n}", 100 + n) for n in range(3000)))
+    rows = [f"C{n},ocl_uncoalesced,host=n{n},bandwidth,median,>=,1,GB/s,," for n in range(3000)]
+    finished = campaign.signoff("--hosts=n[0-2999]", "--format=json", clauses=rows)
+    figures = [(v["matches"], v["measured"]) for v in finished.records("verdict")]
+    assert (finished.status, figures) == (0, [(1, (100 + n) * 1e9) for n in range(3000)])
