@@ -103,6 +103,23 @@ void list_shortfalls(Assessment& assessment) {
   shortfalls.insert(shortfalls.end(), damage.begin(), damage.end());
 }
 
+// Signs of another cluster that a single one can show too, so that they rule out nothing.
+void warn_of_origins(const Campaign& campaign, std::vector<std::string>& warnings) {
+  if (campaign.domains.size() > 1) {
+    std::vector<std::string> groups;
+    groups.reserve(campaign.domains.size());
+    for (const auto& [domain, hosts] : campaign.domains)
+      groups.push_back(campaign.hosts.list(hosts, 2) + " in " + domain);
+    warnings.push_back("the hosts are of several domains (" + first_few(groups, 3) +
+                       "); if any is another cluster's, give the domains in --hosts");
+  }
+  const auto nameless = [](const Run& run) { return run.cluster.empty(); };
+  const auto found = std::ranges::find_if(campaign.runs, nameless);
+  if (found != campaign.runs.end() && !std::ranges::all_of(campaign.runs, nameless))
+    warnings.push_back(found->file +
+                       " has no SLURM_CLUSTER_NAME, as other runs do; check where it ran");
+}
+
 std::vector<std::string> warnings_about(const Assessment& assessment) {
   const auto& [contract, checksum, roster, campaign, baseline] = assessment.inputs;
   std::vector<std::string> warnings;
@@ -124,6 +141,7 @@ std::vector<std::string> warnings_about(const Assessment& assessment) {
         "runs on localhost may be of any nodes, so each launch must meet the limits; give the "
         "nodes names");
   }
+  warn_of_origins(campaign, warnings);
   if (!baseline) return warnings;
   std::vector<std::string> damage = baseline->damage;
   for (const Run& run : baseline->runs) damage.push_back(run.damage);

@@ -16,9 +16,8 @@ constexpr std::string_view miniapp_names =
     "mpi_pingpong, pgas_gather, nc4_parallel_io, kokkos_umap, ocl_uncoalesced";
 constexpr std::array<std::string_view, 8> required_columns = {"id",   "miniapp", "where", "metric",
                                                               "stat", "op",      "limit", "unit"};
-// A released contract may have these for words of its own, so a bad cell is a doubt and no error.
-constexpr std::array<std::string_view, 6> newer_columns = {"across",   "samples", "ranks_per_node",
-                                                           "duration", "forbid",  "allow"};
+constexpr std::string_view optional_columns =
+    "launches, subjects, across, samples, ranks_per_node, duration, forbid, allow";
 constexpr std::string_view label_names =
     "by-wall-clock, cache-sized, cache-unused, clock-bound, hint-ignored, idle-ranks, in-memory, "
     "max-iterations, max-mb, maybe-cached, no-huge-pages, oversubscribed, sampled, shared-device, "
@@ -72,6 +71,8 @@ Header find_header(std::string_view text, const std::string& file_name) {
                     "id,miniapp,where,metric,stat,op,limit,unit");
 }
 
+// A released contract may have any other column for words of its own, so there a bad cell is a
+// doubt and no error.
 bool is_released(std::string_view column) {
   return contains(required_columns, column) || column == "launches" || column == "subjects";
 }
@@ -86,26 +87,6 @@ void name_columns(Header& header) {
   for (const std::string_view name : required_columns) {
     if (!contains(header.columns, name))
       throw SharedError(fmt::format("the header has no '{}' column", name));
-  }
-}
-
-// Throws if a column of the customer's may be meant as one of ours: it is spelt within two letters
-// of that, or has its stem and holds a number, like "min. launches".
-void refuse_near_miss(const std::string& column, const std::string& cell) {
-  const bool number = cell.find_first_not_of("0123456789") == std::string::npos;
-  std::vector<std::string> ours = {"launches", "subjects"};
-  ours.insert(ours.end(), newer_columns.begin(), newer_columns.end());
-  for (const std::string& name : ours) {
-    std::string odd_letters;
-    std::ranges::set_symmetric_difference(std::multiset(name.begin(), name.end()),
-                                          std::multiset(column.begin(), column.end()),
-                                          std::back_inserter(odd_letters));
-    const std::size_t stem = column.find(name.substr(0, 6));
-    if (odd_letters.size() <= (name[0] == column[0] ? 2 : 1) ||
-        (stem != std::string::npos && (number || column.size() <= name.size() + 3))) {
-      throw SharedError(
-          fmt::format("is this column '{}'? Spell it so, or name it otherwise", name));
-    }
   }
 }
 
@@ -188,18 +169,45 @@ void parse_cell(Clause& clause, const std::string& column, const std::string& ce
   }
 }
 
+// Whether a column of the customer's may be meant as ours: it is spelt within two letters of it; or
+// it has a word for it, as "min. duration" and "ppn" do, and a cell that would suit it.
+bool is_near_miss(const std::string& column, const std::string& cell, const std::string& ours) {
+  std::string odd_letters;
+  std::ranges::set_symmetric_difference(std::multiset(ours.begin(), ours.end()),
+                                        std::multiset(column.begin(), column.end()),
+                                        std::back_inserter(odd_letters));
+  if (odd_letters.size() <= (ours[0] == column[0] ? 2 : 1)) return true;
+  const std::string others = ours == "launches"         ? " runs repeat repetit"
+                             : ours == "ranks_per_node" ? " ppn per_node /node"
+                                                        : "";
+  const auto is_in = [&](const std::string& word) {
+    return column.find(word) != std::string::npos;
+  };
+  if (std::ranges::none_of(split(ours.substr(0, 6) + others, ' '), is_in)) return false;
+  try {
+    Clause trial;
+    parse_cell(trial, ours, cell, ',');
+    return true;
+  } catch (const SharedError&) {
+    return false;
+  }
+}
+
 // A cell of a newer column, or of the customer's own.
 void parse_other_cell(Clause& clause, const Header& header, std::size_t i,
                       const std::string& cell) {
   const std::string &column = header.columns[i], before = i > 0 ? header.columns[i - 1] : "";
-  if (contains(newer_columns, column)) {
+  if (contains(split(optional_columns, ','), column)) {
     if (std::ranges::count(header.columns, column) > 1) throw SharedError("there are two of these");
     return parse_cell(clause, column, cell, header.delimiter);
   }
   clause.notes.set(fmt::format("{}{}", header.row.cells[i],
                                clause.notes.has(header.row.cells[i]) ? std::to_string(i + 1) : ""),
                    cell);
-  refuse_near_miss(column, cell);
+  for (const std::string& ours : split(optional_columns, ',')) {
+    if (!is_near_miss(column, cell, ours)) continue;
+    throw SharedError(fmt::format("is this column '{}'? Spell it so, or name it otherwise", ours));
+  }
   if (header.delimiter != ',') return;
   if (before == "where") clause.after_where = cell;
   if (before == "forbid" && contains(split(label_names, ','), lower(cell)))

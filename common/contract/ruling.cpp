@@ -11,12 +11,12 @@ namespace shakedown {
 namespace {
 
 using Exhibits = std::vector<Exhibit>;
-using Launches = std::map<Id, const Witness*>;
+using Launches = std::map<Id, const Exhibit*>;  // in order of starting
 
-// The figure that the best quarter reach.
-double best_quarter(std::vector<double> figures, bool high_is_best) {
+// The figure that the best quarter reach, or the best `fewest` if those are more.
+double best_quarter(std::vector<double> figures, std::size_t fewest, bool high_is_best) {
   std::ranges::sort(figures);
-  const std::size_t better = std::max<std::size_t>(1, (figures.size() + 2) / 4) - 1;
+  const std::size_t better = std::max(fewest, (figures.size() + 2) / 4) - 1;
   return figures[high_is_best ? figures.size() - 1 - better : better];
 }
 
@@ -33,9 +33,9 @@ double figure_across(const std::vector<double>& launches, Across across, bool hi
 
 double longest_stretch(const Launches& launches, double longest_gap) {
   double longest = 0, from = 0, to = -HUGE_VAL;
-  for (const auto& [launch, run] : launches) {
-    if (run->started - to > longest_gap) from = run->started;
-    to = std::max(to, run->ended);
+  for (const auto& [launch, e] : launches) {
+    if (e->run->started - to > longest_gap) from = e->run->started;
+    to = std::max(to, e->run->ended);
     longest = std::max(longest, to - from);
   }
   return longest;
@@ -52,13 +52,17 @@ class Hearing {
   }
 
   void hear(const Case& wanted, Exhibits exhibits) {
+    const std::string nearest = exhibits.empty() ? "" : describe(exhibits.front());
     std::erase_if(exhibits, [&](const Exhibit& e) { return !is_about(e); });
+    if (exhibits.empty()) owe_case(wanted, nearest);
     const Exhibits believed = believe(exhibits);
     // Strangers are held to the limit, but pay no debt and set no reference.
     Exhibits evidence = believed;
-    std::erase_if(evidence, [&](const Exhibit& e) { return is_stranger(e); });
-    owe_results(wanted, exhibits, evidence);
+    strangers_ |= std::erase_if(evidence, [&](const Exhibit& e) { return is_stranger(e); }) > 0;
+    owe_results(exhibits, evidence);
+    if (evidence.empty()) owe_case(wanted, "");
     owe_hardware(wanted, evidence);
+    if (clause_.duration_seconds > 0 && !evidence.empty()) owe_duration(evidence);
     if (count(wanted, evidence)) weigh(believed);
   }
 
@@ -72,32 +76,39 @@ class Hearing {
                           gap_.empty() ? "" : "; ", counted(judgement_.untested.size(), "host"),
                           machine_.hosts.list(judgement_.untested, 4));
     }
-    const std::string missed =
-        misses_ == 0 ? "" : fmt::format("missed by {}; repair, and run again", first_few(slow_, 3));
-    std::vector<std::string> reasons = {wrong_,         clause_.doubt, missed,
-                                        machine_.doubt, gap_,          later_};
-    // One launch leaves a miss to the campaign, if that can outvote it and nothing else is amiss.
-    const bool final =
-        clause_.unit.base != "%" && (clause_.across == Across::worst ||
-                                     (clause_.launches == 1 && clause_.duration_seconds == 0));
-    const bool outvotable = machine_.one_launch && !final && gap_.empty();
-    if (!wrong_.empty() || (misses_ > 0 && !outvotable && clause_.doubt.empty())) {
-      verdict_.ruling = Ruling::fail;
-    } else if (!clause_.doubt.empty()) {
-      reasons = {clause_.doubt};
-    } else if (const std::string elsewhere = why_elsewhere(); !elsewhere.empty()) {
-      verdict_.ruling = Ruling::deferred;
-      reasons = {elsewhere};
-    } else if (gap_.empty() && machine_.doubt.empty()) {
-      if (machine_.one_launch || later_.empty())
-        verdict_.ruling = later_.empty() ? Ruling::pass : Ruling::deferred;
+    verdict_.ruling = ruling();
+    std::vector<std::string> reasons = {wrong_, clause_.doubt};
+    if (!wrong_.empty() || clause_.doubt.empty()) {
+      if (!slow_.empty())
+        reasons.push_back("missed by " + first_few({slow_.begin(), slow_.end()}, 3) +
+                          "; repair, and run again");
+      if (slow_median_)
+        reasons.emplace_back("the median is itself slow, so 100 % is what the best quarter reach");
+      reasons.insert(reasons.end(), {machine_.doubt, gap_, later_});
+      if (strangers_ && !(gap_ + later_).empty())
+        reasons.emplace_back("results that involve a host outside --hosts do not count");
     }
+    if (verdict_.ruling == Ruling::deferred && !why_elsewhere().empty())
+      reasons = {why_elsewhere()};
     std::erase(reasons, "");
     verdict_.reason = join(reasons, "; ");
     return std::move(judgement_);
   }
 
  private:
+  Ruling ruling() const {
+    if (!wrong_.empty()) return Ruling::fail;
+    if (!clause_.doubt.empty()) return Ruling::not_tested;
+    // One launch leaves a miss to the campaign, if that can outvote it and nothing else is amiss.
+    const bool pooled = clause_.launches > 1 || clause_.duration_seconds > 0;
+    const bool outvotable = clause_.unit.base == "%" || (pooled && clause_.across != Across::worst);
+    if (!slow_.empty() && !(machine_.one_launch && outvotable && gap_.empty())) return Ruling::fail;
+    if (!why_elsewhere().empty()) return Ruling::deferred;
+    if (!gap_.empty() || !machine_.doubt.empty()) return Ruling::not_tested;
+    if (later_.empty()) return Ruling::pass;
+    return machine_.one_launch ? Ruling::deferred : Ruling::not_tested;
+  }
+
   // 1. What is owed?
 
   // What this launch should have delivered, and what only more of them can; the first of each.
@@ -105,7 +116,7 @@ class Hearing {
   void later(const std::string& what) { later_ = later_.empty() ? what : later_; }
 
   // Every subject that a run attempted.
-  void owe_results(const Case& wanted, const Exhibits& exhibits, const Exhibits& evidence) {
+  void owe_results(const Exhibits& exhibits, const Exhibits& evidence) {
     std::set<Id> measured;
     for (const Exhibit& e : evidence) {
       measured.insert(e.identity);
@@ -117,12 +128,16 @@ class Hearing {
       if (why.empty() || is_stranger(e) || (makes_good && measured.contains(e.identity))) continue;
       return owe(describe(e) + ": " + why);
     }
-    if (!evidence.empty()) return;
+  }
+
+  void owe_case(const Case& wanted, const std::string& nearest) {
     std::string text = "no result for " + schema_.display(wanted) + bound_.filters_text();
     if (clause_.ranks_per_node > 0)
       text += fmt::format(" ranks_per_node={}", clause_.ranks_per_node);
     if (open_link_) text += " (an open link means inter-node)";
-    owe(text + "; run it with --limits, on hardware that fits");
+    owe(text + (nearest.empty()
+                    ? "; run it with --limits, and no flag or preset that leaves it out"
+                    : ", only for others such as " + nearest + "; mend the launch or the clause"));
   }
 
   // Every host, every device that a run saw on them, and under pairing=all every pair.
@@ -153,7 +168,11 @@ class Hearing {
   void owe_device(const Fields& device, const std::set<std::string>& measured) {
     if (!passes_filters(device, device, true)) return;
     const std::string name = describe_subject(device.only(schema_.subject));
-    if (!measured.contains(device.text("device_id"))) {
+    if (device.has("gone")) {
+      owe(name +
+          " is no longer there; restore it and run again, or if it was replaced, move the node's "
+          "earlier files away");
+    } else if (!measured.contains(device.text("device_id"))) {
       if (device.has("task")) return later(name + " was left to another task; signoff joins them");
       owe(name + " was seen and not measured; run on every device, or leave it out in where");
     } else if (device.has("on_node") && measured.size() < device.count("on_node") &&
@@ -163,36 +182,47 @@ class Hearing {
     }
   }
 
-  // Launches, their duration, and subjects. Returns whether there are enough to weigh.
+  // Each node of a file system must last, as each subject must.
+  void owe_duration(const Exhibits& evidence) {
+    std::map<std::tuple<Id, Id, Id>, Launches> soaks;
+    for (const Exhibit& e : evidence) {
+      for (const Id host : *e.hosts) soaks[{e.series, e.identity, host}].emplace(e.run->launch, &e);
+    }
+    if (soaks.empty()) later("no run says where it lasted; run it again");
+    const double hours = clause_.duration_seconds / 3600;
+    for (const auto& [key, launches] : soaks) {
+      const double stretch = longest_stretch(launches, clause_.duration_seconds / 10);
+      if (stretch >= clause_.duration_seconds) continue;
+      return later(
+          fmt::format("it needs launches over {:g} h, with no gap over {:g} h, and has {:.3g} h of "
+                      "{}; keep it running",
+                      hours, hours / 10, stretch / 3600, describe(*launches.rbegin()->second)));
+    }
+  }
+
+  // Launches and subjects. Returns whether there are enough to weigh.
   bool count(const Case& wanted, const Exhibits& evidence) {
-    std::map<std::pair<Id, Id>, Launches> launches;
+    std::map<std::pair<Id, Id>, std::set<Id>> launches;
     std::set<Id> subjects;
     for (const Exhibit& e : evidence) {
-      launches[{e.series, e.identity}].emplace(e.run->launch, e.run);
+      launches[{e.series, e.identity}].insert(e.run->launch);
       subjects.insert(e.identity);
     }
-    const double soak = clause_.duration_seconds;
     for (const Exhibit& e : evidence) {
       for (const Id alias : e.aliases != nullptr ? *e.aliases : std::set<Id>())
         subjects.erase(alias);
-      const Launches own = std::move(launches[{e.series, e.identity}]);
-      if (own.empty()) continue;
-      judgement_.launches = std::min(judgement_.launches, own.size());
-      if (own.size() < clause_.launches) {
-        later(fmt::format("it needs {} launches, and has {} of {}; run it again", clause_.launches,
-                          own.size(), describe(e)));
-      } else if (const double stretch = longest_stretch(own, soak / 10); stretch < soak) {
-        later(
-            fmt::format("it needs launches over {:g} h, with no gap over {:g} h, and has {:.3g} h "
-                        "of {}; keep it running",
-                        soak / 3600, soak / 36000, stretch / 3600, describe(e)));
-      }
+      const std::size_t own = launches[{e.series, e.identity}].size();
+      judgement_.launches = std::min(judgement_.launches, own);
+      if (own >= clause_.launches || !later_.empty()) continue;
+      later(fmt::format("it needs {} launches, and has {} of {}; run it again", clause_.launches,
+                        own, describe(e)));
     }
     if (machine_.one_launch && clause_.unit.base == "%")
       later("signoff works out a figure in %, from the whole campaign");
     judgement_.subjects = std::min(judgement_.subjects, subjects.size());
     const std::uint64_t fewest = clause_.relative() ? 3 : 0;
-    if (const auto needed = std::max(clause_.subjects, fewest); subjects.size() < needed) {
+    if (const auto needed = std::max(clause_.subjects, fewest);
+        subjects.size() < needed && !evidence.empty()) {
       later(fmt::format("it needs {} subjects, and has {} at {}; run on more", needed,
                         subjects.size(), schema_.display(wanted)));
     }
@@ -287,7 +317,7 @@ class Hearing {
   }
 
   // The median, unless that is itself slow: it would miss the limit against the best quarter.
-  double reference_of(const std::vector<Standing>& standings) const {
+  double reference_of(const std::vector<Standing>& standings) {
     std::vector<double> all, of_hosts;
     std::map<Id, std::vector<double>> by_end;
     for (const Standing& standing : standings) {
@@ -297,22 +327,28 @@ class Hearing {
       if (!e.subject->has("peer")) continue;
       for (const Id end : *e.hosts) by_end[end].push_back(standing.figure);
     }
-    // A few slow nodes slow most pairs, so it is also taken over what each node does at its best.
-    for (const auto& [end, own] : by_end) of_hosts.push_back(best_quarter(own, high_is_best_));
-    double best = best_quarter(all, high_is_best_);
-    if (!of_hosts.empty())
-      best = best_quarter({best, best_quarter(of_hosts, high_is_best_)}, high_is_best_);
     const double middle = median(all);
-    if (clause_.is_floor() != high_is_best_) return middle;
-    return clause_.limit == 100 || clause_.met_by(100 * middle / best) ? middle : best;
+    // A limit of 100% allows nothing, so every median would be slow.
+    if (clause_.is_floor() != high_is_best_ || clause_.limit == 100) return middle;
+    // A few slow nodes slow most pairs, so it is also taken over what each node does at its best.
+    for (const auto& [end, own] : by_end) of_hosts.push_back(best_quarter(own, 1, high_is_best_));
+    double reference = middle;
+    for (const std::vector<double>& figures : {all, of_hosts}) {
+      if (figures.empty()) continue;
+      // One fast subject proves no more than one slow one.
+      const double best = best_quarter(figures, figures.size() > 3 ? 2 : 1, high_is_best_);
+      if (!clause_.met_by(100 * middle / best) && high_is_best_ == (best > reference))
+        reference = best;
+    }
+    slow_median_ = slow_median_ || reference != middle;
+    return reference;
   }
 
   // 4. Does it meet the limit?
 
   std::vector<Standing> standings_of(const Exhibits& believed) {
     const bool cv = clause_.across == Across::cv, high = cv ? high_is_best_ : clause_.is_floor();
-    std::map<std::pair<Id, std::uint64_t>, std::map<Id, const Exhibit*>>
-        routes;  // the worst in each launch
+    std::map<std::pair<Id, std::uint64_t>, Launches> routes;  // the worst in each launch
     for (const Exhibit& e : believed) {
       const Exhibit*& worst = routes[{e.series, e.route}][e.run->launch];
       if (worst == nullptr || high == (*e.figure < *worst->figure)) worst = &e;
@@ -337,8 +373,7 @@ class Hearing {
     for (Standing& standing : standings) {
       standing.reference = reference;
       standing.judged = clause_.relative() ? 100 * standing.figure / reference : standing.figure;
-      if (!clause_.met_by(standing.judged) && misses_++ < 1000)
-        add_once(slow_, name_of(standing.exhibit));
+      if (!clause_.met_by(standing.judged)) slow_.insert(name_of(standing.exhibit));
       const Op worse = clause_.is_floor() ? Op::below : Op::above;
       if (verdict_.measured && !compare(standing.judged, worse, *verdict_.measured)) continue;
       verdict_.measured = standing.judged;
@@ -353,14 +388,14 @@ class Hearing {
   const Machine& machine_;
   const bool high_is_best_ = schema_.metric(clause_.metric)->better == Better::higher;
   const bool open_link_ = contains(schema_.observed, "link") && !has_filter("link");
-  std::vector<std::string> absent_, slow_;
+  std::vector<std::string> absent_;
+  std::set<std::string> slow_;
   const std::vector<std::set<Id>> ends_ = named_ends(bound_, machine_.hosts, absent_);
   std::set<Id> owed_;
   Judgement judgement_{{.id = clause_.id, .limit = clause_.limit, .unit = clause_.unit.base}};
   Verdict& verdict_ = judgement_.verdict;
   std::string wrong_, gap_, later_;
-  std::size_t misses_ = 0;
-  bool other_ranks_ = false;
+  bool other_ranks_ = false, slow_median_ = false, strangers_ = false;
 };
 
 }  // namespace

@@ -65,9 +65,9 @@ TEST(HostFile, SlurmSaysWhatANodeCallsItself) {
 }
 
 TEST(HostFile, WhatMayBeNoHostIsRefusedByLine) {
-  for (const char* text :
-       {"\nbatch up infinite 2 idle n[0-1]", "\nn0 1 batch idle", "Host=n0\nHost=n9",
-        "NodeName=n0\nn1", "\nCompute nodes\nn0", "STATE NODELIST\nidle for now n0"}) {
+  for (const char* text : {"\nbatch up infinite 2 idle n[0-1]", "\nn0 1 batch idle",
+                           "Host=n0\nHost=n9", "\nn0 n1=ip-1", "NodeName=n0\nn1",
+                           "\nCompute nodes\nn0", "STATE NODELIST\nidle for now n0"}) {
     EXPECT_THAT([&] { parse_host_file(text, "f"); },
                 ThrowsMessage<SharedError>(HasSubstr("f, line 2")))
         << text;

@@ -87,11 +87,27 @@ DOUBTS = {
         [START + ",notes,Notes", NET + ",5,50"],
     ),
 }
-for header in ("launch", "lanches", "Subject", "min. launches", "sample", "acorss", "allowed"):
+for header in (
+    "launch",
+    "lanches",
+    "Subject",
+    "min. launches",
+    "sample",
+    "acorss",
+    "allowed",
+    "ppn",
+    "runs",
+):
     DOUBTS[f"the header {header}"] = (
         f"column '{header}': is this column",
         [f"{START},{header}", NET + ",64"],
         [f"{START},Section", NET + ",64"],
+    )
+for header, cell in (("min duration", "24 h"), ("Launch count", "5"), ("forbid labels", "sampled")):
+    DOUBTS[f"the header {header}"] = (
+        f"column '{header}': is this column",
+        [f"{START},{header}", f"{NET},{cell}"],
+        [f"{START},{header}", NET + ",see annex B"],
     )
 for column, bad, good in (
     ("across", "average", "mean"),

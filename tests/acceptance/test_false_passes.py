@@ -7,7 +7,6 @@ from acceptance.campaigns import (
     assert_result,
     device,
     disk,
-    flowed,
     gpu,
     net,
     pair,

@@ -6,6 +6,7 @@ import pytest
 
 from acceptance.campaigns import (
     DECLARATIONS,
+    RATE,
     Road,
     all_pairs,
     assert_result,
@@ -27,9 +28,7 @@ PAIRINGS = {
     "axes": DECLARATIONS["mpi_pingpong"]["axes"]
     | {"pairing": {"kind": "choice", "defaults": "all", "choices": ["all"]}}
 }
-TWO_CLOCKS = {
-    "metrics": dict.fromkeys(["bandwidth", "wall_bandwidth"], {"unit": "B/s", "better": "higher"})
-}
+TWO_CLOCKS = {"metrics": {"bandwidth": RATE, "wall_bandwidth": RATE}}
 
 
 def tournament(hosts):
@@ -64,6 +63,14 @@ def at_hours(*hours, lasting=0, host="a"):
     return [[gpu(host), {"started": time(h), "end": {"ended": time(h + lasting)}}] for h in hours]
 
 
+def showing(*numbers):
+    return [record for n in numbers for record in (seen("a", n), gpu("a", number=n))]
+
+
+def soak_on(hosts, hours):
+    return [[disk(nodes=2), header | {"hosts": list(hosts)}] for _, header in at_hours(*hours)]
+
+
 def launches_of(*speeds):
     return [[gpu("a", gbs)] for gbs in speeds]
 
@@ -96,6 +103,35 @@ OWED = {
         [[seen("a", on_node=2), gpu("a")]] * 2,
         "INCOMPLETE",
         "one of 2 on its node",
+    ),
+    "a device that has gone": Road(
+        [device(subjects=2)],
+        [showing(0, 1), showing(0), showing(0, 1)],
+        [showing(0, 1), showing(0)],
+        "INCOMPLETE",
+        "a H100 gpu1 is no longer there",
+    ),
+    "a device that counts beside its replacement": Road(
+        [device(subjects=3)],
+        [showing(0), showing(1), showing(2)],
+        [showing(0, 1), showing(0, 2)],
+        "INCOMPLETE",
+        "if it was replaced",
+    ),
+    "the tasks of one mpiexec for two launches": Road(
+        [device(launches=2)],
+        [[gpu("a"), {"ranks_per_node": 2}]] * 4,
+        [[gpu("a"), {"ranks_per_node": 2}]] * 2,
+        "INCOMPLETE",
+        "needs 2 launches, and has 1",
+    ),
+    "clients of a file system that left the soak": Road(
+        [storage() + ",10h"],
+        soak_on("ab", range(11)) + soak_on("cd", range(11)),
+        soak_on("ab", range(11)) + soak_on("cd", [0]),
+        "INCOMPLETE",
+        "has 0 h of nodes=2, /scratch on c, d",
+        columns=",duration",
     ),
     "a device that would not say what it is": Road(
         [device("device_type=gpu device=*H100*")],
@@ -333,7 +369,7 @@ BELIEVED = {
         [[gpu("a", 100 + n, n) for n in range(8)]],
         [[gpu("a", 10 if n < 5 else 100, n) for n in range(8)]],
         "FAIL",
-        "missed by a H100 gpu0, a H100 gpu1, a H100 gpu2, and 2 more",
+        "missed by a H100 gpu0, a H100 gpu1, a H100 gpu2, and 2 more; repair, and run again; the median is itself slow",
     ),
     "strangers set the median": Road(
         [device(unit="%")],
@@ -412,9 +448,24 @@ def test_slow_nodes_are_named_though_they_slow_most_pairs(campaign, slow):
     assert campaign.pulled(clause).strip() == ",".join(hosts[:slow])
 
 
-def test_a_few_fast_subjects_do_not_fail_the_rest(campaign):
-    campaign.launch(*(gpu(host, 150 if host in HOSTS[:3] else 100) for host in HOSTS))
-    assert campaign.verdict(device(unit="%"))["measured"] == 100
+@pytest.mark.parametrize(("fast", "of"), [(0, 4), (1, 4), (3, 16)])
+def test_a_few_fast_subjects_are_pointed_out_and_do_not_fail_the_rest(campaign, fast, of):
+    campaign.launch(*(gpu(host, 150 if host in HOSTS[:fast] else 100) for host in HOSTS[:of]))
+    finished = campaign.signoff(clauses=[device(unit="%")])
+    assert_result(finished, "PASS")
+    assert ("n1 H100 gpu0 reaches 150 %" in finished.stderr) == (fast > 0)
+
+
+@pytest.mark.parametrize(
+    ("second", "cluster", "warning"),
+    [("b.new", "new", ""), ("b.old", "new", "several domains"), ("b.new", "", "no SLURM_CLUSTER")],
+)
+def test_signs_of_another_cluster_are_pointed_out(campaign, second, cluster, warning):
+    campaign.launch(gpu("a.new"), **of_cluster("new"))
+    campaign.launch(gpu(second), **of_cluster(cluster))
+    finished = campaign.signoff("--hosts=a,b", clauses=[device()])
+    assert warning in finished.stderr
+    assert (finished.status, bool(finished.stderr)) == (0, bool(warning))
 
 
 def test_a_slow_client_of_a_shared_file_system_fails_and_is_not_pulled(campaign):

@@ -98,6 +98,7 @@ struct App {
 struct Campaign {
   std::map<std::string, App> apps;
   Hosts hosts;
+  std::map<std::string, std::set<Id>> domains;  // of the members that --hosts gives none
   Names run_ids;
   std::vector<Run> runs;
   std::vector<Remark> remarks;

@@ -16,6 +16,7 @@ using Strings = std::vector<std::string>;
 
 constexpr std::array column_names = {"nodelist", "hostnames", "hostname", "host",
                                      "hosts",    "node",      "name",     "nodename"};
+constexpr std::array launcher_keys = {"ifhn", "user", "username", "binding", "slot", "slots"};
 constexpr std::array slurm_words = {"up",        "down",     "infinite", "idle",  "alloc",
                                     "allocated", "mix",      "mixed",    "drain", "drained",
                                     "drng",      "draining", "resv",     "comp",  "maint"};
@@ -58,7 +59,8 @@ std::optional<Table> find_table(const Strings& lines) {
         return Table{i, column, cells.size(), separator};
     }
     // What is listed above a header would be lost.
-    if (!cells.empty() && has_digit(cells_of(lines[i], ' ').front())) break;
+    if (is_host_name(lines[i]) || (!cells.empty() && has_digit(cells_of(lines[i], ' ').front())))
+      break;
   }
   return std::nullopt;
 }
@@ -82,9 +84,13 @@ class Reader {
         if (only_numbers || !is_number(word)) add(word);
       } else if (word[mark] == ':') {
         add(is_number(rest) ? name : word);
-      } else if (!is_number(rest) &&
-                 (words[0].find('=') != std::string::npos || listed_.contains(lower(name)))) {
+      } else if (is_number(rest) || (&word != &words[0] && contains(launcher_keys, lower(name)))) {
+        continue;
+      } else if (contains(words[0], '=') || listed_.contains(lower(name))) {
         alias(name, rest);
+      } else {
+        throw SharedError(in_quotes(word) +
+                          " may be NODE=HOSTNAME, or no host; give it a line, or drop it");
       }
     }
   }

@@ -57,6 +57,8 @@ Identities identify_hosts(const Roster& roster, const Names& spellings, const st
     const std::string &name = spellings[id], key = lower(name);
     std::optional<Id> host = roster.find(name);
     if (host && domains.contested(name) && lower(roster.own_name(*host)) != key) host.reset();
+    if (host && contains(key, '.') && !contains(roster.own_name(*host), '.'))
+      identities.domains[key.substr(key.find('.') + 1)].insert(*host);
     if (!host) {
       host = others.emplace(domains.contested(name) ? key : without_domain(key), hosts.names.size())
                  .first->second;

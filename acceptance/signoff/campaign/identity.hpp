@@ -8,6 +8,7 @@ namespace shakedown::signoff {
 struct Identities {
   Hosts hosts;
   std::vector<Id> of_spelling;
+  std::map<std::string, std::set<Id>> domains = {};  // of the members that the roster gives none
 };
 
 // Works out which of the results' `spellings` are one host, whatever their order. The members are

@@ -8,6 +8,7 @@
 
 #include "acceptance/signoff/campaign/identity.hpp"
 #include "acceptance/signoff/campaign/record_stream.hpp"
+#include "acceptance/signoff/campaign/sightings.hpp"
 #include "acceptance/signoff/campaign/versions.hpp"
 #include "common/base/error.hpp"
 #include "common/base/text.hpp"
@@ -27,11 +28,13 @@ struct RunState {
   VersionIndex* index = nullptr;
   std::size_t file = 0;
   std::string step, task;  // empty outside srun
+  int tasks = 1;           // that its launcher started on the node, each a run of its own
   // A second copy of a run must repeat these lines, and may go on where the first was cut short.
   std::vector<std::size_t> line_hashes = {};
   std::size_t next_line = 0;
   std::optional<EndRecord> end = {};
   bool wrong = false;
+  std::vector<const Fields*> shown = {};  // its `device` records
 };
 
 // Empty if a miniapp could have written these figures.
@@ -93,7 +96,7 @@ void name_hosts(VersionIndex& index, const Identities& identities, const Names& 
   }
   for (auto& [text, device] : index.devices) {
     const Id host = rename(device, "host");
-    app.devices.emplace(host, std::move(device));
+    app.devices.emplace(host, device);
   }
   for (auto& [name, values] : app.software) {
     for (auto& [value, hosts] : values) {
@@ -124,6 +127,7 @@ class Loader {
     number_launches();
     const Identities identities = identify_hosts(roster_, spellings_, ran_);
     campaign_.hosts = identities.hosts;
+    campaign_.domains = identities.domains;
     for (Run& run : campaign_.runs) {
       std::set<Id> hosts;
       for (const Id spelling : run.hosts) hosts.insert(identities.of_spelling[spelling]);
@@ -149,6 +153,7 @@ class Loader {
                          });
       }
     }
+    mark_devices_gone();
     return std::move(campaign_);
   }
 
@@ -184,7 +189,8 @@ class Loader {
       for (const std::string& host : campaign_.suspects.emplace_back(*suspect).hosts)
         spellings_.id(host);
     }
-    if (const auto* seen = std::get_if<DeviceRecord>(&body)) add_device(*run.index, seen->device);
+    if (const auto* seen = std::get_if<DeviceRecord>(&body))
+      run.shown.push_back(add_device(*run.index, seen->device));
     return result == nullptr ? "" : add_result(*id, *result);
   }
 
@@ -215,7 +221,8 @@ class Loader {
     if (cluster != nullptr) facts.cluster = cluster->text();
     const Fields step = environment.only({"SLURM_CLUSTER_NAME", "SLURM_JOB_ID", "SLURM_STEP_ID"});
     runs_.push_back({&index, file, step.has("SLURM_STEP_ID") ? step.str() : "",
-                     environment.only({"SLURM_PROCID"}).str()});
+                     environment.only({"SLURM_PROCID"}).str(),
+                     run.ranks == 1 ? std::max(1, run.ranks_per_node) : 1});
 
     ++index.version.app.runs;
     if (!run.note.empty()) campaign_.notes.insert(run.note);
@@ -231,11 +238,28 @@ class Loader {
   }
 
   // Which task was dealt a device says nothing about a campaign.
-  void add_device(VersionIndex& index, const Fields& seen) {
+  const Fields* add_device(VersionIndex& index, const Fields& seen) {
     Fields device = seen.only(index.version.app.schema.keys());
     device = merged(device, seen.only({"host", "device", "device_id", "on_node"}));
     host_id(device.text("host"));
-    index.devices.emplace(device.str(), device);
+    return &index.devices.emplace(device.str(), device).first->second;
+  }
+
+  // After name_hosts.
+  void mark_devices_gone() {
+    std::map<std::pair<std::string, Id>, Sightings> by_miniapp_and_host;
+    for (Id id = 0; id < runs_.size(); ++id) {
+      const Run& run = campaign_.runs[id];
+      if (run.hosts.empty()) continue;
+      for (const Fields* device : runs_[id].shown) {
+        by_miniapp_and_host[{run.miniapp, run.hosts.front()}][run.launch].emplace(
+            device->only({"device", "device_id"}).str(), *device);
+      }
+    }
+    for (const auto& [key, sightings] : by_miniapp_and_host) {
+      for (Fields& device : devices_gone(sightings))
+        campaign_.apps.at(key.first).devices.emplace(key.second, device.set("gone", 1));
+    }
   }
 
   Id subject_id(VersionIndex& index, const Run& run, const Result& result) {
@@ -314,7 +338,8 @@ class Loader {
   }
 
   // The tasks of an srun step are one launch. If each task runs a miniapp several times in turn,
-  // their first runs are one launch, their second runs another.
+  // their first runs are one launch, their second runs another. Other launchers give no step, so as
+  // many runs on a node as they started tasks there are one launch.
   void number_launches() {
     std::vector<Id> order(runs_.size());
     std::iota(order.begin(), order.end(), 0);
@@ -327,10 +352,17 @@ class Loader {
       const RunState& run = runs_[id];
       App& app = run.index->version.app;
       const std::string step = app.schema.name + ' ' + run.step;
-      const int turn = run.task.empty() ? 0 : turns[step + ' ' + run.task]++;
+      Run& facts = campaign_.runs[id];
+      std::string launch = fmt::format("run {}", id);
+      if (!run.step.empty()) {
+        launch =
+            fmt::format("{} turn {}", step, run.task.empty() ? 0 : turns[step + ' ' + run.task]++);
+      } else if (run.tasks > 1 && !facts.hosts.empty()) {
+        const std::string group = fmt::format("{} by {} on {}", step, run.tasks, facts.hosts[0]);
+        launch = fmt::format("{} turn {}", group, turns[group]++ / run.tasks);
+      }
       const Id known = launches.size();
-      campaign_.runs[id].launch = launches.id(
-          run.step.empty() ? fmt::format("run {}", id) : fmt::format("{} turn {}", step, turn));
+      facts.launch = launches.id(launch);
       app.launches += launches.size() - known;
     }
   }

@@ -83,6 +83,19 @@ std::string disagreement_in(const Clause& clause, const std::vector<Standings>& 
   return disputed > 1 ? first + ", and about " + counted(disputed - 1, "other figure") : first;
 }
 
+// Too few to be the reference, but they may be the only healthy ones.
+std::string far_ahead(const Clause& clause, const std::vector<Standings>& cases) {
+  for (const Standings& standings : cases) {
+    for (const Standing& standing : standings) {
+      if (clause.met_by(100 * standing.reference / standing.figure)) continue;
+      return fmt::format(
+          "in {}, {} reaches {} %, and beside it most would fail; check that they are not all slow",
+          clause.id, describe_subject(*standing.exhibit.subject), format_figure(standing.judged));
+    }
+  }
+  return {};
+}
+
 // The standings as the charts and the spreads take them.
 std::vector<Figure> figures_from(const Finding& finding, const Standings& standings,
                                  const std::vector<const Reading*>& readings) {
@@ -116,6 +129,10 @@ void try_clause(Finding& finding, const BoundClause& bound, const Machine& machi
   finding.measure = measure_of(schema, clause.metric, clause.stat);
   if (!clause.doubt.empty()) return;
 
+  if (clause.relative() && verdict.ruling == Ruling::pass) {
+    if (std::string text = far_ahead(clause, judgement.cases); !text.empty())
+      finding.warnings.push_back(std::move(text));
+  }
   const bool has_level = clause.across != Across::cv;  // A limit on cv is none on any one figure.
   if (has_level) {
     finding.measure.lower_is_worse = clause.is_floor();

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "acceptance/signoff/campaign/campaign.hpp"
+
+namespace shakedown::signoff {
+
+// Which devices of one host each launch was shown, by launch and then by name and id.
+using Sightings = std::map<Id, std::map<std::string, Fields>>;
+
+// Those that the last launch was not shown, although it was shown one that had been beside them. So
+// launches that are each given one device lose none.
+std::vector<Fields> devices_gone(const Sightings& sightings);
+
+}  // namespace shakedown::signoff
