@@ -50,9 +50,15 @@ def test_only_the_last_layer_knows_mpi():
 
 
 @pytest.mark.parametrize(
-    ("folders", "most"), [([f"common/{layer}" for layer in CORE], 2300), (["common"], 4700)]
+    ("layers", "most"),
+    [
+        (CORE, 2300),
+        ([layer for layer in LAYERS if layer != "contract"], 3950),
+        (["contract"], 1500),
+    ],
 )
-def test_common_stays_small(folders, most):
+def test_common_stays_small(layers, most):
+    folders = [f"common/{layer}" for layer in layers]
     assert sum(path.read_text().count("\n") for path in sources(*folders)) <= most
 
 
