@@ -82,10 +82,10 @@ void World::poll(Idle idle, Done done) const {
   }
 }
 
-void World::wait(MPI_Request& request, int peer_rank) const {
+void World::wait(MPI_Request& request, int peer_rank, const char* call) const {
   if (request == MPI_REQUEST_NULL) return;
-  if (!oversubscribed_) return CALL_MPI_WITH(peer_rank, MPI_Wait, &request, MPI_STATUS_IGNORE);
-  heartbeat("MPI_Wait", peer_rank);
+  heartbeat(call, peer_rank);
+  if (!oversubscribed_) return POLL_MPI(MPI_Wait, &request, MPI_STATUS_IGNORE);
   while (!is_complete(request)) std::this_thread::yield();
 }
 
@@ -141,11 +141,11 @@ Stopwatch World::start_together(double expected_seconds) {
   // This also brings the ranks in step, so that the stopwatch counts little waiting.
   CALL_MPI(MPI_Iallreduce, MPI_IN_PLACE, &expected_seconds, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD,
            &request);
-  wait(request);
+  wait(request, -1, "MPI_Iallreduce");
   next_pulse_ = clock_.seconds() + 4 * expected_seconds + timeout_seconds_ / 4;
   const Stopwatch stopwatch;
   CALL_MPI(MPI_Ibarrier, MPI_COMM_WORLD, &request);
-  wait(request);
+  wait(request, -1, "MPI_Ibarrier");
   return stopwatch;
 }
 
@@ -163,7 +163,7 @@ double World::time_together(double expected_seconds, Idle idle, const std::funct
     return is_complete(all_finished) || clock_.seconds() > overdue;
   });
   wait_for_all(idle);
-  wait(all_finished);
+  wait(all_finished, -1, "MPI_Ibarrier");
   return seconds;
 }
 

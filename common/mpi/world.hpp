@@ -34,8 +34,8 @@ class World final : public Job {
   // working call heartbeat(). Ranks leave it out of step, so start no timer on it. A rank that
   // must serve one-sided operations meanwhile spins.
   void wait_for_all(Idle idle = Idle::sleep) { meet("", idle); }
-  // MPI_Wait, for a request that depends on one rank, if known.
-  void wait(MPI_Request& request, int peer_rank = -1) const;
+  // MPI_Wait, for a request that depends on one rank, if known. A time-out names `call`.
+  void wait(MPI_Request& request, int peer_rank = -1, const char* call = "MPI_Wait") const;
   // Collective: if any rank has a problem, all throw SharedError with the first, and its host.
   void refuse_if_any(const std::string& problem);
 
