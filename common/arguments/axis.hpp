@@ -54,6 +54,7 @@ struct Metric {
 template <class Named>
 std::vector<std::string> names_in(const std::vector<Named>& all) {
   std::vector<std::string> names;
+  names.reserve(all.size());
   for (const Named& one : all) names.push_back(one.name);
   return names;
 }

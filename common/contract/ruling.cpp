@@ -276,7 +276,7 @@ class Hearing {
   }
 
   std::string name_of(const Exhibit& e) const {
-    const std::string name = describe_subject(*e.subject);
+    std::string name = describe_subject(*e.subject);
     if (e.subject->has("host")) return name;
     return name + " on " + machine_.hosts.list({e.hosts->begin(), e.hosts->end()}, 2);
   }

@@ -26,7 +26,7 @@ struct Event {
 };
 
 std::array<Event, 1 << 20> events;
-std::size_t count = 0;
+std::size_t recorded = 0;
 thread_local bool recording = false;
 int my_rank = 0;
 
@@ -39,10 +39,10 @@ long record(const char* kind, int peer = -1, long bytes = 0) {
   static int readings = 0;
   readings = std::strcmp(kind, "clock") == 0 ? readings + 1 : 0;
   if (readings > 8) {
-    std::copy(&events[count - 3], &events[count], &events[count - 4]);
-    --count;
+    std::copy(&events[recorded - 3], &events[recorded], &events[recorded - 4]);
+    --recorded;
   }
-  events.at(count++) = {time, kind, peer, bytes};
+  events.at(recorded++) = {time, kind, peer, bytes};
   return time;
 }
 
@@ -159,7 +159,7 @@ int MPI_Comm_dup(MPI_Comm comm, MPI_Comm* copy) {
 int MPI_Finalize() {
   recording = false;
   std::ofstream file(std::getenv("TIMELINE") + ('/' + std::to_string(my_rank)));
-  for (std::size_t i = 0; i < count; ++i) {
+  for (std::size_t i = 0; i < recorded; ++i) {
     const Event& event = events[i];
     file << event.time << ' ' << event.kind << ' ' << event.peer << ' ' << event.bytes << '\n';
   }
