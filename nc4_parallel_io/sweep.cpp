@@ -20,10 +20,12 @@ void sweep(Run& run, mpi::World& world) {
   check_room(workspace, run.cases(), keeps_files(run.settings()), world);
   start_libraries(run);
 
-  std::vector<Result> results;  // on rank 0
+  std::vector<Result> results;       // on rank 0
+  std::vector<std::string> samples;  // A contract may ask for more in some cases.
   for (std::size_t number = 0; number < run.cases().size(); ++number) {
     const Case& c = run.cases()[number];
     run.begin(c);
+    add_once(samples, std::to_string(run.settings().samples));
     const Experiment e = make_experiment(c, world.ranks());
     Result result = blank_result(c, workspace, world);
     if (const std::string obstacle = e.obstacle(); !obstacle.empty()) {
@@ -38,7 +40,7 @@ void sweep(Run& run, mpi::World& world) {
   }
 
   run.remark(fmt::format("Measured in {} ({}), on {} file(s) per case (--samples).",
-                         printable(workspace.path), workspace.filesystem, run.settings().samples));
+                         printable(workspace.path), workspace.filesystem, join(samples, " or ")));
   if (keeps_files(run.settings())) {
     run.remark(fmt::format("Kept the last file of each case: {}-*",
                            printable(workspace.path_of(workspace.prefix))));

@@ -79,6 +79,8 @@ std::string doubt_about(const Clause& clause, const Schema& schema) {
   }
   if (clause.across == Across::cv && (clause.is_floor() || clause.unit.base != "%"))
     return "across=cv takes a ceiling in %, as in <=,5,%";
+  if (clause.relative() && clause.is_aggregate())
+    return "all pairs share an aggregate, so a percentage of it finds nothing; give a figure";
   if (!clause.relative() ||
       (clause.is_floor() ? clause.limit >= 50 && clause.limit <= 100 : clause.limit >= 100))
     return {};

@@ -46,6 +46,8 @@ struct Clause {
   std::string doubt;        // why it cannot mean what its author wanted; it is then NOT TESTED
 
   bool relative() const { return unit.base == "%" && across != Across::cv; }
+  // Whether the metric is of all the pairs of a run together.
+  bool is_aggregate() const { return metric.starts_with("aggregate_"); }
   // Whether a figure must be above the limit.
   bool is_floor() const { return op == Op::at_least || op == Op::above; }
   std::string doubt_warning() const { return place + " will be NOT TESTED: " + doubt; }

@@ -130,17 +130,22 @@ std::optional<Id> Hosts::find(const std::string& name) const {
 std::set<Id> Hosts::select(const std::string& patterns, Strings& absent) const {
   std::set<Id> selected;
   for (const std::string& word : hostlist_words(lower(patterns))) {
+    const std::size_t known_absent = absent.size();
+    std::set<Id> found;
     for (const std::string& pattern : readings_of(word)) {
       if (pattern.find_first_of("*?[") == std::string::npos) {
         const std::optional<Id> host = find(pattern);
-        if (host) selected.insert(*host);
+        if (host) found.insert(*host);
         if (host.value_or(members) >= members) absent.push_back(pattern);
         continue;
       }
       for (const auto& [name, host] : by_name_) {
-        if (fits(pattern, name)) selected.insert(host);
+        if (fits(pattern, name)) found.insert(host);
       }
     }
+    if (absent.size() == known_absent && (found.empty() || *found.begin() >= members))
+      absent.push_back(word);
+    selected.merge(found);
   }
   return selected;
 }

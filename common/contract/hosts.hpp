@@ -36,7 +36,7 @@ class Hosts {
   // A host that is new must have the next number, and keeps this spelling as its name.
   void add(const std::string& spelling, Id host);
   std::optional<Id> find(const std::string& name) const;
-  // By hostlists and globs. Listed names that are not members go to `absent`.
+  // By hostlists and globs. Names and globs that fit no member go to `absent`.
   std::set<Id> select(const std::string& patterns, std::vector<std::string>& absent) const;
   // "n01, n02, and 7 more"
   std::string list(const std::set<Id>& some, std::size_t most) const;

@@ -35,7 +35,8 @@ double longest_stretch(const Launches& launches, double longest_gap) {
   double longest = 0, from = 0, to = -HUGE_VAL;
   for (const auto& [launch, e] : launches) {
     if (e->run->started - to > longest_gap) from = e->run->started;
-    to = std::max(to, e->run->ended);
+    // However long a launch takes, it gives one figure.
+    to = std::max(to, std::min(e->run->ended, e->run->started + longest_gap));
     longest = std::max(longest, to - from);
   }
   return longest;
@@ -56,14 +57,20 @@ class Hearing {
     std::erase_if(exhibits, [&](const Exhibit& e) { return !is_about(e); });
     if (exhibits.empty()) owe_case(wanted, nearest);
     const Exhibits believed = believe(exhibits);
-    // Strangers are held to the limit, but pay no debt and set no reference.
-    Exhibits evidence = believed;
-    strangers_ |= std::erase_if(evidence, [&](const Exhibit& e) { return is_stranger(e); }) > 0;
+    const Exhibits evidence = own(believed);
+    strangers_ = strangers_ || evidence.size() < believed.size();
     owe_results(exhibits, evidence);
     if (evidence.empty()) owe_case(wanted, "");
     owe_hardware(wanted, evidence);
     if (clause_.duration_seconds > 0 && !evidence.empty()) owe_duration(evidence);
-    if (count(wanted, evidence)) weigh(believed);
+    count(wanted, evidence);
+    // Ranks on a node share it, so a percentage compares only runs that had as many.
+    std::map<std::uint64_t, Exhibits> by_load;
+    for (const Exhibit& e : believed) {
+      const bool loaded = clause_.relative() && e.parameters->has("ranks");
+      by_load[loaded ? e.run->ranks_per_node : 0].push_back(e);
+    }
+    for (const auto& [load, alike] : by_load) weigh(alike);
   }
 
   Judgement close() {
@@ -86,7 +93,9 @@ class Hearing {
         reasons.emplace_back("the median is itself slow, so 100 % is what the best quarter reach");
       reasons.insert(reasons.end(), {machine_.doubt, gap_, later_});
       if (strangers_ && !(gap_ + later_).empty())
-        reasons.emplace_back("results that involve a host outside --hosts do not count");
+        reasons.emplace_back(
+            "results that hosts outside --hosts, or outside the clause, had a part in do not "
+            "count");
     }
     if (verdict_.ruling == Ruling::deferred && !why_elsewhere().empty())
       reasons = {why_elsewhere()};
@@ -118,14 +127,18 @@ class Hearing {
   // Every subject that a run attempted.
   void owe_results(const Exhibits& exhibits, const Exhibits& evidence) {
     std::set<Id> measured;
+    std::set<std::uint64_t> routes;
     for (const Exhibit& e : evidence) {
+      routes.insert(e.route);
       measured.insert(e.identity);
       if (e.aliases != nullptr) measured.insert(e.aliases->begin(), e.aliases->end());
     }
     for (const Exhibit& e : exhibits) {
       const std::string why = objection(e);
-      const bool makes_good = e.samples > 0 || e.predates_metric;  // A better launch can.
-      if (why.empty() || is_stranger(e) || (makes_good && measured.contains(e.identity))) continue;
+      // A sound launch makes up for a void one, and a newer version for one without the metric.
+      const bool made_good = e.predates_metric ? measured.contains(e.identity)
+                                               : e.samples > 0 && routes.contains(e.route);
+      if (why.empty() || made_good || is_stranger(e)) continue;
       return owe(describe(e) + ": " + why);
     }
   }
@@ -200,33 +213,34 @@ class Hearing {
     }
   }
 
-  // Launches and subjects. Returns whether there are enough to weigh.
-  bool count(const Case& wanted, const Exhibits& evidence) {
-    std::map<std::pair<Id, Id>, std::set<Id>> launches;
+  static std::size_t count_subjects(const Exhibits& evidence) {
     std::set<Id> subjects;
-    for (const Exhibit& e : evidence) {
-      launches[{e.series, e.identity}].insert(e.run->launch);
-      subjects.insert(e.identity);
-    }
+    for (const Exhibit& e : evidence) subjects.insert(e.identity);
     for (const Exhibit& e : evidence) {
       for (const Id alias : e.aliases != nullptr ? *e.aliases : std::set<Id>())
         subjects.erase(alias);
-      const std::size_t own = launches[{e.series, e.identity}].size();
-      judgement_.launches = std::min(judgement_.launches, own);
-      if (own >= clause_.launches || !later_.empty()) continue;
+    }
+    return subjects.size();
+  }
+
+  // Launches and subjects.
+  void count(const Case& wanted, const Exhibits& evidence) {
+    std::map<std::pair<Id, Id>, std::set<Id>> launches;
+    for (const Exhibit& e : evidence) launches[{e.series, e.identity}].insert(e.run->launch);
+    for (const Exhibit& e : evidence) {
+      const std::size_t had = launches[{e.series, e.identity}].size();
+      judgement_.launches = std::min(judgement_.launches, had);
+      if (had >= clause_.launches || !later_.empty()) continue;
       later(fmt::format("it needs {} launches, and has {} of {}; run it again", clause_.launches,
-                        own, describe(e)));
+                        had, describe(e)));
     }
     if (machine_.one_launch && clause_.unit.base == "%")
       later("signoff works out a figure in %, from the whole campaign");
-    judgement_.subjects = std::min(judgement_.subjects, subjects.size());
-    const std::uint64_t fewest = clause_.relative() ? 3 : 0;
-    if (const auto needed = std::max(clause_.subjects, fewest);
-        subjects.size() < needed && !evidence.empty()) {
-      later(fmt::format("it needs {} subjects, and has {} at {}; run on more", needed,
-                        subjects.size(), schema_.display(wanted)));
-    }
-    return subjects.size() >= fewest;
+    const std::size_t subjects = count_subjects(evidence);
+    judgement_.subjects = std::min(judgement_.subjects, subjects);
+    if (subjects >= clause_.subjects || evidence.empty()) return;
+    later(fmt::format("it needs {} subjects, and has {} at {}; run on more", clause_.subjects,
+                      subjects, schema_.display(wanted)));
   }
 
   // Empty unless this is one launch, and the clause is about others.
@@ -242,7 +256,19 @@ class Hearing {
 
   bool is_stranger(Id host) const { return host >= machine_.hosts.members; }
   bool is_stranger(const Exhibit& e) const {
-    return !e.hosts->empty() && is_stranger(std::ranges::max(*e.hosts));
+    if (e.subject->has("host") && !clause_.is_aggregate())
+      return !e.hosts->empty() && is_stranger(std::ranges::max(*e.hosts));
+    // The figure is of the whole run, which must have had no help.
+    const auto [entry, fresh] = had_help_.try_emplace(e.run);
+    if (fresh)
+      entry->second =
+          !std::ranges::all_of(e.run->hosts, [&](Id host) { return owed_.contains(host); });
+    return entry->second;
+  }
+  // Strangers are held to the limit, but pay no debt and set no reference.
+  Exhibits own(Exhibits exhibits) const {
+    std::erase_if(exhibits, [&](const Exhibit& e) { return is_stranger(e); });
+    return exhibits;
   }
   bool has_filter(const std::string& key) const {
     return std::ranges::count(bound_.filters, key, &Term::key) > 0;
@@ -305,10 +331,15 @@ class Hearing {
   }
 
   Exhibits believe(const Exhibits& exhibits) {
-    Exhibits believed;
+    // A route's figure is of its worst rank, so one void rank voids the launch.
+    std::set<std::tuple<Id, std::uint64_t, Id>> voided;
     for (const Exhibit& e : exhibits) {
       if (e.status == Status::wrong && wrong_.empty()) wrong_ = describe(e) + ": " + objection(e);
-      if (!objection(e).empty()) continue;
+      if (e.samples > 0 && !objection(e).empty()) voided.emplace(e.series, e.route, e.run->launch);
+    }
+    Exhibits believed;
+    for (const Exhibit& e : exhibits) {
+      if (!objection(e).empty() || voided.contains({e.series, e.route, e.run->launch})) continue;
       believed.push_back(e);
       for (const std::string& label : *e.labels) add_once(verdict_.labels, label);
     }
@@ -331,7 +362,8 @@ class Hearing {
     // A limit of 100% allows nothing, so every median would be slow.
     if (clause_.is_floor() != high_is_best_ || clause_.limit == 100) return middle;
     // A few slow nodes slow most pairs, so it is also taken over what each node does at its best.
-    for (const auto& [end, own] : by_end) of_hosts.push_back(best_quarter(own, 1, high_is_best_));
+    for (const auto& [end, figures] : by_end)
+      of_hosts.push_back(best_quarter(figures, 1, high_is_best_));
     double reference = middle;
     for (const std::vector<double>& figures : {all, of_hosts}) {
       if (figures.empty()) continue;
@@ -368,6 +400,14 @@ class Hearing {
   }
 
   void weigh(const Exhibits& believed) {
+    if (const std::size_t peers = clause_.relative() ? count_subjects(own(believed)) : 3;
+        peers < 3) {
+      if (peers > 0)
+        later(
+            fmt::format("a percentage needs 3 subjects, launched alike, and {} has {}; run on more",
+                        describe(believed.front()), peers));
+      return;
+    }
     std::vector<Standing>& standings = judgement_.cases.emplace_back(standings_of(believed));
     const double reference = clause_.relative() ? reference_of(standings) : 0;
     for (Standing& standing : standings) {
@@ -392,6 +432,7 @@ class Hearing {
   std::set<std::string> slow_;
   const std::vector<std::set<Id>> ends_ = named_ends(bound_, machine_.hosts, absent_);
   std::set<Id> owed_;
+  mutable std::map<const Witness*, bool> had_help_;
   Judgement judgement_{{.id = clause_.id, .limit = clause_.limit, .unit = clause_.unit.base}};
   Verdict& verdict_ = judgement_.verdict;
   std::string wrong_, gap_, later_;

@@ -11,7 +11,7 @@ std::string host_name();
 std::string utc_now();
 
 // How many cards like the one at this PCI address the node has, however few this task is shown.
-// Without an address, it is Slurm's count of the job's GPUs on the node. 0 if that is not known.
+// Without an address, it is Slurm's count of the step's GPUs on the node. 0 if that is not known.
 int cards_on_node(const std::string& pci_address);
 
 // The least of the node's available memory, the room in this cgroup, and `ulimit -v`'s room.

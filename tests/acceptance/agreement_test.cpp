@@ -43,6 +43,7 @@ Generated generate_launch() {
   const int kind = below(3), nodes = kind == 0 ? 1 : 1 + below(5);
   launch.run.id = "generated";
   launch.run.ranks_per_node = 1 + below(2);
+  launch.run.ranks = nodes * launch.run.ranks_per_node;
   launch.run.schema = {.name = "mpi_pingpong",
                        .axes = {{"pairing", AxisKind::choice, "", "halves", {"halves", "all"}}},
                        .observed = {"nodes"},

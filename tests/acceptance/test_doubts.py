@@ -159,6 +159,13 @@ def test_a_dry_run_says_so_first(tmp_path, says, flawed, sound):
     assert says in warned.stderr
 
 
+@pytest.mark.parametrize(("limit", "warned"), [(">=,90,%", True), (">=,90,GB/s", False)])
+def test_a_percentage_of_an_aggregate_is_doubted(tmp_path, limit, warned):
+    lines = [START, RATE.format(limit).replace("bandwidth", "aggregate_bandwidth")]
+    finished = run("mpi_pingpong", "--dry-run", "--limits", write(tmp_path, lines))
+    assert ("NOT TESTED: all pairs share an aggregate" in finished.stderr) == warned
+
+
 def test_a_miniapp_does_not_pass_a_doubtful_clause(tmp_path):
     limits = write(tmp_path, [START, SANE.replace("0.1", "0") + " link=*"])
     assert_result(run("mpi_pingpong", "--limits", limits, "--samples=5", ranks=2), "INCOMPLETE")

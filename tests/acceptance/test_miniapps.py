@@ -164,8 +164,14 @@ def test_real_launches_add_up_to_a_duration(tmp_path):
     assert alone.records("verdict")[0]["verdict"] == "DEFERRED"
     assert_result(run("signoff", "--limits", contract, tmp_path / "out"), "INCOMPLETE")
     (file,) = (tmp_path / "out").glob("*.jsonl")
-    started = alone.records("run")[0]["started"]
-    file.write_text(file.read_text().replace(started, "2020-01-01T00:00:00Z", 1))
+    (header,), (end,) = alone.records("run"), alone.records("end")
+    for n in range(10):
+        text = file.read_text().replace(header["run"], f"copy-{n}")
+        text = text.replace(
+            f'"started":"{header["started"]}', f'"started":"2020-01-01T00:{6 * n:02}:00Z'
+        )
+        text = text.replace(f'"ended":"{end["ended"]}', f'"ended":"2020-01-01T01:0{n}:00Z')
+        file.with_name(f"copy-{n}.jsonl").write_text(text)
     assert_result(run("signoff", "--limits", contract, tmp_path / "out"), "PASS")
 
 

@@ -19,6 +19,7 @@ from acceptance.campaigns import (
     seen,
     statistics,
     storage,
+    task_of,
 )
 
 A = pair("a", "b")
@@ -28,6 +29,7 @@ PAIRINGS = {
     "axes": DECLARATIONS["mpi_pingpong"]["axes"]
     | {"pairing": {"kind": "choice", "defaults": "all", "choices": ["all"]}}
 }
+AGGREGATE = "ALL,mpi_pingpong,{},aggregate_bandwidth,mean,>=,2,GB/s,,"
 TWO_CLOCKS = {"metrics": {"bandwidth": RATE, "wall_bandwidth": RATE}}
 
 
@@ -61,6 +63,19 @@ def at_hours(*hours, lasting=0, host="a"):
         return f"{moment.isoformat()}Z"
 
     return [[gpu(host), {"started": time(h), "end": {"ended": time(h + lasting)}}] for h in hours]
+
+
+def together(*pairs):
+    metrics = {"metrics": {"aggregate_bandwidth": statistics(len(pairs) * 1e9, "B/s")}}
+    return [*(pair(*ends) | metrics for ends in pairs), {"metrics": {"aggregate_bandwidth": RATE}}]
+
+
+def loaded(ranks, us, *pairs):
+    """A run with this many ranks on each node."""
+    results = [pair(*ends, us) for ends in pairs]
+    for one in results:
+        one["case"]["ranks"] = 2 * ranks * len(pairs)
+    return [*results, {"ranks_per_node": ranks, "ranks": 2 * ranks * len(pairs)}]
 
 
 def showing(*numbers):
@@ -164,6 +179,21 @@ OWED = {
         "INCOMPLETE",
         "no host n16",
     ),
+    "a glob in a list that fits no host": Road(
+        [device('"host=cn*,gpu*"')],
+        [[gpu("cn1"), gpu("gpu1")]],
+        [[gpu("cn1"), gpu("gup1", 1)]],
+        "INCOMPLETE",
+        "no host gpu*",
+    ),
+    "tasks that never ran": Road(
+        [device() + ",2"],
+        [[gpu("a"), {"environment": task_of(0, task)}] for task in (0, 1)],
+        [[gpu("a"), {"environment": task_of(0, 0), "ranks_per_node": 2}]],
+        "INCOMPLETE",
+        "ranks_per_node=2",
+        columns=",ranks_per_node",
+    ),
     "two racks that never met under pairing=all": Road(
         [net()],
         [tournament("abc"), tournament("bcd"), tournament("ad")],
@@ -181,18 +211,26 @@ OWED = {
     ),
     "a soak with a pause": Road(
         [device() + ",0.5 days"],
-        at_hours(-50, 0, 4, 8, lasting=4),
-        at_hours(0, 5.5, 9.5, lasting=4),
+        at_hours(-50, *range(0, 12, 2), 11, lasting=1),
+        at_hours(0, 2, 4, 6.5, 8, 10, 12, lasting=1),
         "INCOMPLETE",
         "no gap over 1.2 h",
         columns=",duration",
     ),
     "a node that left the soak": Road(
-        [device() + ",120min"],
-        at_hours(0, 1, lasting=1) + at_hours(0, 1, lasting=1, host="b"),
-        at_hours(0, 1, lasting=1) + at_hours(0, lasting=1, host="b"),
+        [device() + ",600min"],
+        at_hours(*range(11)) + at_hours(*range(11), host="b"),
+        at_hours(*range(11)) + at_hours(0, 1, host="b"),
         "INCOMPLETE",
         "1 h of size=8B device_type=gpu, b",
+        columns=",duration",
+    ),
+    "one long launch for a soak": Road(
+        [device() + ",10h"],
+        at_hours(*range(10), lasting=1),
+        at_hours(0, lasting=13),
+        "INCOMPLETE",
+        "has 1 h",
         columns=",duration",
     ),
 }
@@ -213,6 +251,21 @@ EVIDENCE = {
         "INCOMPLETE",
         "1 host: c",
         ["--hosts", "a,b,c"],
+    ),
+    "strangers add to an aggregate": Road(
+        [AGGREGATE.format("")],
+        [together("ab", "cd")],
+        [together("ab", "cd", "xy")],
+        "INCOMPLETE",
+        "had a part in do not count",
+        ["--hosts", "a,b,c,d"],
+    ),
+    "hosts outside the clause add to an aggregate": Road(
+        [AGGREGATE.format("host=[a-d]")],
+        [together("ab", "cd"), together("xy", "uv")],
+        [together("ab", "cd", "xy")],
+        "INCOMPLETE",
+        "had a part in do not count",
     ),
     "a namesake in another domain": Road(
         [device(launches=2)],
@@ -356,6 +409,29 @@ BELIEVED = {
         "needs 2 launches, and has 1",
         columns=",forbid",
     ),
+    "a sound rank beside one that is void": Road(
+        [net() + ",unbound"],
+        [[A, pair("a", "b", 9, labels=["unbound"])], [A, A]],
+        [[A, pair("a", "b", 9, labels=["unbound"])]] * 2,
+        "INCOMPLETE",
+        "labelled unbound",
+        columns=",forbid",
+    ),
+    "a sound direction beside one that is void": Road(
+        [net() + ",unbound"],
+        [[A], [pair("b", "a", 9, labels=["unbound"])], [pair("b", "a")]],
+        [[A], [pair("b", "a", 9, labels=["unbound"])]],
+        "INCOMPLETE",
+        "b -> a: it is labelled unbound",
+        columns=",forbid",
+    ),
+    "an idle node beside busy ones": Road(
+        [net(limit=110).replace(",us,", ",%,")],
+        [loaded(4, 4, "ab", "cd", "ef"), loaded(1, 1, "ab", "cd", "ef")],
+        [loaded(4, 4, "ab", "cd", "ef"), loaded(1, 4, "gh")],
+        "INCOMPLETE",
+        "launched alike",
+    ),
     "too few samples": Road(
         [net() + ",25"],
         [[A], [pair("a", "b", stats={"samples": 25})]],
@@ -483,7 +559,7 @@ def test_a_storage_clause_may_be_about_some_hosts(campaign):
 
 
 @pytest.mark.parametrize(
-    "where", ["host=gpu*", "host=*.gpu.example", "host=GPU[1-2]", "host=gpu[0-9][0-9],gpu?"]
+    "where", ["host=gpu*", "host=*.gpu.example", "host=GPU[1-2]", "host=gpu[12]*,gpu?"]
 )
 @pytest.mark.parametrize("other", ["cpu1", "cpu1.cpu.example"])
 def test_nodes_without_devices_owe_nothing_to_a_clause_about_others(campaign, where, other):

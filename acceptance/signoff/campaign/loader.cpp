@@ -28,7 +28,7 @@ struct RunState {
   VersionIndex* index = nullptr;
   std::size_t file = 0;
   std::string step, task;  // empty outside srun
-  int tasks = 1;           // that its launcher started on the node, each a run of its own
+  int tasks = 1;           // that its launcher started on the node, each a run of its own; else 0
   // A second copy of a run must repeat these lines, and may go on where the first was cut short.
   std::vector<std::size_t> line_hashes = {};
   std::size_t next_line = 0;
@@ -154,6 +154,7 @@ class Loader {
       }
     }
     mark_devices_gone();
+    count_tasks();
     return std::move(campaign_);
   }
 
@@ -222,7 +223,7 @@ class Loader {
     const Fields step = environment.only({"SLURM_CLUSTER_NAME", "SLURM_JOB_ID", "SLURM_STEP_ID"});
     runs_.push_back({&index, file, step.has("SLURM_STEP_ID") ? step.str() : "",
                      environment.only({"SLURM_PROCID"}).str(),
-                     run.ranks == 1 ? std::max(1, run.ranks_per_node) : 1});
+                     run.ranks == 1 ? std::max(1, run.ranks_per_node) : 0});
 
     ++index.version.app.runs;
     if (!run.note.empty()) campaign_.notes.insert(run.note);
@@ -243,6 +244,23 @@ class Loader {
     device = merged(device, seen.only({"host", "device", "device_id", "on_node"}));
     host_id(device.text("host"));
     return &index.devices.emplace(device.str(), device).first->second;
+  }
+
+  // Tasks that are runs of their own loaded their node only if they left a file. Format 1 does not
+  // say how many there were to be.
+  void count_tasks() {
+    std::map<std::pair<Id, Id>, std::vector<Id>> by_launch_and_host;
+    for (Id id = 0; id < runs_.size(); ++id) {
+      const Run& run = campaign_.runs[id];
+      if (runs_[id].tasks > 0 && run.hosts.size() == 1)
+        by_launch_and_host[{run.launch, run.hosts[0]}].push_back(id);
+    }
+    for (const auto& [key, tasks] : by_launch_and_host) {
+      for (const Id id : tasks) {
+        const bool whole = tasks.size() >= static_cast<std::size_t>(runs_[id].tasks);
+        campaign_.runs[id].ranks_per_node = whole ? tasks.size() : 0;
+      }
+    }
   }
 
   // After name_hosts.
