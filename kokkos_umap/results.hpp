@@ -15,7 +15,7 @@ std::string crowding(const DeviceFacts& device);
 // What is known before measuring: the case, the subject, and the labels for the threads' places.
 Result blank_result(const Case& c, const DeviceFacts& device);
 
-// The `device` records: each GPU that this task sees. None on the host's cores.
+// For the run record: each GPU that this task sees. None on the host's cores.
 std::vector<Fields> devices_seen(const DeviceFacts& device);
 
 // Makes the result verified, with its figures, details and labels.

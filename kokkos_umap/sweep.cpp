@@ -44,7 +44,7 @@ void sweep(Run& run) {
   const Device device(settings.passed_through, settings.verbose);
   std::cerr << device.greeting();
   const DeviceFacts facts = device.facts();
-  for (const Fields& seen : devices_seen(facts)) run.saw(seen);
+  run.saw(devices_seen(facts));
   refuse_if_too_large(run.cases(), facts);
 
   std::optional<CsvFiles> csv_files;

@@ -17,7 +17,7 @@ Result blank_result(Case c, const Device& device);
 // pass on the CPU of a node whose GPU does not answer.
 std::vector<Result> hidden_devices(const Case& c, const std::vector<Problem>& problems);
 
-// The `device` records: each piece of hardware once, whether or not this task measures it.
+// For the run record: each piece of hardware once, whether or not this task measures it.
 std::vector<Fields> devices_seen(const Inventory& inventory, const Choice& choice);
 
 // Whether the event timer is too far from the wall clock to be taken at its word.

@@ -52,7 +52,7 @@ void sweep(Run& run) {
   }
   const LocalTasks tasks = tasks_on_this_node();
   const Choice choice = choose_devices(inventory.devices, device_request(run.settings()), tasks);
-  for (const Fields& device : devices_seen(inventory, choice)) run.saw(device);
+  run.saw(devices_seen(inventory, choice));
   const auto notice = [&](const std::string& text) {
     run.warn(text);
     run.remark(text);

@@ -9,7 +9,7 @@ namespace shakedown {
 // The hardware that is to be accepted.
 struct Machine {
   Hosts hosts;
-  std::multimap<Id, Fields> devices = {};  // by host: `device` records, some marked `gone`
+  std::multimap<Id, Fields> devices = {};  // by host: as runs list them, some marked `gone`
   std::string doubt = {};                  // why the results may not all be its own
   bool one_launch = false;                 // what only a campaign can answer is then DEFERRED
 };

@@ -56,6 +56,8 @@ std::string to_json(const RunRecord& run) {
       declared.update({{"min", encode(axis.min)}, {"max", encode(axis.max)}});
     }
   }
+  Json devices = Json::array();
+  for (const Fields& device : run.devices) devices.push_back(encode(device));
   for (const Exclusion& exclusion : run.schema.exclusions) {
     exclusions.push_back({{"rule", exclusion.rule}, {"reason", exclusion.reason}});
   }
@@ -72,6 +74,7 @@ std::string to_json(const RunRecord& run) {
                  {"ranks", run.ranks},
                  {"ranks_per_node", run.ranks_per_node},
                  {"hosts", run.hosts},
+                 {"devices", devices},
                  {"note", run.note},
                  {"software", encode(run.software)},
                  {"environment", encode(run.environment)},
@@ -131,10 +134,6 @@ std::string to_json(const std::string& run_id, const EndRecord& end) {
   if (!end.remarks.empty()) json["remarks"] = end.remarks;
   if (!end.ended.empty()) json["ended"] = end.ended;
   return record("end", run_id, json);
-}
-
-std::string device_json(const std::string& run_id, const Fields& device) {
-  return record("device", run_id, {{"device", encode(device)}});
 }
 
 std::string planned_case_json(const Case& planned, const Strings& clause_ids) {

@@ -12,7 +12,6 @@ std::string to_json(const std::string& run_id, const Result& result);
 std::string to_json(const std::string& run_id, const Suspect& suspect);
 std::string to_json(const std::string& run_id, const Verdict& verdict);
 std::string to_json(const std::string& run_id, const EndRecord& end);
-std::string device_json(const std::string& run_id, const Fields& device);
 // For --dry-run: a case, and the ids of the clauses that it will answer.
 std::string planned_case_json(const Case& planned, const std::vector<std::string>& clause_ids);
 

@@ -16,6 +16,7 @@ struct RunRecord {
   std::vector<std::string> command, hosts;
   int ranks = 1, ranks_per_node = 1;  // 0 if the nodes differ
   Fields software, environment;
+  std::vector<Fields> devices = {};  // all that it saw, measured or not
 };
 
 enum class Status : std::uint8_t { verified, wrong, skipped };

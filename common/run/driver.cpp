@@ -215,7 +215,7 @@ std::vector<Result> Run::report(const std::vector<Result>& mine) {
   return all;
 }
 
-void Run::saw(const Fields& device) { report_.load()->add_device(device); }
+void Run::saw(const std::vector<Fields>& devices) { report_.load()->set_devices(devices); }
 
 bool Run::is_concerned() const { return report_.load()->is_concerned(); }
 

@@ -9,11 +9,10 @@ class Launch {
  public:
   explicit Launch(const RunRecord& run) : schema_(run.schema) {
     for (const std::string& host : run.hosts) machine_.hosts.add(host, machine_.hosts.members++);
+    for (const Fields& device : run.devices) machine_.devices.emplace(0, device);
     witness_.ranks_per_node = run.ranks_per_node;
     for (Id host = 0; host < machine_.hosts.members; ++host) witness_.hosts.push_back(host);
   }
-
-  void add(const Fields& device) { machine_.devices.emplace(0, device); }
 
   void add(Result result) {
     correct_timer(result);

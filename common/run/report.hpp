@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <mutex>
+#include <utility>
 
 #include "common/results/csv.hpp"
 #include "common/results/json.hpp"
@@ -18,7 +19,7 @@ namespace shakedown {
 // verdicts and the outcome. The watchdog's thread may call finish() at any moment.
 class Report {
  public:
-  // Writes the run record. Throws if --out cannot be written.
+  // Writes the run record, unless that awaits the devices. Throws if --out cannot be written.
   Report(RunRecord run, const Settings& settings, const std::vector<Table>& tables,
          const Plan& plan)
       : run_(std::move(run)), settings_(settings), plan_(plan), launch_(run_) {
@@ -29,7 +30,7 @@ class Report {
               fmt::format("{}-{}-{}.jsonl", run_.schema.name, time, run_.id);
       file_ = create_file(path_);
     }
-    emit(to_json(run_));
+    if (!contains(run_.schema.subject, "device_id")) emit("");
     if (settings.format == Format::csv) write_standard_output(csv_header(run_.schema));
     if (settings.format == Format::table) {
       const std::string ranks = run_.ranks > 1 ? counted(run_.ranks, "rank") + " on " : "on ";
@@ -66,11 +67,12 @@ class Report {
     emit(to_json(run_.id, suspect));
   }
 
-  void add_device(const Fields& device) {
+  void set_devices(const std::vector<Fields>& devices) {
     const std::lock_guard lock(mutex_);
     if (outcome_) return;
-    launch_.add(device);
-    emit(device_json(run_.id, device));
+    run_.devices = devices;
+    launch_ = Launch(run_);
+    emit("");
   }
 
   bool is_concerned() const { return launch_.is_concerned(plan_.clauses); }
@@ -104,6 +106,7 @@ class Report {
       }
     };
     const auto print = settings_.format == Format::table ? write_standard_output : tell;
+    attempt([&] { emit(""); });
     for (const Verdict& verdict : verdicts) attempt([&] { emit(to_json(run_.id, verdict)); });
     attempt([&] { print(closing_text(verdicts) + '\n'); });
     if (file_ >= 0) {
@@ -121,7 +124,9 @@ class Report {
   // The table lists this many reasons and suspects; the records have them all.
   static constexpr std::size_t most_listed = 8;
 
-  void emit(const std::string& json) {
+  // The run record comes first.
+  void emit(std::string json) {
+    if (!std::exchange(opened_, true)) json.insert(0, to_json(run_));
     if (file_ >= 0) write_all(file_, json, path_);
     if (settings_.format == Format::json) write_standard_output(json);
   }
@@ -180,6 +185,7 @@ class Report {
   const Plan& plan_;
   std::string path_;  // empty without --out
   int file_ = -1;     // open until the process ends
+  bool opened_ = false;
   std::vector<Summary> summaries_;
   Launch launch_;
   std::optional<Fields> heading_;  // what every case has in common

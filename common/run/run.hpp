@@ -56,8 +56,9 @@ class Run {
   // is something finished. Rank 0 gets all ranks' results back; other ranks get nothing.
   std::vector<Result> report(const std::vector<Result>& mine);
 
-  // These two are for a run of one process. A device on its node, measured or not, is owed.
-  void saw(const Fields& device);
+  // These two are for a run of one process. Before its first case it lists its node's devices, all
+  // owed.
+  void saw(const std::vector<Fields>& devices);
   bool is_concerned() const;  // false if every clause is about other hosts
 
   // These three take effect on rank 0 alone, and are not collective.

@@ -23,7 +23,6 @@ std::string rarely(const std::vector<std::string>& texts) {
 
 struct Generated {
   RunRecord run;
-  std::vector<Fields> devices;
   std::vector<Result> results;
 
   void add(const Fields& subject, Case parameters) {
@@ -58,7 +57,7 @@ Generated generate_launch() {
   for (int left = kind == 0 ? 1 + below(4) : 0; left > 0; --left) {
     const Fields subject = {
         {"host", hosts[0]}, {"device", "H100"}, {"device_id", fmt::format("gpu#{}", left)}};
-    Fields& device = launch.devices.emplace_back(merged(subject, {{"nodes", 1}}));
+    Fields& device = launch.run.devices.emplace_back(merged(subject, {{"nodes", 1}}));
     if (one_in(8)) device.set("on_node", 4);
     if (one_in(8)) device.set("task", 1);
     launch.add(subject, halves);
@@ -86,7 +85,6 @@ Verdict as_signoff(const Generated& launch, const Contract& contract) {
   const std::string path = fmt::format("{}agreement-{}.jsonl", testing::TempDir(), getpid());
   std::ofstream file(path);
   file << to_json(launch.run);
-  for (const Fields& device : launch.devices) file << device_json(launch.run.id, device);
   for (const Result& result : launch.results) file << to_json(launch.run.id, result);
   file.close();
   const Campaign campaign = load_campaign({path}, {});
@@ -101,7 +99,6 @@ TEST(Property, AMiniappAndSignoffAgreeOnALaunchUnlessTheMiniappDefers) {
     const Generated generated = generate_launch();
     const Contract contract = generate_contract();
     Launch launch(generated.run);
-    for (const Fields& device : generated.devices) launch.add(device);
     for (const Result& result : generated.results) launch.add(result);
     const Verdict alone = launch.verdict(bind_clauses(contract, generated.run.schema).at(0));
     const Verdict judged = as_signoff(generated, contract);

@@ -66,7 +66,7 @@ def gpu(host, gbs=100, number=0, size=8, name="H100", **rest):
 
 
 def seen(host, number=0, name="H100", kind="gpu", **rest):
-    """The record of a device that a run saw."""
+    """A device that a run saw. Give it among the records, and it goes into the header."""
     subject = {"host": host, "device": name, "device_id": f"gpu{number}"}
     return {"record": "device", "device": subject | {"device_type": kind} | rest}
 
@@ -111,7 +111,9 @@ class Campaign:
         hosts = {subject[key] for subject in subjects for key in ("host", "peer") if key in subject}
         first = {"record": "run", "format": 1, "miniapp": miniapp, "hosts": sorted(hosts)}
         first |= {"version": "0.1.0", "started": f"2026-01-01T00:00:{self.runs % 60:02}Z"}
-        lines = [first | DECLARATIONS[miniapp] | header, *records]
+        if devices := [record["device"] for record in records if "device" in record]:
+            first["devices"] = devices
+        lines = [first | DECLARATIONS[miniapp] | header, *(r for r in records if "device" not in r)]
         if end:
             lines.append({"record": "end", "result": "VERIFIED"} | ({} if end is True else end))
         path = self.folder / into / f"run-{self.runs:04}.jsonl"

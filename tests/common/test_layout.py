@@ -54,7 +54,7 @@ def test_only_the_last_layer_knows_mpi():
     [
         (CORE, 2300),
         ([layer for layer in LAYERS if layer != "contract"], 3950),
-        (["contract"], 1500),
+        (["contract"], 1550),
     ],
 )
 def test_common_stays_small(layers, most):

@@ -23,7 +23,7 @@ def judged(folder):
 
 def test_a_run_records_every_device_measured_or_not(two_devices):
     done = measure(GPU, device=0)
-    devices = [record["device"] for record in done.records("device")]
+    devices = done.records("run")[0]["devices"]
     assert [(d["device_id"], d["device_type"]) for d in devices] == [
         ("gpu#0", "gpu"),
         ("cpu#0", "cpu"),

@@ -34,7 +34,7 @@ struct RunState {
   std::size_t next_line = 0;
   std::optional<EndRecord> end = {};
   bool wrong = false;
-  std::vector<const Fields*> shown = {};  // its `device` records
+  std::vector<const Fields*> shown = {};  // the devices that it lists
 };
 
 // Empty if a miniapp could have written these figures.
@@ -190,8 +190,6 @@ class Loader {
       for (const std::string& host : campaign_.suspects.emplace_back(*suspect).hosts)
         spellings_.id(host);
     }
-    if (const auto* seen = std::get_if<DeviceRecord>(&body))
-      run.shown.push_back(add_device(*run.index, seen->device));
     return result == nullptr ? "" : add_result(*id, *result);
   }
 
@@ -225,6 +223,8 @@ class Loader {
                      environment.only({"SLURM_PROCID"}).str(),
                      run.ranks == 1 ? std::max(1, run.ranks_per_node) : 0});
 
+    for (const Fields& device : run.devices)
+      runs_.back().shown.push_back(add_device(index, device));
     ++index.version.app.runs;
     if (!run.note.empty()) campaign_.notes.insert(run.note);
     if (!run.started.empty()) campaign_.start_times.insert(run.started);
@@ -285,7 +285,7 @@ class Loader {
     Fields fields = result.subject.only(app.schema.subject);
     if (!fields.has("host") && run.hosts.size() == 1 && on_own_disk(result))
       fields = fields.set("host", spellings_[run.hosts[0]]).only(app.schema.subject);
-    // Format 1 has no `device` records, but a device that has any result was seen.
+    // A run may list no devices, but a device that has any result was seen.
     if (fields.has("host") && fields.has("device") && fields.has("device_id"))
       add_device(index, merged(fields, result.parameters.only(app.schema.observed)));
     const Id id = index.subjects.id(fields.str());

@@ -43,6 +43,21 @@ Schema decode_schema(const Json& json) {
   return schema;
 }
 
+std::vector<Fields> decode_devices(const Json& run) {
+  std::vector<Fields> devices;
+  for (const Json& entry : run.value("devices", Json::array())) {
+    const Fields& device = devices.emplace_back(decode_fields({{"device", entry}}, "device"));
+    const Value* cards = device.find("on_node");
+    if (!device.has("host") || !device.has("device") || !device.has("device_id") ||
+        (cards != nullptr &&
+         !(cards->is_number() && cards->number() >= 0 && cards->number() < 1e9))) {
+      throw std::runtime_error(
+          "a device needs host, device and device_id, and a count for on_node");
+    }
+  }
+  return devices;
+}
+
 RunRecord decode_run(const Json& json) {
   if (json.at("format").get<double>() > result_format) {
     throw SharedError(fmt::format("it is in format {}, and this version reads up to format {}",
@@ -61,7 +76,8 @@ RunRecord decode_run(const Json& json) {
           .ranks = ranks,
           .ranks_per_node = json.value("ranks_per_node", ranks % nodes == 0 ? ranks / nodes : 0),
           .software = decode_fields(json, "software"),
-          .environment = decode_fields(json, "environment")};
+          .environment = decode_fields(json, "environment"),
+          .devices = decode_devices(json)};
 }
 
 EndRecord decode_end(const Json& json) {
@@ -74,17 +90,6 @@ EndRecord decode_end(const Json& json) {
     }
   }
   throw std::runtime_error(in_quotes(name) + " is not a result");
-}
-
-DeviceRecord decode_device(const Json& json) {
-  Fields device = decode_fields(json, "device");
-  const Value* cards = device.find("on_node");
-  if (!device.has("host") || !device.has("device") || !device.has("device_id") ||
-      (cards != nullptr &&
-       !(cards->is_number() && cards->number() >= 0 && cards->number() < 1e9))) {
-    throw std::runtime_error("a device needs host, device and device_id, and a count for on_node");
-  }
-  return {std::move(device)};
 }
 
 }  // namespace
@@ -106,7 +111,6 @@ Record parse_record(std::string_view text) {
     const std::string kind = json.at("record");
     Record parsed{json.at("run"), {}};
     if (parsed.run_id == own_run_id) return parsed;
-    if (kind == "device") parsed.body = decode_device(json);
     if (kind == "run") parsed.body = decode_run(json);
     if (kind == "result") correct_timer(parsed.body.emplace<Result>(decode_result(json)));
     if (kind == "suspect")

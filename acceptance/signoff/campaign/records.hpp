@@ -11,14 +11,10 @@ namespace shakedown::signoff {
 // On the records that signoff prints. They are passed over, so they may be kept among the results.
 inline constexpr std::string_view own_run_id = "signoff";
 
-struct DeviceRecord {
-  Fields device;
-};
-
 // Verdicts, which a reader works out afresh, and kinds that it does not know are monostate.
 struct Record {
   std::string run_id;
-  std::variant<std::monostate, RunRecord, Result, DeviceRecord, Suspect, EndRecord> body;
+  std::variant<std::monostate, RunRecord, Result, Suspect, EndRecord> body;
 };
 
 // Throws std::runtime_error with the cause. A newer `format` throws SharedError.
