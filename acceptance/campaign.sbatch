@@ -69,9 +69,10 @@ step() {
   srun --nodes="$2" --ntasks=$(($2 * $3)) --ntasks-per-node="$3" "${@:4}" \
     --limits "$contract" --out "$out" </dev/null >"$out/output.txt" 2>&1 || status=$?
   echo "launch $launch of $LAUNCHES, $1: status $status; see $out/output.txt"
-  # A step that never started must not vanish from the campaign: an empty file is INCOMPLETE.
-  local files=("$out"/*.jsonl)
-  [[ -e ${files[0]} ]] || : >"$out/never-started.jsonl"
+  # A step or a task that never started must not vanish: an empty file is INCOMPLETE.
+  local files=("$out"/*.jsonl) runs=1
+  case $1 in kokkos_umap | ocl_uncoalesced) runs=$(($2 * $3)) ;; esac
+  [[ -e ${files[0]} && ${#files[@]} -ge $runs ]] || : >"$out/never-started.jsonl"
 }
 
 run_pairs() {

@@ -142,6 +142,8 @@ std::vector<std::string> warnings_about(const Assessment& assessment) {
         "nodes names");
   }
   warn_of_origins(campaign, warnings);
+  if (!campaign.dropouts.empty())
+    warnings.push_back(first_few(campaign.dropouts, 4) + "; find out why before you sign");
   if (!baseline) return warnings;
   std::vector<std::string> damage = baseline->damage;
   for (const Run& run : baseline->runs) damage.push_back(run.damage);

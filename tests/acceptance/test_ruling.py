@@ -544,6 +544,19 @@ def test_signs_of_another_cluster_are_pointed_out(campaign, second, cluster, war
     assert (finished.status, bool(finished.stderr)) == (0, bool(warning))
 
 
+@pytest.mark.parametrize(
+    ("second", "tasks", "warning"),
+    [((0, 1), 1, ""), ((0,), 1, "a H100 gpu1 dropped out"), ((0, 1), 2, "on a, only 1 of 2 tasks")],
+)
+def test_what_dropped_out_of_a_launch_is_pointed_out(campaign, second, tasks, warning):
+    campaign.launch(*showing(0, 1))
+    campaign.launch(*showing(*second), ranks_per_node=tasks)
+    campaign.launch(*showing(0, 1))
+    finished = campaign.signoff(clauses=[device()])
+    assert warning in finished.stderr
+    assert (finished.status, bool(finished.stderr)) == (0, bool(warning))
+
+
 def test_a_slow_client_of_a_shared_file_system_fails_and_is_not_pulled(campaign):
     for records in one_node_runs([10, 10, 1], filesystem="lustre"):
         campaign.launch(records[0], **records[1])

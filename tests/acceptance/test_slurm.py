@@ -103,3 +103,17 @@ def test_with_three_nodes_they_take_turns_to_sit_out(tmp_path, where, sitting_ou
         ("--nodes=2", f"--exclude={node}") for node in sitting_out
     ]
     assert_result(finished, "INCOMPLETE")
+
+
+@pytest.mark.parametrize(("started", "outcome"), [(2, "PASS"), (1, "INCOMPLETE")])
+def test_a_task_that_never_starts_makes_the_campaign_incomplete(tmp_path, started, outcome):
+    """The stand-in for srun starts this many of a step's two tasks."""
+    srun = f"""while [ "${{1#--}}" != "$1" ]; do shift; done; for _ in $(seq {started}); do "$@"; done"""
+    for name, body in (("scontrol", "uname -n"), ("srun", srun)):
+        (tmp_path / name).write_text(f"#!/bin/sh\n{body}\n")
+        (tmp_path / name).chmod(0o755)
+    (tmp_path / "contract.csv").write_text(HEADER + MAP.format(1, ""))
+    path = f"{tmp_path}:{Path(program('kokkos_umap')).parent}:{os.environ['PATH']}"
+    env = {"PATH": path, "SLURM_JOB_NODELIST": "a", "SLURM_CPUS_ON_NODE": "2"}
+    env |= {"LAUNCHES": "1", "DEVICES_PER_NODE": "2", "OMP_NUM_THREADS": "1"}
+    assert_result(finish(start([SCRIPT, "contract.csv", "out"], cwd=tmp_path, env=env)), outcome)

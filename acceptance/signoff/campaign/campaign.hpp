@@ -107,6 +107,7 @@ struct Campaign {
   std::vector<Suspect> suspects;
   std::set<std::string> notes, start_times;
   std::vector<std::string> damage;         // what could not be read
+  std::vector<std::string> dropouts;       // tasks and devices that a launch lacked
   std::vector<std::string> wrong_answers;  // the first of each run
 
   std::set<Id> hosts_that_ran() const {

@@ -256,10 +256,13 @@ class Loader {
         by_launch_and_host[{run.launch, run.hosts[0]}].push_back(id);
     }
     for (const auto& [key, tasks] : by_launch_and_host) {
-      for (const Id id : tasks) {
-        const bool whole = tasks.size() >= static_cast<std::size_t>(runs_[id].tasks);
-        campaign_.runs[id].ranks_per_node = whole ? tasks.size() : 0;
-      }
+      const std::size_t started = runs_[tasks[0]].tasks;
+      for (const Id id : tasks)
+        campaign_.runs[id].ranks_per_node = tasks.size() < started ? 0 : tasks.size();
+      if (tasks.size() >= started) continue;
+      campaign_.dropouts.push_back(fmt::format("on {}, only {} of {} tasks left a file, beside {}",
+                                               campaign_.hosts.names[key.second], tasks.size(),
+                                               started, campaign_.runs[tasks[0]].file));
     }
   }
 
@@ -275,6 +278,11 @@ class Loader {
       }
     }
     for (const auto& [key, sightings] : by_miniapp_and_host) {
+      for (const Fields& device : devices_dropped(sightings)) {
+        campaign_.dropouts.push_back(
+            describe_subject(device.only({"host", "device", "device_id"})) +
+            " dropped out of a launch of " + key.first);
+      }
       for (Fields& device : devices_gone(sightings))
         campaign_.apps.at(key.first).devices.emplace(key.second, device.set("gone", 1));
     }

@@ -11,4 +11,7 @@ using Sightings = std::map<Id, std::map<std::string, Fields>>;
 // launches that are each given one device lose none.
 std::vector<Fields> devices_gone(const Sightings& sightings);
 
+// Those that any launch lost in that way, since the one before it.
+std::vector<Fields> devices_dropped(const Sightings& sightings);
+
 }  // namespace shakedown::signoff
