@@ -64,13 +64,11 @@ class Hearing {
     owe_hardware(wanted, evidence);
     if (clause_.duration_seconds > 0 && !evidence.empty()) owe_duration(evidence);
     count(wanted, evidence);
-    // Ranks on a node share it, so a percentage compares only runs that had as many.
-    std::map<std::uint64_t, Exhibits> by_load;
-    for (const Exhibit& e : believed) {
-      const bool loaded = clause_.relative() && e.parameters->has("ranks");
-      by_load[loaded ? e.run->ranks_per_node : 0].push_back(e);
+    if (clause_.relative()) {
+      weigh_against_peers(believed);
+    } else if (!believed.empty()) {
+      weigh(believed);
     }
-    for (const auto& [load, alike] : by_load) weigh(alike);
   }
 
   Judgement close() {
@@ -164,10 +162,14 @@ class Hearing {
         measured[e.hosts->front()][e.subject->text("device")].insert(e.subject->text("device_id"));
     }
     for (const Id host : owed_) {
-      if (!measured.contains(host)) judgement_.untested.insert(host);
+      const auto models = measured.find(host);
+      if (models == measured.end()) {
+        judgement_.untested.insert(host);
+        continue;
+      }
       const auto [first, last] = machine_.devices.equal_range(host);
-      for (auto entry = first; entry != last && measured.contains(host); ++entry)
-        owe_device(entry->second, measured[host][entry->second.text("device")]);
+      for (auto entry = first; entry != last; ++entry)
+        owe_device(entry->second, models->second[entry->second.text("device")]);
     }
     if (!rule_holds("pairing=all rounds!=*", wanted) || !judgement_.untested.empty()) return;
     for (const Id a : ends_.empty() ? owed_ : ends_.front()) {
@@ -399,15 +401,23 @@ class Hearing {
     return standings;
   }
 
-  void weigh(const Exhibits& believed) {
-    if (const std::size_t peers = clause_.relative() ? count_subjects(own(believed)) : 3;
-        peers < 3) {
-      if (peers > 0)
+  // Ranks on a node share it, so a percentage compares only runs that had as many.
+  void weigh_against_peers(const Exhibits& believed) {
+    std::map<std::uint64_t, Exhibits> by_load;
+    for (const Exhibit& e : believed)
+      by_load[e.parameters->has("ranks") ? e.run->ranks_per_node : 0].push_back(e);
+    for (const auto& [load, alike] : by_load) {
+      if (const std::size_t peers = count_subjects(own(alike)); peers >= 3) {
+        weigh(alike);
+      } else if (peers > 0) {
         later(
             fmt::format("a percentage needs 3 subjects, launched alike, and {} has {}; run on more",
-                        describe(believed.front()), peers));
-      return;
+                        describe(alike.front()), peers));
+      }
     }
+  }
+
+  void weigh(const Exhibits& believed) {
     std::vector<Standing>& standings = judgement_.cases.emplace_back(standings_of(believed));
     const double reference = clause_.relative() ? reference_of(standings) : 0;
     for (Standing& standing : standings) {

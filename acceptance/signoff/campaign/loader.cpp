@@ -26,7 +26,6 @@ struct VersionIndex {
 
 struct RunState {
   VersionIndex* index = nullptr;
-  std::size_t file = 0;
   std::string step, task;  // empty outside srun
   int tasks = 1;           // that its launcher started on the node, each a run of its own; else 0
   // A second copy of a run must repeat these lines, and may go on where the first was cut short.
@@ -182,7 +181,7 @@ class Loader {
       if (run.line_hashes[position] == line.hash) return {};
       throw SharedError(fmt::format("{}, line {}: run {} is also in {}, with different records",
                                     campaign_.files[file], line.number, in_quotes(run_id),
-                                    campaign_.files[run.file]));
+                                    campaign_.runs[*id].file));
     }
     run.line_hashes.push_back(line.hash);
     if (const auto* end = std::get_if<EndRecord>(&body)) run.end = *end;
@@ -219,7 +218,7 @@ class Loader {
     facts.file = campaign_.files[file];
     if (cluster != nullptr) facts.cluster = cluster->text();
     const Fields step = environment.only({"SLURM_CLUSTER_NAME", "SLURM_JOB_ID", "SLURM_STEP_ID"});
-    runs_.push_back({&index, file, step.has("SLURM_STEP_ID") ? step.str() : "",
+    runs_.push_back({&index, step.has("SLURM_STEP_ID") ? step.str() : "",
                      environment.only({"SLURM_PROCID"}).str(),
                      run.ranks == 1 ? std::max(1, run.ranks_per_node) : 0});
 
