@@ -39,8 +39,7 @@ std::vector<Table> tables(const std::vector<Case>& cases) {
 
 void check(const Settings& settings, const std::vector<Case>& cases) {
   const std::string device = device_request(settings);
-  const bool number = !device.empty() && device.size() < 10 &&
-                      device.find_first_not_of("0123456789") == std::string::npos;
+  const bool number = is_digits(device) && device.size() < 10;
   if (settings.options.contains("device") && !number && device != "all" && device != "local") {
     throw SharedError(
         fmt::format("--device: {} is not all, local, or a number from --list", in_quotes(device)));

@@ -73,6 +73,9 @@ void list_shortfalls(Assessment& assessment) {
   if (!assessment.inputs.roster.names().empty()) untested = hosts_without_results(campaign);
   std::set<Id> excused;
   std::vector<std::string> damage;
+  for (const Run& run : campaign.absentees) {
+    if (!is_exempt(assessment, run.miniapp, run.hosts)) damage.push_back(run.damage);
+  }
   for (const Run& run : campaign.runs) {
     if (!run.has_results && is_exempt(assessment, run.miniapp, run.hosts)) {
       for (const Id host : run.hosts) {

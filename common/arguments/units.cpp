@@ -95,8 +95,7 @@ std::vector<std::uint64_t> parse_shape(std::string_view text) {
   std::vector<std::uint64_t> extents;
   std::uint64_t room = largest_whole;
   for (const std::string& part : split(lower(text), 'x')) {
-    const bool digits = !part.empty() && part.find_first_not_of("0123456789") == std::string::npos;
-    extents.push_back(digits ? parse_count(part) : 0);
+    extents.push_back(is_digits(part) ? parse_count(part) : 0);
     if (extents.back() == 0) throw SharedError(in_quotes(text) + " is not a shape such as 361x540");
     room /= extents.back();
     if (room == 0) throw SharedError(in_quotes(text) + " has more than 2^53 elements");

@@ -14,6 +14,8 @@ std::string lower(std::string_view text);
 std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
+// Not empty, and only 0 to 9.
+bool is_digits(std::string_view text);
 // Shell-style: *, ? and [a-z].
 bool glob_matches(const std::string& pattern, const std::string& text);
 

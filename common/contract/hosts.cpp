@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "common/base/text.hpp"
-
 namespace shakedown {
 namespace {
 
@@ -11,10 +9,7 @@ using Strings = std::vector<std::string>;
 
 constexpr std::size_t most_hosts = 1'000'000, longest_name = 253;
 
-bool is_number(const std::string& text) {
-  return !text.empty() && text.size() <= 18 &&
-         text.find_first_not_of("0123456789") == std::string::npos;
-}
+bool is_number(const std::string& text) { return is_digits(text) && text.size() <= 18; }
 
 // What is between a pair of brackets.
 Strings expand_ranges(std::string_view ranges) {

@@ -3,10 +3,9 @@
 #include <cstdint>
 #include <optional>
 #include <set>
-#include <string>
-#include <string_view>
 #include <unordered_map>
-#include <vector>
+
+#include "common/base/text.hpp"
 
 // Hosts as people and Slurm name them.
 namespace shakedown {

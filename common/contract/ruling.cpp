@@ -42,6 +42,11 @@ double longest_stretch(const Launches& launches, double longest_gap) {
   return longest;
 }
 
+bool is_cpu(const Exhibit& e) {
+  if (e.parameters->has("backend")) return !e.subject->has("device_id");
+  return e.parameters->has("device_type") && e.parameters->text("device_type") == "cpu";
+}
+
 class Hearing {
  public:
   Hearing(const Schema& schema, const BoundClause& bound, const Machine& machine)
@@ -62,8 +67,8 @@ class Hearing {
     owe_results(exhibits, evidence);
     if (evidence.empty()) owe_case(wanted, "");
     owe_hardware(wanted, evidence);
-    if (clause_.duration_seconds > 0 && !evidence.empty()) owe_duration(evidence);
-    count(wanted, evidence);
+    owe_launches(evidence);
+    owe_subjects(wanted, evidence);
     if (clause_.relative()) {
       weigh_against_peers(believed);
     } else if (!believed.empty()) {
@@ -197,45 +202,45 @@ class Hearing {
     }
   }
 
-  // Each node of a file system must last, as each subject must.
-  void owe_duration(const Exhibits& evidence) {
-    std::map<std::tuple<Id, Id, Id>, Launches> soaks;
+  // Of each subject, and of each client of a file system: its launches, and the time they span.
+  void owe_launches(const Exhibits& evidence) {
+    std::map<std::tuple<Id, Id, std::optional<Id>>, Launches> records;
     for (const Exhibit& e : evidence) {
-      for (const Id host : *e.hosts) soaks[{e.series, e.identity, host}].emplace(e.run->launch, &e);
+      records[{e.series, e.identity, {}}].emplace(e.run->launch, &e);
+      if (e.subject->has("host")) continue;
+      for (const Id host : *e.hosts)
+        records[{e.series, e.identity, host}].emplace(e.run->launch, &e);
     }
-    if (soaks.empty()) later("no run says where it lasted; run it again");
     const double hours = clause_.duration_seconds / 3600;
-    for (const auto& [key, launches] : soaks) {
+    for (const auto& [key, launches] : records) {
+      const Exhibit& last = *launches.rbegin()->second;
       const double stretch = longest_stretch(launches, clause_.duration_seconds / 10);
-      if (stretch >= clause_.duration_seconds) continue;
-      return later(
-          fmt::format("it needs launches over {:g} h, with no gap over {:g} h, and has {:.3g} h of "
-                      "{}; keep it running",
-                      hours, hours / 10, stretch / 3600, describe(*launches.rbegin()->second)));
+      judgement_.launches = std::min(judgement_.launches, launches.size());
+      if (later_.empty() && stretch < clause_.duration_seconds) {
+        later(fmt::format(
+            "it needs launches over {:g} h, with no gap over {:g} h, and has {:.3g} h of "
+            "{}; keep it running",
+            hours, hours / 10, stretch / 3600, describe(last)));
+      } else if (later_.empty() && launches.size() < clause_.launches) {
+        later(fmt::format("it needs {} launches, and has {} of {}; run it again", clause_.launches,
+                          launches.size(), describe(last)));
+      }
     }
   }
 
-  static std::size_t count_subjects(const Exhibits& evidence) {
-    std::set<Id> subjects;
-    for (const Exhibit& e : evidence) subjects.insert(e.identity);
+  // A CPU never makes up for a GPU, unless the clause says which kinds it counts.
+  std::size_t count_subjects(const Exhibits& evidence) const {
+    std::set<Id> cpus, others, aliases;
+    const bool by_kind = !has_filter("device_type") && !has_filter("backend");
     for (const Exhibit& e : evidence) {
-      for (const Id alias : e.aliases != nullptr ? *e.aliases : std::set<Id>())
-        subjects.erase(alias);
+      (by_kind && is_cpu(e) ? cpus : others).insert(e.identity);
+      if (e.aliases != nullptr) aliases.insert(e.aliases->begin(), e.aliases->end());
     }
-    return subjects.size();
+    return std::ranges::count_if(others.empty() ? cpus : others,
+                                 [&](Id subject) { return !aliases.contains(subject); });
   }
 
-  // Launches and subjects.
-  void count(const Case& wanted, const Exhibits& evidence) {
-    std::map<std::pair<Id, Id>, std::set<Id>> launches;
-    for (const Exhibit& e : evidence) launches[{e.series, e.identity}].insert(e.run->launch);
-    for (const Exhibit& e : evidence) {
-      const std::size_t had = launches[{e.series, e.identity}].size();
-      judgement_.launches = std::min(judgement_.launches, had);
-      if (had >= clause_.launches || !later_.empty()) continue;
-      later(fmt::format("it needs {} launches, and has {} of {}; run it again", clause_.launches,
-                        had, describe(e)));
-    }
+  void owe_subjects(const Case& wanted, const Exhibits& evidence) {
     if (machine_.one_launch && clause_.unit.base == "%")
       later("signoff works out a figure in %, from the whole campaign");
     const std::size_t subjects = count_subjects(evidence);

@@ -38,7 +38,7 @@ struct Exhibit {
   Id identity;  // what `subjects` and `launches` count: alike for both directions of a pair
   std::uint64_t
       route;  // what is judged by itself: one direction, or one set of nodes at a file system
-  const std::set<Id>* aliases = nullptr;  // its identities in older versions
+  const std::set<Id>* aliases = nullptr;  // other identities of the same hardware
   bool predates_metric = false;
 };
 

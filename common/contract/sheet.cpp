@@ -4,8 +4,6 @@
 
 #include <cstdint>
 
-#include "common/base/text.hpp"
-
 namespace shakedown {
 namespace {
 

@@ -1,10 +1,8 @@
 #pragma once
 
-#include <cstddef>
 #include <optional>
-#include <string>
-#include <string_view>
-#include <vector>
+
+#include "common/base/text.hpp"
 
 // Text as spreadsheets and editors save it.
 namespace shakedown {

@@ -90,7 +90,76 @@ def launches_of(*speeds):
     return [[gpu("a", gbs)] for gbs in speeds]
 
 
+def in_step(step, *hosts, nodes="a,b"):
+    return [
+        [gpu(host), {"environment": task_of(step, task) | {"SLURM_STEP_NODELIST": nodes}}]
+        for task, host in enumerate(hosts)
+    ]
+
+
+def card(host, device_id, name="H100"):
+    return [gpu(host) | {"subject": {"host": host, "device": name, "device_id": device_id}}]
+
+
+def cpu(host):
+    return [gpu(host, number=9, name="EPYC") | {"case": {"size": 8, "device_type": "cpu"}}]
+
+
+def kokkos(backend, host):
+    subject = gpu(host)["subject"] if backend == "Cuda" else {"host": host}
+    declared = DECLARATIONS["ocl_uncoalesced"] | {"miniapp": "kokkos_umap", "observed": ["backend"]}
+    return [gpu(host) | {"case": {"size": 8, "backend": backend}, "subject": subject}, declared]
+
+
+def clients(*groups):
+    return [[disk(), {"hosts": list(hosts)}] for hosts in groups]
+
+
+UUID = "5f0c1a2b-0000-4000-8000-00000000000{}"
+
 OWED = {
+    "a node that stops leaving files": Road(
+        [device()],
+        [*in_step(0, "a", "b"), *in_step(1, "a"), *in_step(2, "b", nodes="b")],
+        [*in_step(0, "a", "b"), *in_step(1, "a")],
+        "INCOMPLETE",
+        "b was in the srun step of",
+    ),
+    "the launches of each client of a file system": Road(
+        [storage(launches=2)],
+        clients("ab", "bc", "ac"),
+        clients("ab", "ab", "ac"),
+        "INCOMPLETE",
+        "it needs 2 launches, and has 1 of nodes=2, /scratch on a, c",
+    ),
+    "a GPU that an OpenCL CPU would stand in for": Road(
+        [device(subjects=2)],
+        [[gpu("a")], [gpu("b")], cpu("b")],
+        [[gpu("a")], cpu("b")],
+        "INCOMPLETE",
+        "it needs 2 subjects, and has 1",
+    ),
+    "a GPU that a Kokkos CPU run would stand in for": Road(
+        [device(subjects=2).replace("ocl_uncoalesced", "kokkos_umap")],
+        [kokkos("OpenMP", "a"), kokkos("OpenMP", "b")],
+        [kokkos("Cuda", "a"), kokkos("OpenMP", "b")],
+        "INCOMPLETE",
+        "it needs 2 subjects, and has 1",
+    ),
+    "a card that counts under two names": Road(
+        [device(subjects=2)],
+        [card("a", "0000:17:00.0"), card("b", "0000:17:00.0")],
+        [card("a", "0000:17:00.0"), card("a", "0000:17:00.0", "NVIDIA H100")],
+        "INCOMPLETE",
+        "it needs 2 subjects, and has 1",
+    ),
+    "a card that counts in two nodes": Road(
+        [device(subjects=2)],
+        [card("a", UUID.format(1)), card("b", UUID.format(2))],
+        [card("a", UUID.format(1)), card("b", UUID.format(1))],
+        "INCOMPLETE",
+        "it needs 2 subjects, and has 1",
+    ),
     "a device that was seen": Road(
         [device()],
         [[seen("a"), seen("a", 1), gpu("a")], [gpu("a", number=1)]],
@@ -553,6 +622,29 @@ def test_what_dropped_out_of_a_launch_is_pointed_out(campaign, second, tasks, wa
     campaign.launch(*showing(*second), ranks_per_node=tasks)
     campaign.launch(*showing(0, 1))
     finished = campaign.signoff(clauses=[device()])
+    assert warning in finished.stderr
+    assert (finished.status, bool(finished.stderr)) == (0, bool(warning))
+
+
+@pytest.mark.parametrize(
+    ("launches", "warning"),
+    [
+        ([[gpu("a")], [gpu("b")]] * 2, ""),
+        (
+            [[gpu("a")], [gpu("b")], [gpu("a")]],
+            "b has 1 launch of ocl_uncoalesced, and others have 2",
+        ),
+        (in_step(0, "a", "b", nodes="slurm-name[1-2]"), ""),
+        (in_step(0, "a", "b", nodes="a,b,c"), "c was in the srun step"),
+        ([[gpu("a"), gpu("a", number=1)], [gpu("b")]], "check that no replaced device counts"),
+    ],
+)
+def test_signs_of_hardware_that_left_are_pointed_out(campaign, launches, warning):
+    for items in launches:
+        campaign.launch(
+            *(i for i in items if "record" in i), **({} if "record" in items[-1] else items[-1])
+        )
+    finished = campaign.signoff(clauses=[device(subjects=2)])
     assert warning in finished.stderr
     assert (finished.status, bool(finished.stderr)) == (0, bool(warning))
 

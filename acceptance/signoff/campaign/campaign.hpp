@@ -51,6 +51,8 @@ struct Run : Witness {
   std::string miniapp = {}, file = {}, cluster = {};
   std::string damage = {};  // how it failed to finish
   bool has_results = false;
+  std::string step = {}, task = {}, step_hosts = {};  // empty outside srun
+  int tasks = 1;  // that its launcher started on the node, each a run of its own; else 0
 };
 
 // One result.
@@ -83,8 +85,9 @@ struct App {
   std::vector<Series> series = {};
   std::vector<Subject> subjects = {};
   Names identities = {};
-  // What versions with fewer subject keys call a subject, where that is something else.
-  std::map<Id, std::set<Id>> older_identities = {};
+  // Other identities of a subject's hardware: in versions with fewer subject keys, and for a
+  // device, under another name or in another node.
+  std::map<Id, std::set<Id>> aliases = {};
   std::size_t runs = 0, launches = 0;
   std::multimap<Id, Fields> devices = {};  // by host: all that a run saw or measured
   // Versions, libraries and settings: the hosts that had each value of each.
@@ -101,6 +104,7 @@ struct Campaign {
   std::map<std::string, std::set<Id>> domains;  // of the members that --hosts gives none
   Names run_ids;
   std::vector<Run> runs;
+  std::vector<Run> absentees;  // that srun started, and that left no file
   std::vector<Remark> remarks;
   std::vector<std::string> files;
   std::map<Status, std::size_t> counts;

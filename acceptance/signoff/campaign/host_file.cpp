@@ -21,10 +21,6 @@ constexpr std::array slurm_words = {"up",        "down",     "infinite", "idle",
                                     "allocated", "mix",      "mixed",    "drain", "drained",
                                     "drng",      "draining", "resv",     "comp",  "maint"};
 
-bool is_number(const std::string& text) {
-  return !text.empty() && text.find_first_not_of("0123456789") == std::string::npos;
-}
-
 bool has_digit(const std::string& text) {
   return text.find_first_of("0123456789") != std::string::npos;
 }
@@ -81,10 +77,10 @@ class Reader {
             " is one of sinfo's states, and no host; keep sinfo's header, or use sinfo -hN -o %N");
       }
       if (mark == std::string::npos) {
-        if (only_numbers || !is_number(word)) add(word);
+        if (only_numbers || !is_digits(word)) add(word);
       } else if (word[mark] == ':') {
-        add(is_number(rest) ? name : word);
-      } else if (is_number(rest) || (&word != &words[0] && contains(launcher_keys, lower(name)))) {
+        add(is_digits(rest) ? name : word);
+      } else if (is_digits(rest) || (&word != &words[0] && contains(launcher_keys, lower(name)))) {
         continue;
       } else if (contains(words[0], '=') || listed_.contains(lower(name))) {
         alias(name, rest);

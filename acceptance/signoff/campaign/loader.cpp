@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <numeric>
 #include <tuple>
 #include <utility>
 
 #include "acceptance/signoff/campaign/identity.hpp"
+#include "acceptance/signoff/campaign/launches.hpp"
 #include "acceptance/signoff/campaign/record_stream.hpp"
 #include "acceptance/signoff/campaign/sightings.hpp"
 #include "acceptance/signoff/campaign/versions.hpp"
@@ -26,8 +26,6 @@ struct VersionIndex {
 
 struct RunState {
   VersionIndex* index = nullptr;
-  std::string step, task;  // empty outside srun
-  int tasks = 1;           // that its launcher started on the node, each a run of its own; else 0
   // A second copy of a run must repeat these lines, and may go on where the first was cut short.
   std::vector<std::size_t> line_hashes = {};
   std::size_t next_line = 0;
@@ -123,7 +121,7 @@ class Loader {
 
   Campaign finish() {
     list_damage();
-    number_launches();
+    number_launches(campaign_.runs);
     const Identities identities = identify_hosts(roster_, spellings_, ran_);
     campaign_.hosts = identities.hosts;
     campaign_.domains = identities.domains;
@@ -143,6 +141,7 @@ class Loader {
         versions.push_back(std::move(index.version));
       }
       App& app = campaign_.apps[name] = merge_versions(std::move(versions));
+      link_device_names(app);
       for (Series& series : app.series) {
         for (Reading& reading : series.readings)
           reading.launch = campaign_.runs[reading.run].launch;
@@ -153,7 +152,7 @@ class Loader {
       }
     }
     mark_devices_gone();
-    count_tasks();
+    account_for_launches(campaign_);
     return std::move(campaign_);
   }
 
@@ -218,9 +217,12 @@ class Loader {
     facts.file = campaign_.files[file];
     if (cluster != nullptr) facts.cluster = cluster->text();
     const Fields step = environment.only({"SLURM_CLUSTER_NAME", "SLURM_JOB_ID", "SLURM_STEP_ID"});
-    runs_.push_back({&index, step.has("SLURM_STEP_ID") ? step.str() : "",
-                     environment.only({"SLURM_PROCID"}).str(),
-                     run.ranks == 1 ? std::max(1, run.ranks_per_node) : 0});
+    if (step.has("SLURM_STEP_ID")) facts.step = step.str();
+    facts.task = environment.only({"SLURM_PROCID"}).str();
+    if (const Value* list = environment.find("SLURM_STEP_NODELIST"))
+      facts.step_hosts = list->text();
+    facts.tasks = run.ranks == 1 ? std::max(1, run.ranks_per_node) : 0;
+    runs_.push_back({&index});
 
     for (const Fields& device : run.devices)
       runs_.back().shown.push_back(add_device(index, device));
@@ -243,26 +245,6 @@ class Loader {
     device = merged(device, seen.only({"host", "device", "device_id", "on_node"}));
     host_id(device.text("host"));
     return &index.devices.emplace(device.str(), device).first->second;
-  }
-
-  // Tasks that are runs of their own loaded their node only if they left a file. Format 1 does not
-  // say how many there were to be.
-  void count_tasks() {
-    std::map<std::pair<Id, Id>, std::vector<Id>> by_launch_and_host;
-    for (Id id = 0; id < runs_.size(); ++id) {
-      const Run& run = campaign_.runs[id];
-      if (runs_[id].tasks > 0 && run.hosts.size() == 1)
-        by_launch_and_host[{run.launch, run.hosts[0]}].push_back(id);
-    }
-    for (const auto& [key, tasks] : by_launch_and_host) {
-      const std::size_t started = runs_[tasks[0]].tasks;
-      for (const Id id : tasks)
-        campaign_.runs[id].ranks_per_node = tasks.size() < started ? 0 : tasks.size();
-      if (tasks.size() >= started) continue;
-      campaign_.dropouts.push_back(fmt::format("on {}, only {} of {} tasks left a file, beside {}",
-                                               campaign_.hosts.names[key.second], tasks.size(),
-                                               started, campaign_.runs[tasks[0]].file));
-    }
   }
 
   // After name_hosts.
@@ -359,36 +341,6 @@ class Loader {
     for (std::size_t file = 0; file < faults_.size(); ++file) {
       if (!has_lines_[file]) campaign_.damage.push_back(campaign_.files[file] + " is empty");
       if (!faults_[file].empty()) campaign_.damage.push_back(faults_[file]);
-    }
-  }
-
-  // The tasks of an srun step are one launch. If each task runs a miniapp several times in turn,
-  // their first runs are one launch, their second runs another. Other launchers give no step, so as
-  // many runs on a node as they started tasks there are one launch.
-  void number_launches() {
-    std::vector<Id> order(runs_.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::stable_sort(order.begin(), order.end(), [&](Id a, Id b) {
-      return campaign_.runs[a].started < campaign_.runs[b].started;
-    });
-    Names launches;
-    std::map<std::string, int> turns;
-    for (const Id id : order) {
-      const RunState& run = runs_[id];
-      App& app = run.index->version.app;
-      const std::string step = app.schema.name + ' ' + run.step;
-      Run& facts = campaign_.runs[id];
-      std::string launch = fmt::format("run {}", id);
-      if (!run.step.empty()) {
-        launch =
-            fmt::format("{} turn {}", step, run.task.empty() ? 0 : turns[step + ' ' + run.task]++);
-      } else if (run.tasks > 1 && !facts.hosts.empty()) {
-        const std::string group = fmt::format("{} by {} on {}", step, run.tasks, facts.hosts[0]);
-        launch = fmt::format("{} turn {}", group, turns[group]++ / run.tasks);
-      }
-      const Id known = launches.size();
-      facts.launch = launches.id(launch);
-      app.launches += launches.size() - known;
     }
   }
 

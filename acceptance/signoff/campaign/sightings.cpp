@@ -31,4 +31,21 @@ std::vector<Fields> devices_dropped(const Sightings& sightings) {
   return dropped;
 }
 
+void link_device_names(App& app) {
+  std::map<std::string, std::set<Id>> identities;
+  for (const Subject& subject : app.subjects) {
+    if (!subject.fields.has("device_id") || !subject.fields.has("host")) continue;
+    const std::string id = lower(subject.fields.text("device_id"));
+    // A UUID goes where its card goes, and a PCI address stays with its slot. Other ids only count.
+    if (glob_matches("????????-????-????-????-????????????", id))
+      identities[id].insert(subject.identity);
+    if (glob_matches("*:??:??.?", id))
+      identities[subject.fields.text("host") + ' ' + id].insert(subject.identity);
+  }
+  for (const auto& [place, alike] : identities) {
+    for (auto later = std::next(alike.begin()); later != alike.end(); ++later)
+      app.aliases[*later].insert(alike.begin(), later);
+  }
+}
+
 }  // namespace shakedown::signoff

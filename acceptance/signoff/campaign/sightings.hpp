@@ -14,4 +14,7 @@ std::vector<Fields> devices_gone(const Sightings& sightings);
 // Those that any launch lost in that way, since the one before it.
 std::vector<Fields> devices_dropped(const Sightings& sightings);
 
+// Adds to App::aliases, so that a card counts once though it was renamed, or moved to another node.
+void link_device_names(App& app);
+
 }  // namespace shakedown::signoff

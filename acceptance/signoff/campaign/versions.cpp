@@ -81,13 +81,12 @@ class Successors {
 void add_older_identities(App& app, const Schema& older) {
   for (const Subject& subject : app.subjects) {
     const Id then = app.identities.id(subject_identity(older, subject.fields));
-    if (then != subject.identity) app.older_identities[subject.identity].insert(then);
+    if (then != subject.identity) app.aliases[subject.identity].insert(then);
   }
 }
 
 void add_totals(App& app, const App& older) {
   app.runs += older.runs;
-  app.launches += older.launches;
   app.devices.insert(older.devices.begin(), older.devices.end());
   for (const auto& [name, hosts_by_value] : older.software) {
     for (const auto& [value, hosts] : hosts_by_value) {

@@ -58,7 +58,7 @@ std::vector<Exhibit> Archive::exhibits(const std::vector<const Reading*>& readin
                      : subject.hosts.empty() ? host_sets_
                                              : clusters_)[reading->run];
     const bool reversed = subject.hosts.size() == 2 && subject.hosts[0] > subject.hosts[1];
-    const auto aliases = app_.older_identities.find(reading->identity);
+    const auto aliases = app_.aliases.find(reading->identity);
     all.push_back(
         {.run = &campaign_.runs[reading->run],
          .parameters = &app_.series[reading->stated_series].parameters,
@@ -72,7 +72,7 @@ std::vector<Exhibit> Archive::exhibits(const std::vector<const Reading*>& readin
          .series = reading->series,
          .identity = reading->identity,
          .route = std::uint64_t{reading->identity} << 32 | site << 1 | (reversed ? 1 : 0),
-         .aliases = aliases != app_.older_identities.end() ? &aliases->second : nullptr,
+         .aliases = aliases != app_.aliases.end() ? &aliases->second : nullptr,
          .predates_metric = app_.schema_behind(*reading).metric(clause.metric) == nullptr});
   }
   return all;

@@ -150,9 +150,11 @@ void try_clause(Finding& finding, const BoundClause& bound, const Machine& machi
       const std::string uneven = uneven_devices(machine.hosts, standings);
       if (uneven.empty()) continue;
       if (finding.subjects < clause.subjects) finding.verdict.reason += "; there are " + uneven;
-      if (clause.subjects == 1)
-        finding.warnings.push_back(clause.id + " has " + uneven +
-                                   "; set its subjects to require them all");
+      if (finding.subjects < clause.subjects) continue;
+      finding.warnings.push_back(
+          clause.id + " has " + uneven +
+          (clause.subjects == 1 ? "; set its subjects to require them all"
+                                : "; check that no replaced device counts beside its successor"));
     }
   }
 }

@@ -1,0 +1,131 @@
+#include "acceptance/signoff/campaign/launches.hpp"
+
+#include <fmt/core.h>
+
+#include <numeric>
+
+namespace shakedown::signoff {
+namespace {
+
+// The runs of one miniapp that are one task each: by host, then launch.
+using Attendance = std::map<Id, std::map<Id, std::vector<Run*>>>;
+
+// Tasks loaded their node only if they left a file. Format 1 does not say how many there were to
+// be.
+void count_tasks(const Attendance& attendance, Campaign& campaign) {
+  for (const auto& [host, launches] : attendance) {
+    for (const auto& [launch, tasks] : launches) {
+      const std::size_t started = tasks[0]->tasks;
+      for (Run* run : tasks) run->ranks_per_node = tasks.size() < started ? 0 : tasks.size();
+      if (tasks.size() >= started) continue;
+      campaign.dropouts.push_back(fmt::format("on {}, only {} of {} tasks left a file, beside {}",
+                                              campaign.hosts.names[host], tasks.size(), started,
+                                              tasks[0]->file));
+    }
+  }
+}
+
+struct Step {
+  const Run* first = nullptr;
+  std::set<Id> hosts = {};  // that left a file
+};
+
+// Empty if the list is not one that Slurm would write.
+std::vector<std::string> listed_hosts(const Step& step) try {
+  return expand_hostlist(step.first->step_hosts);
+} catch (const SharedError&) {
+  return {};
+}
+
+// A node that left no file in a step has to show that it still works, by running again.
+void find_absentees(const Attendance& attendance, Campaign& campaign) {
+  std::map<std::string, Step> steps;
+  for (const auto& [host, launches] : attendance) {
+    for (const auto& [launch, tasks] : launches) {
+      if (!tasks[0]->step.empty())
+        steps.try_emplace(tasks[0]->step, Step{tasks[0]}).first->second.hosts.insert(host);
+    }
+  }
+  std::set<std::string> named;
+  for (const auto& [text, step] : steps) {
+    const std::vector<std::string> listed = listed_hosts(step);
+    if (listed.size() <= step.hosts.size()) continue;  // whatever Slurm calls them
+    for (const std::string& name : listed) {
+      const std::optional<Id> host = campaign.hosts.find(name);
+      const auto own = host ? attendance.find(*host) : attendance.end();
+      const bool has_run =
+          own != attendance.end() &&
+          (step.hosts.contains(*host) || own->second.rbegin()->first > step.first->launch);
+      if (has_run || !named.insert(name).second) continue;
+      const std::string fact = fmt::format(
+          "{} was in the srun step of {}, and left no file then or since", name, step.first->file);
+      if (host.value_or(campaign.hosts.members) >= campaign.hosts.members) {
+        campaign.dropouts.push_back(fact);
+        continue;
+      }
+      Run& absentee = campaign.absentees.emplace_back();
+      absentee.hosts = {*host};
+      absentee.miniapp = step.first->miniapp;
+      absentee.damage = fact + "; run there again";
+    }
+  }
+}
+
+// Other launchers do not say where they started tasks, so this is only a sign.
+void note_early_leavers(const std::string& miniapp, const Attendance& attendance,
+                        Campaign& campaign) {
+  std::vector<double> counts;
+  for (const auto& [host, launches] : attendance)
+    counts.push_back(static_cast<double>(launches.size()));
+  const double usual = std::ceil(median(counts));
+  for (const auto& [host, launches] : attendance) {
+    const bool by_srun = !launches.rbegin()->second[0]->step_hosts.empty();
+    if (by_srun || static_cast<double>(launches.size()) >= usual) continue;
+    campaign.dropouts.push_back(fmt::format("{} has {} of {}, and others have {}",
+                                            campaign.hosts.names[host],
+                                            counted(launches.size(), "launch"), miniapp, usual));
+  }
+}
+
+}  // namespace
+
+// The tasks of an srun step are one launch. If each task runs a miniapp several times in turn,
+// their first runs are one launch, their second runs another. Other launchers give no step, so as
+// many runs on a node as they started tasks there are one launch.
+void number_launches(std::vector<Run>& runs) {
+  std::vector<Id> order(runs.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](Id id) { return runs[id].started; });
+  Names launches;
+  std::map<std::string, int> turns;
+  for (const Id id : order) {
+    Run& run = runs[id];
+    const std::string step = run.miniapp + ' ' + run.step;
+    std::string launch = fmt::format("run {}", id);
+    if (!run.step.empty()) {
+      launch =
+          fmt::format("{} turn {}", step, run.task.empty() ? 0 : turns[step + ' ' + run.task]++);
+    } else if (run.tasks > 1 && !run.hosts.empty()) {
+      const std::string group = fmt::format("{} by {} on {}", step, run.tasks, run.hosts[0]);
+      launch = fmt::format("{} turn {}", group, turns[group]++ / run.tasks);
+    }
+    run.launch = launches.id(launch);
+  }
+}
+
+void account_for_launches(Campaign& campaign) {
+  std::map<std::string, Attendance> by_miniapp;
+  std::set<Id> launches;
+  for (Run& run : campaign.runs) {
+    if (launches.insert(run.launch).second) ++campaign.apps.at(run.miniapp).launches;
+    if (run.tasks > 0 && run.hosts.size() == 1)
+      by_miniapp[run.miniapp][run.hosts[0]][run.launch].push_back(&run);
+  }
+  for (const auto& [miniapp, attendance] : by_miniapp) {
+    count_tasks(attendance, campaign);
+    find_absentees(attendance, campaign);
+    note_early_leavers(miniapp, attendance, campaign);
+  }
+}
+
+}  // namespace shakedown::signoff
