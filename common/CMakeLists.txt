@@ -12,8 +12,8 @@ add_library(shakedown_common STATIC
   base/text.cpp
   timing/statistics.cpp
   arguments/axis.cpp arguments/command_line.cpp arguments/units.cpp
-  results/csv.cpp results/json.cpp results/table.cpp
-  contract/binding.cpp contract/contract.cpp contract/hosts.cpp contract/sheet.cpp
+  results/json.cpp results/table.cpp
+  contract/binding.cpp contract/contract.cpp contract/hosts.cpp
   contract/ruling.cpp contract/verdict.cpp
   run/driver.cpp run/host.cpp run/output.cpp run/plan.cpp
   run/watchdog.cpp)
@@ -22,8 +22,8 @@ add_dependencies(shakedown_common shakedown_version)
 cmake_path(GET CMAKE_CURRENT_SOURCE_DIR PARENT_PATH include_root)
 target_include_directories(shakedown_common PUBLIC ${include_root} ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(shakedown_common
-  PUBLIC fmt::fmt
-  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads Iconv::Iconv)
+  PUBLIC fmt::fmt Iconv::Iconv
+  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
 
 find_package(MPI QUIET COMPONENTS CXX)
 if(MPI_FOUND)

@@ -5,7 +5,6 @@
 #include <cerrno>
 #include <cstring>
 
-#include "common/base/error.hpp"
 #include "common/base/text.hpp"
 #include "common/results/csv.hpp"
 #include "common/run/host.hpp"

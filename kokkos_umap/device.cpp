@@ -11,7 +11,6 @@
 #include <sstream>
 #include <string_view>
 
-#include "common/base/error.hpp"
 #include "common/base/text.hpp"
 #include "kokkos_umap/cpus.hpp"
 #include "kokkos_umap/kernels/loops.hpp"

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "common/arguments/units.hpp"
-#include "common/base/error.hpp"
+#include "common/base/text.hpp"
 
 namespace shakedown::umap {
 

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "common/arguments/units.hpp"
-#include "common/base/error.hpp"
+#include "common/base/text.hpp"
 #include "common/run/host.hpp"
 #include "kokkos_umap/experiment.hpp"
 

@@ -1,7 +1,6 @@
 #include "mpi_pingpong/options.hpp"
 
 #include "common/arguments/units.hpp"
-#include "common/base/error.hpp"
 #include "common/base/text.hpp"
 #include "common/mpi/world.hpp"
 #include "mpi_pingpong/experiment.hpp"

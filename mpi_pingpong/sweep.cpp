@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "common/arguments/units.hpp"
-#include "common/base/error.hpp"
 #include "common/base/hash.hpp"
+#include "common/base/text.hpp"
 #include "common/run/host.hpp"
 #include "mpi_pingpong/blame/suspects.hpp"
 #include "mpi_pingpong/remarks.hpp"

@@ -7,7 +7,6 @@
 #include <cmath>
 
 #include "common/arguments/units.hpp"
-#include "common/base/error.hpp"
 #include "common/base/text.hpp"
 
 namespace shakedown::nc4 {

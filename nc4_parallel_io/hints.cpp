@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "common/arguments/axis.hpp"
-#include "common/base/error.hpp"
 #include "common/base/text.hpp"
 
 namespace shakedown::nc4 {

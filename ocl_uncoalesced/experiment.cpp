@@ -5,8 +5,8 @@
 #include <numeric>
 
 #include "common/arguments/units.hpp"
-#include "common/base/error.hpp"
 #include "common/base/hash.hpp"
+#include "common/base/text.hpp"
 #include "ocl_uncoalesced/kernels/build.hpp"
 
 namespace shakedown::ocl {

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "common/base/error.hpp"
 #include "common/base/text.hpp"
 #include "ocl_uncoalesced/experiment.hpp"
 #include "ocl_uncoalesced/opencl/platforms.hpp"

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "common/base/error.hpp"
 #include "common/base/text.hpp"
 #include "common/results/table.hpp"
 #include "common/run/output.hpp"

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "common/base/error.hpp"
 #include "common/base/text.hpp"
 #include "common/contract/sheet.hpp"
 #include "common/mpi/world.hpp"

@@ -3,7 +3,6 @@
 #include <CLI/CLI.hpp>
 #include <filesystem>
 
-#include "common/base/error.hpp"
 #include "common/base/text.hpp"
 #include "common/base/version.hpp"
 

@@ -7,7 +7,7 @@
 
 #include <array>
 
-#include "common/base/error.hpp"
+#include "common/base/text.hpp"
 
 namespace shakedown::signoff {
 

@@ -61,10 +61,8 @@ std::vector<std::string> names_in(const std::vector<Named>& all) {
 
 template <class Named>
 const Named* find_named(const std::vector<Named>& all, std::string_view name) {
-  for (const Named& one : all) {
-    if (one.name == name) return &one;
-  }
-  return nullptr;
+  const auto found = std::ranges::find(all, name, &Named::name);
+  return found == all.end() ? nullptr : &*found;
 }
 
 // What a run record declares: enough to judge a miniapp's results against a contract.

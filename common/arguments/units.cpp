@@ -1,13 +1,11 @@
 #include "common/arguments/units.hpp"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
 #include <charconv>
 #include <cmath>
 #include <map>
 #include <optional>
-
-#include "common/base/text.hpp"
 
 namespace shakedown {
 namespace {
@@ -32,8 +30,7 @@ std::optional<double> factor_before(std::string_view text, std::string_view endi
 
 // "K" and "Ki" alike
 std::optional<double> binary_factor(const std::string& suffix) {
-  if (suffix.size() == 1) return prefix_factor(suffix + "i");
-  return prefix_factor(suffix);
+  return prefix_factor(suffix.size() == 1 ? suffix + "i" : suffix);
 }
 
 // The number that `text` starts with, and the rest. A long double holds 2^53 + 1 exactly.
@@ -113,9 +110,7 @@ std::string format_count(std::uint64_t count) {
 }
 
 std::string format_shape(const std::vector<std::uint64_t>& extents) {
-  std::string text;
-  for (const std::uint64_t extent : extents) text += fmt::format("x{}", extent);
-  return text.erase(0, 1);
+  return fmt::format("{}", fmt::join(extents, "x"));
 }
 
 std::string format_figure(double value) {

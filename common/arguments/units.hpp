@@ -1,9 +1,8 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
-#include <string_view>
-#include <vector>
+
+#include "common/base/text.hpp"
 
 // Numbers and units as people type them. Every parser throws SharedError with the cause.
 namespace shakedown {

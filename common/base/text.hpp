@@ -1,12 +1,26 @@
 #pragma once
 
 #include <algorithm>
-#include <string_view>
+#include <stdexcept>
+#include <string>
 #include <vector>
 
-#include "common/base/error.hpp"
-
+// Text for people, and the error that carries it.
 namespace shakedown {
+
+// A problem that every rank has found alike, such as a bad flag: one rank prints it and all end
+// in step. Any other exception is one rank's alone, and aborts the job.
+struct SharedError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+// Calls `action`, and puts `place` before any SharedError: "--size: " or "c.csv, line 3: ".
+template <class Action>
+auto within(const std::string& place, Action action) try {
+  return action();
+} catch (const SharedError& error) {
+  throw SharedError(place + ": " + error.what());
+}
 
 std::string trim(std::string_view text);
 std::string lower(std::string_view text);
@@ -60,8 +74,7 @@ std::vector<std::string> names_of(const Choices<Enum>& choices) {
 
 template <class Enum>
 std::string name_of(const Choices<Enum>& choices, Enum value) {
-  const auto is_it = [&](const auto& choice) { return choice.second == value; };
-  return std::find_if(choices.begin(), choices.end(), is_it)->first;
+  return std::ranges::find(choices, value, &std::pair<std::string, Enum>::second)->first;
 }
 
 // Throws SharedError, with the names that would be valid.

@@ -19,8 +19,10 @@ constexpr std::array<std::string_view, 8> required_columns = {"id",   "miniapp",
 constexpr std::string_view optional_columns =
     "launches, subjects, across, samples, ranks_per_node, duration, forbid, allow";
 constexpr std::string_view label_names =
-    "by-wall-clock, cache-sized, cache-unused, clock-bound, hint-ignored, idle-ranks, in-memory, "
-    "max-iterations, max-mb, maybe-cached, no-huge-pages, oversubscribed, sampled, shared-device, "
+    "by-wall-clock, cache-sized, cache-unused, clock-bound, cut-short, hint-ignored, idle-ranks, "
+    "in-memory, "
+    "max-iterations, max-mb, maybe-cached, no-huge-pages, one-nic, oversubscribed, sampled, "
+    "shared-device, "
     "small-slabs, timers-disagree, unbound";
 constexpr std::array<std::string_view, 5> op_texts = {"<=", "<", ">=", ">", "="};
 

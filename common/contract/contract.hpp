@@ -16,7 +16,10 @@ struct Term {
   Op op = Op::equal;
   std::string value;
 
-  bool names_hosts() const { return op == Op::equal && (key == "host" || key == "peer"); }
+  bool names_switches() const { return key == "switch" || key == "peer_switch"; }
+  bool names_hosts() const {
+    return op == Op::equal && (key == "host" || key == "peer" || names_switches());
+  }
   bool holds(const Value& found) const;
 };
 std::vector<Term> parse_terms(std::string_view where);

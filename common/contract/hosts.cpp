@@ -113,6 +113,12 @@ void Hosts::add(const std::string& spelling, Id host) {
     by_short_name_.emplace(without_domain(lower(spelling)), host);
 }
 
+void Hosts::place(const Fields& subject, const std::vector<Id>& ends) {
+  if (ends.empty() || !subject.has("switch") || !subject.has("peer_switch")) return;
+  switch_of_[ends.front()] = subject.text("switch");
+  switch_of_[ends.back()] = subject.text("peer_switch");
+}
+
 std::optional<Id> Hosts::find(const std::string& name) const {
   const std::string key = lower(name);
   for (const std::string& whole : {key, without_domain(key)}) {
@@ -141,6 +147,25 @@ std::set<Id> Hosts::select(const std::string& patterns, Strings& absent) const {
     if (absent.size() == known_absent && (found.empty() || *found.begin() >= members))
       absent.push_back(word);
     selected.merge(found);
+  }
+  return selected;
+}
+
+std::set<Id> Hosts::select_on(const std::string& patterns, Strings& absent) const {
+  Hosts switches;
+  for (const auto& [host, leaves] : switch_of_) {
+    for (const std::string& leaf : split(leaves, ','))
+      if (!switches.find(leaf)) switches.add(leaf, switches.members++);
+  }
+  Strings unknown;
+  const std::set<Id> named = switches.select(patterns, unknown);
+  for (const std::string& name : unknown) absent.push_back("known to be on " + name);
+  const auto is_named = [&](const auto& leaf) { return named.contains(*switches.find(leaf)); };
+  std::set<Id> selected;
+  for (Id host = 0; host < names.size(); ++host) {
+    if (!switch_of_.contains(host) ||
+        std::ranges::any_of(split(switch_of_.at(host), ','), is_named))
+      selected.insert(host);
   }
   return selected;
 }

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <cstdint>
 #include <optional>
 #include <set>
 #include <unordered_map>
 
-#include "common/base/text.hpp"
+#include "common/base/fields.hpp"
 
 // Hosts as people and Slurm name them.
 namespace shakedown {
@@ -34,15 +33,20 @@ class Hosts {
 
   // A host that is new must have the next number, and keeps this spelling as its name.
   void add(const std::string& spelling, Id host);
+  // Notes the switches that the subject of a pair gives for its `ends`.
+  void place(const Fields& subject, const std::vector<Id>& ends);
   std::optional<Id> find(const std::string& name) const;
   // By hostlists and globs. Names and globs that fit no member go to `absent`.
   std::set<Id> select(const std::string& patterns, std::vector<std::string>& absent) const;
+  // The same for patterns of switches. A host that was never placed may be on any.
+  std::set<Id> select_on(const std::string& patterns, std::vector<std::string>& absent) const;
   // "n01, n02, and 7 more"
   std::string list(const std::set<Id>& some, std::size_t most) const;
 
  private:
   std::unordered_map<std::string, Id> by_name_;
   std::unordered_multimap<std::string, Id> by_short_name_;
+  std::unordered_map<Id, std::string> switch_of_;
 };
 
 }  // namespace shakedown

@@ -11,6 +11,7 @@ namespace shakedown {
 namespace {
 
 using Exhibits = std::vector<Exhibit>;
+using Pairs = std::set<std::pair<Id, Id>>;
 using Launches = std::map<Id, const Exhibit*>;  // in order of starting
 
 // The figure that the best quarter reach, or the best `fewest` if those are more.
@@ -59,6 +60,12 @@ class Hearing {
 
   void hear(const Case& wanted, Exhibits exhibits) {
     const std::string nearest = exhibits.empty() ? "" : describe(exhibits.front());
+    Pairs elsewhere;  // They have other hops than the clause.
+    for (const Exhibit& e : exhibits) {
+      if (has_filter("hops") && e.hosts->size() == 2 &&
+          !passes_filters(e.parameters->only({"hops"}), {}, false))
+        elsewhere.insert(std::minmax(e.hosts->front(), e.hosts->back()));
+    }
     std::erase_if(exhibits, [&](const Exhibit& e) { return !is_about(e); });
     if (exhibits.empty()) owe_case(wanted, nearest);
     const Exhibits believed = believe(exhibits);
@@ -66,7 +73,7 @@ class Hearing {
     strangers_ = strangers_ || evidence.size() < believed.size();
     owe_results(exhibits, evidence);
     if (evidence.empty()) owe_case(wanted, "");
-    owe_hardware(wanted, evidence);
+    owe_hardware(wanted, evidence, elsewhere);
     owe_launches(evidence);
     owe_subjects(wanted, evidence);
     if (clause_.relative()) {
@@ -156,9 +163,8 @@ class Hearing {
                     : ", only for others such as " + nearest + "; mend the launch or the clause"));
   }
 
-  // Every host, every device that a run saw on them, and under pairing=all every pair.
-  void owe_hardware(const Case& wanted, const Exhibits& evidence) {
-    std::set<std::pair<Id, Id>> pairs;
+  // Every host, every device that a run saw on them, and under pairing=all every pair but these.
+  void owe_hardware(const Case& wanted, const Exhibits& evidence, Pairs pairs) {
     std::map<Id, std::map<std::string, std::set<std::string>>> measured;  // by host, then model
     for (const Exhibit& e : evidence) {
       for (const Id host : *e.hosts) measured[host];
@@ -287,7 +293,8 @@ class Hearing {
     return std::ranges::all_of(bound_.filters, [&](const Term& term) {
       const Value* value =
           observed.has(term.key) ? observed.find(term.key) : subject.find(term.key);
-      return term.names_hosts() || (value == nullptr ? !complete : term.holds(*value));
+      if (term.names_hosts()) return value != nullptr || !complete || !term.names_switches();
+      return value == nullptr ? !complete : term.holds(*value);
     });
   }
 
@@ -466,11 +473,12 @@ Judgement rule(const Schema& schema, const BoundClause& bound, const Machine& ma
 std::vector<std::set<Id>> named_ends(const BoundClause& bound, const Hosts& hosts,
                                      std::vector<std::string>& absent) {
   std::vector<std::set<Id>> ends;
-  for (const char* key : {"host", "peer"}) {
+  for (const bool second : {false, true}) {
     std::optional<std::set<Id>> end;
     for (const Term& term : bound.filters) {
-      if (term.key != key || !term.names_hosts()) continue;
-      std::set<Id> selected = hosts.select(term.value, absent);
+      if (!term.names_hosts() || term.key.starts_with("peer") != second) continue;
+      std::set<Id> selected = term.names_switches() ? hosts.select_on(term.value, absent)
+                                                    : hosts.select(term.value, absent);
       if (end) std::erase_if(selected, [&](Id host) { return !end->contains(host); });
       end = std::move(selected);
     }
@@ -480,7 +488,9 @@ std::vector<std::set<Id>> named_ends(const BoundClause& bound, const Hosts& host
 }
 
 std::string subject_identity(const Schema& schema, const Fields& subject) {
-  Fields identity = subject.only(schema.subject);
+  std::vector<std::string> keys = schema.subject;
+  std::erase_if(keys, [](const std::string& key) { return key.ends_with("switch"); });
+  Fields identity = subject.only(keys);
   if (identity.has("host") && identity.has("peer") && identity.text("peer") < identity.text("host"))
     identity.set("host", subject.text("peer")).set("peer", subject.text("host"));
   return identity.str();

@@ -63,12 +63,12 @@ struct Judgement {
 Judgement rule(const Schema& schema, const BoundClause& bound, const Machine& machine,
                const std::function<std::vector<Exhibit>(const Case&)>& exhibits_of);
 
-// The hosts that the clause's `host` and `peer` terms select: a set for each of those keys that it
-// has. Names that are not of the machine go to `absent`.
+// The hosts that the clause's terms on hosts and switches select: a set for each end of a pair that
+// it names. Names that are not of the machine go to `absent`.
 std::vector<std::set<Id>> named_ends(const BoundClause& bound, const Hosts& hosts,
                                      std::vector<std::string>& absent);
 
-// A subject without its rank numbers, and a pair in either order, as text: what `subjects` counts.
+// What `subjects` counts, as text: a subject without ranks or switches, a pair in either order.
 std::string subject_identity(const Schema& schema, const Fields& subject);
 
 // Where the wall clock contradicts an event timer, its figures take the timer's place.

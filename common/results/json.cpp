@@ -108,8 +108,10 @@ std::string to_json(const std::string& run_id, const Result& result) {
 }
 
 std::string to_json(const std::string& run_id, const Suspect& suspect) {
-  return record("suspect", run_id,
-                {{"kind", suspect.kind}, {"hosts", suspect.hosts}, {"evidence", suspect.evidence}});
+  Json json = {{"kind", suspect.kind}, {"hosts", suspect.hosts}, {"evidence", suspect.evidence}};
+  if (!suspect.switches.empty()) json["switches"] = suspect.switches;
+  if (suspect.rail) json["rail"] = *suspect.rail;
+  return record("suspect", run_id, json);
 }
 
 std::string to_json(const std::string& run_id, const Verdict& verdict) {

@@ -66,9 +66,11 @@ struct Result {
 };
 
 struct Suspect {
-  std::string kind;  // "node" or "link"
+  std::string kind;  // "node", "link", "rail" or "switch"
   std::vector<std::string> hosts;
   std::string evidence;
+  std::vector<std::string> switches = {};  // several, if the evidence cannot tell them apart
+  std::optional<int> rail = {};
 };
 
 enum class Ruling { pass, fail, not_tested, deferred };

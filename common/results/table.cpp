@@ -41,8 +41,7 @@ struct Legend {
         const auto has = [&](const Cell& c) {
           return c.verified == 0 || contains(c.labels, label);
         };
-        const bool all = std::all_of(section.cells.begin(), section.cells.end(), has);
-        (all ? everywhere : marked).push_back(label);
+        (std::ranges::all_of(section.cells, has) ? everywhere : marked).push_back(label);
       }
     }
   }
@@ -72,9 +71,7 @@ std::string figure_text(const Cell& cell, const Column& column, std::size_t i) {
 }
 
 std::string slowest_line(const Schema& schema, const Section& section, const Keys& keys) {
-  const Cell& worst =
-      *std::max_element(section.cells.begin(), section.cells.end(),
-                        [](const Cell& a, const Cell& b) { return a.lag_percent < b.lag_percent; });
+  const Cell& worst = *std::ranges::max_element(section.cells, {}, &Cell::lag_percent);
   if (worst.lag_percent <= 0) return {};
   const std::string where = schema.display(worst.key.only(keys));
   return wrap(fmt::format("slowest of {}: {} takes {:.0f}% longer than the median{}{}",
@@ -85,17 +82,24 @@ std::string slowest_line(const Schema& schema, const Section& section, const Key
 }  // namespace
 
 std::string describe_subject(const Fields& subject) {
-  std::vector<std::string> words;
+  Keys words, ranks, place;
   for (const auto& [key, value] : subject) {
     if (key == "peer") words.emplace_back("->");
-    if (key != "rank" && key != "peer_rank") words.push_back(value.text());
+    Keys& part = key.ends_with("rank") ? ranks : key.ends_with("switch") ? place : words;
+    part.push_back((key == "rail" ? "rail " : "") + value.text());
   }
-  if (subject.has("rank") && subject.has("peer_rank")) {
-    words.push_back(fmt::format("(ranks {}, {})", subject.text("rank"), subject.text("peer_rank")));
-  } else if (subject.has("rank")) {
-    words.push_back(fmt::format("(rank {})", subject.text("rank")));
-  }
+  if (!place.empty())
+    words.push_back("on " + (place[0] == place.back() ? place[0] : join(place, " -> ")));
+  if (!ranks.empty())
+    words.push_back((ranks.size() > 1 ? "(ranks " : "(rank ") + join(ranks, ", ") + ")");
   return join(words, " ");
+}
+
+std::string describe_suspect(const Suspect& suspect) {
+  Keys names = suspect.switches;
+  if (!suspect.hosts.empty()) names.push_back(join(suspect.hosts, " - "));
+  const std::string rail = suspect.rail ? fmt::format(" rail {}", *suspect.rail) : "";
+  return (suspect.kind == "rail" ? "NIC" : suspect.kind) + ' ' + join(names, " or ") + rail;
 }
 
 std::string render_result(const Schema& schema, const Result& result) {

@@ -45,6 +45,8 @@ std::string render_section(const Schema& schema, const Table& table, const Secti
                            const Fields& heading);
 // "n01 -> n02 (ranks 0, 1)", "n01 gpu0"
 std::string describe_subject(const Fields& subject);
+// "node n01", "NIC n01 rail 2", "switch leaf1 or leaf2"
+std::string describe_suspect(const Suspect& suspect);
 // Every figure of one result, for --verbose.
 std::string render_result(const Schema& schema, const Result& result);
 

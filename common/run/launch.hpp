@@ -23,6 +23,7 @@ class Launch {
     std::vector<Id> hosts;
     for (const auto& [key, name] : result.subject.only({"host", "peer"}))
       add_once(hosts, machine_.hosts.find(name.text()).value_or(machine_.hosts.members));
+    machine_.hosts.place(result.subject, hosts);
     const std::string axes = result.parameters.only(schema_.axis_names()).str();
     results_[axes].emplace_back(std::move(result), hosts.empty() ? witness_.hosts : hosts);
   }

@@ -57,9 +57,7 @@ void tell(std::string_view text) {
 }
 
 void complain(const std::string& program, const std::string& message) {
-  std::string text = program + ": ";
-  for (const std::string& line : split(trim(message), '\n')) text += printable(line) + '\n';
-  tell(text);
+  tell(program + ": " + printable(trim(message), "\n") + '\n');
 }
 
 int create_file(const std::filesystem::path& path) {

@@ -9,7 +9,7 @@ namespace shakedown {
 namespace {
 
 bool admits(const Selection& selection, const Case& c) {
-  return std::all_of(selection.begin(), selection.end(), [&](const auto& flag) {
+  return std::ranges::all_of(selection, [&](const auto& flag) {
     const Value* value = c.find(flag.first);
     return value == nullptr || contains(flag.second, *value);
   });
@@ -27,9 +27,8 @@ void refuse_unheeded_flags(const Schema& schema, const Selection& flags, const C
 }
 
 int samples_needed(const Clause& clause) {
-  return std::max(static_cast<int>(clause.samples), clause.stat == "p99"   ? 100
-                                                    : clause.stat == "p95" ? 20
-                                                                           : 1);
+  const int for_stat = clause.stat == "p99" ? 100 : clause.stat == "p95" ? 20 : 1;
+  return std::max(static_cast<int>(clause.samples), for_stat);
 }
 
 }  // namespace
@@ -105,9 +104,8 @@ std::string render_plan(const Schema& schema, const Plan& plan, Format format) {
       text += printable(schema.display(plan.cases[i]) + (ids.empty() ? "" : "  -> " + ids)) + '\n';
     }
   }
-  return format == Format::table
-             ? text + counted(plan.cases.size(), "case") + "; nothing was measured\n"
-             : text;
+  if (format != Format::table) return text;
+  return text + counted(plan.cases.size(), "case") + "; nothing was measured\n";
 }
 
 }  // namespace shakedown

@@ -149,8 +149,7 @@ class Report {
       for (const std::string& reason : reasons) add_lines(reason);
     }
     for (std::size_t i = 0; i < suspects_.size() && (i < most_listed || settings_.verbose); ++i) {
-      add_lines(fmt::format("suspect {} {}: {}", suspects_[i].kind, join(suspects_[i].hosts, " - "),
-                            suspects_[i].evidence));
+      add_lines("suspect " + describe_suspect(suspects_[i]) + ": " + suspects_[i].evidence);
     }
     if (file_ >= 0) add_lines("results: " + path_);
     if (!notes.empty()) text += '\n' + notes;
@@ -172,8 +171,7 @@ class Report {
     for (const auto& [ruling, count] : ruled)
       rulings.push_back(fmt::format("{} {}", count, lower(ruling_name(ruling))));
     if (!rulings.empty()) parts.push_back("clauses: " + join(rulings, ", "));
-    for (const Suspect& suspect : suspects_)
-      suspects.push_back(suspect.kind + ' ' + join(suspect.hosts, " - "));
+    for (const Suspect& suspect : suspects_) suspects.push_back(describe_suspect(suspect));
     if (!suspects.empty()) parts.push_back("suspect: " + first_few(suspects, 3));
     return fmt::format("RESULT: {} ({})\n", outcome_name(end.outcome),
                        printable(join(parts, "; ")));

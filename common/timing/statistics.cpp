@@ -37,12 +37,8 @@ Statistics summarise(std::vector<double>& seconds, std::string&& unit, std::uint
 }  // namespace
 
 std::optional<double> Statistics::get(std::string_view name) const {
-  if (name == "median") return median;
-  if (name == "mean") return mean;
-  if (name == "best") return best;
-  if (name == "worst") return worst;
-  if (name == "p95") return p95;
-  return name == "p99" ? p99 : std::nullopt;
+  const std::array<std::optional<double>, 7> all = {median, mean, best, worst, p95, p99, {}};
+  return all.at(std::ranges::find(statistic_names, name) - statistic_names.begin());
 }
 
 Statistics time_statistics(std::vector<double> seconds, std::uint64_t ops_per_sample) {

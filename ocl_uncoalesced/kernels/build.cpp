@@ -4,7 +4,6 @@
 #include <cctype>
 #include <functional>
 
-#include "common/base/error.hpp"
 #include "common/base/text.hpp"
 #include "ocl_uncoalesced/kernels/sources.hpp"
 

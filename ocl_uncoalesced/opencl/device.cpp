@@ -8,7 +8,7 @@
 #include <map>
 
 #include "common/arguments/units.hpp"
-#include "common/base/error.hpp"
+#include "common/base/text.hpp"
 #include "common/run/host.hpp"
 
 namespace shakedown::ocl {

@@ -6,7 +6,6 @@
 #include <array>
 
 #include "common/arguments/units.hpp"
-#include "common/base/error.hpp"
 #include "common/base/text.hpp"
 #include "common/run/host.hpp"
 #include "ocl_uncoalesced/opencl/calls.hpp"

@@ -4,7 +4,6 @@
 
 #include <charconv>
 
-#include "common/base/error.hpp"
 #include "common/base/text.hpp"
 
 namespace shakedown::pgas {

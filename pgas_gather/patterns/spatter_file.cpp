@@ -6,7 +6,6 @@
 #include <nlohmann/json.hpp>
 
 #include "common/arguments/axis.hpp"
-#include "common/base/error.hpp"
 #include "common/base/text.hpp"
 #include "pgas_gather/patterns/spatter.hpp"
 

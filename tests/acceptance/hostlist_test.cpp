@@ -2,7 +2,7 @@
 
 #include "acceptance/signoff/campaign/host_file.hpp"
 #include "acceptance/signoff/campaign/roster.hpp"
-#include "common/base/error.hpp"
+#include "common/base/text.hpp"
 
 namespace shakedown::signoff {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "common/base/error.hpp"
+#include "common/base/text.hpp"
 #include "common/contract/ruling.hpp"
 
 namespace shakedown {

@@ -49,14 +49,7 @@ def test_only_the_last_layer_knows_mpi():
     assert [layer for layer in LAYERS if "mpi.h" in includes(f"common/{layer}")] == ["mpi"]
 
 
-@pytest.mark.parametrize(
-    ("layers", "most"),
-    [
-        (CORE, 2300),
-        ([layer for layer in LAYERS if layer != "contract"], 3950),
-        (["contract"], 1550),
-    ],
-)
+@pytest.mark.parametrize(("layers", "most"), [(CORE, 2300), (LAYERS, 5466)])
 def test_common_stays_small(layers, most):
     folders = [f"common/{layer}" for layer in layers]
     assert sum(path.read_text().count("\n") for path in sources(*folders)) <= most

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "common/base/error.hpp"
+#include "common/base/text.hpp"
 
 namespace shakedown::umap {
 namespace {

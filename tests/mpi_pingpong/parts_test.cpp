@@ -4,7 +4,7 @@
 #include <set>
 #include <sstream>
 
-#include "common/base/error.hpp"
+#include "common/base/text.hpp"
 #include "mpi_pingpong/buffers.hpp"
 #include "mpi_pingpong/payload.hpp"
 #include "mpi_pingpong/plan.hpp"

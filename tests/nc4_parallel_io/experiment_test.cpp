@@ -5,7 +5,7 @@
 #include <bit>
 #include <set>
 
-#include "common/base/error.hpp"
+#include "common/base/text.hpp"
 #include "nc4_parallel_io/advice.hpp"
 #include "nc4_parallel_io/verify.hpp"
 

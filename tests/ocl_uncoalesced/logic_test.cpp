@@ -5,7 +5,7 @@
 #include <numeric>
 #include <set>
 
-#include "common/base/error.hpp"
+#include "common/base/text.hpp"
 #include "ocl_uncoalesced/kernels/orders.hpp"
 #include "ocl_uncoalesced/kernels/tuner.hpp"
 #include "ocl_uncoalesced/results.hpp"

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "common/base/error.hpp"
+#include "common/base/text.hpp"
 #include "pgas_gather/crossover.hpp"
 #include "pgas_gather/experiment.hpp"
 #include "pgas_gather/options.hpp"

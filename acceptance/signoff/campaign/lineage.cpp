@@ -4,7 +4,6 @@
 
 #include <set>
 
-#include "common/base/error.hpp"
 #include "common/base/text.hpp"
 
 namespace shakedown::signoff {

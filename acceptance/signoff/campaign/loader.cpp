@@ -10,7 +10,6 @@
 #include "acceptance/signoff/campaign/record_stream.hpp"
 #include "acceptance/signoff/campaign/sightings.hpp"
 #include "acceptance/signoff/campaign/versions.hpp"
-#include "common/base/error.hpp"
 #include "common/base/text.hpp"
 #include "common/results/json.hpp"
 #include "common/results/table.hpp"
@@ -142,6 +141,8 @@ class Loader {
       }
       App& app = campaign_.apps[name] = merge_versions(std::move(versions));
       link_device_names(app);
+      for (const Subject& subject : app.subjects)
+        campaign_.hosts.place(subject.fields, subject.hosts);
       for (Series& series : app.series) {
         for (Reading& reading : series.readings)
           reading.launch = campaign_.runs[reading.run].launch;

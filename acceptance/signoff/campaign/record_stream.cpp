@@ -10,7 +10,6 @@
 #include <future>
 #include <set>
 
-#include "common/base/error.hpp"
 #include "common/base/text.hpp"
 
 namespace shakedown::signoff {

@@ -5,7 +5,6 @@
 #include <ctime>
 #include <nlohmann/json.hpp>
 
-#include "common/base/error.hpp"
 #include "common/base/text.hpp"
 #include "common/contract/ruling.hpp"
 #include "common/results/json.hpp"

@@ -3,7 +3,6 @@
 #include <filesystem>
 
 #include "acceptance/signoff/campaign/host_file.hpp"
-#include "common/base/error.hpp"
 #include "common/base/text.hpp"
 #include "common/run/host.hpp"
 

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "acceptance/signoff/campaign/lineage.hpp"
-#include "common/base/error.hpp"
 #include "common/base/text.hpp"
 
 namespace shakedown::signoff {

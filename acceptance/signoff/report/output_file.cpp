@@ -8,7 +8,7 @@
 #include <fstream>
 #include <system_error>
 
-#include "common/base/error.hpp"
+#include "common/base/text.hpp"
 #include "common/contract/contract.hpp"
 #include "common/run/host.hpp"
 #include "common/run/output.hpp"
