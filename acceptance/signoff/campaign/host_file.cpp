@@ -66,7 +66,7 @@ class Reader {
   // "n0 slots=4", "n0:4", "n0 4 n1 4", "n[0-3],login", "n0=ip-10-0-0-1"
   void read_list(const std::string& line) {
     const Strings words = hostlist_words(line);
-    const bool only_numbers = std::ranges::all_of(words, is_number);
+    const bool only_numbers = std::ranges::all_of(words, is_digits);
     for (const std::string& word : words) {
       const std::size_t mark = word.find_first_of("=:");
       const std::string name = word.substr(0, mark),
