@@ -114,9 +114,9 @@ void Hosts::add(const std::string& spelling, Id host) {
 }
 
 void Hosts::place(const Fields& subject, const std::vector<Id>& ends) {
-  if (ends.empty() || !subject.has("switch") || !subject.has("peer_switch")) return;
-  switch_of_[ends.front()] = subject.text("switch");
-  switch_of_[ends.back()] = subject.text("peer_switch");
+  if (ends.empty()) return;
+  if (subject.has("switch")) switch_of_[ends.front()] = subject.text("switch");
+  if (subject.has("peer_switch")) switch_of_[ends.back()] = subject.text("peer_switch");
 }
 
 std::optional<Id> Hosts::find(const std::string& name) const {

@@ -208,7 +208,7 @@ class Hearing {
     }
   }
 
-  // Of each subject, and of each client of a file system: its launches, and the time they span.
+  // Of each subject, its launches and the time they span. Each client of a file system must last.
   void owe_launches(const Exhibits& evidence) {
     std::map<std::tuple<Id, Id, std::optional<Id>>, Launches> records;
     for (const Exhibit& e : evidence) {
@@ -221,13 +221,13 @@ class Hearing {
     for (const auto& [key, launches] : records) {
       const Exhibit& last = *launches.rbegin()->second;
       const double stretch = longest_stretch(launches, clause_.duration_seconds / 10);
-      judgement_.launches = std::min(judgement_.launches, launches.size());
+      if (!std::get<2>(key)) judgement_.launches = std::min(judgement_.launches, launches.size());
       if (later_.empty() && stretch < clause_.duration_seconds) {
         later(fmt::format(
             "it needs launches over {:g} h, with no gap over {:g} h, and has {:.3g} h of "
             "{}; keep it running",
             hours, hours / 10, stretch / 3600, describe(last)));
-      } else if (later_.empty() && launches.size() < clause_.launches) {
+      } else if (later_.empty() && judgement_.launches < clause_.launches) {
         later(fmt::format("it needs {} launches, and has {} of {}; run it again", clause_.launches,
                           launches.size(), describe(last)));
       }

@@ -125,13 +125,6 @@ OWED = {
         "INCOMPLETE",
         "b was in the srun step of",
     ),
-    "the launches of each client of a file system": Road(
-        [storage(launches=2)],
-        clients("ab", "bc", "ac"),
-        clients("ab", "ab", "ac"),
-        "INCOMPLETE",
-        "it needs 2 launches, and has 1 of nodes=2, /scratch on a, c",
-    ),
     "a GPU that an OpenCL CPU would stand in for": Road(
         [device(subjects=2)],
         [[gpu("a")], [gpu("b")], cpu("b")],
@@ -645,6 +638,17 @@ def test_signs_of_hardware_that_left_are_pointed_out(campaign, launches, warning
             *(i for i in items if "record" in i), **({} if "record" in items[-1] else items[-1])
         )
     finished = campaign.signoff(clauses=[device(subjects=2)])
+    assert warning in finished.stderr
+    assert (finished.status, bool(finished.stderr)) == (0, bool(warning))
+
+
+@pytest.mark.parametrize(
+    ("groups", "warning"), [(("ab", "bc", "ac"), ""), (("abc", "ab", "ab"), "c has 1 launch")]
+)
+def test_a_client_that_left_a_file_system_s_launches_is_pointed_out(campaign, groups, warning):
+    for record, options in clients(*groups):
+        campaign.launch(record, **options)
+    finished = campaign.signoff(clauses=[storage(launches=3)])
     assert warning in finished.stderr
     assert (finished.status, bool(finished.stderr)) == (0, bool(warning))
 

@@ -7,7 +7,7 @@
 namespace shakedown::signoff {
 namespace {
 
-// The runs of one miniapp that are one task each: by host, then launch.
+// Runs of one miniapp: by host, then launch.
 using Attendance = std::map<Id, std::map<Id, std::vector<Run*>>>;
 
 // Tasks loaded their node only if they left a file. Format 1 does not say how many there were to
@@ -79,7 +79,8 @@ void note_early_leavers(const std::string& miniapp, const Attendance& attendance
     counts.push_back(static_cast<double>(launches.size()));
   const double usual = std::ceil(median(counts));
   for (const auto& [host, launches] : attendance) {
-    const bool by_srun = !launches.rbegin()->second[0]->step_hosts.empty();
+    const Run& last = *launches.rbegin()->second[0];
+    const bool by_srun = last.tasks > 0 && !last.step_hosts.empty();
     if (by_srun || static_cast<double>(launches.size()) >= usual) continue;
     campaign.dropouts.push_back(fmt::format("{} has {} of {}, and others have {}",
                                             campaign.hosts.names[host],
@@ -114,18 +115,25 @@ void number_launches(std::vector<Run>& runs) {
 }
 
 void account_for_launches(Campaign& campaign) {
-  std::map<std::string, Attendance> by_miniapp;
+  std::map<std::string, Attendance> single_tasks;
+  std::map<std::string, Attendance> expected_everywhere;
   std::set<Id> launches;
   for (Run& run : campaign.runs) {
     if (launches.insert(run.launch).second) ++campaign.apps.at(run.miniapp).launches;
-    if (run.tasks > 0 && run.hosts.size() == 1)
-      by_miniapp[run.miniapp][run.hosts[0]][run.launch].push_back(&run);
+    const bool is_single_task = run.tasks > 0 && run.hosts.size() == 1;
+    for (const Id host : run.hosts) {
+      if (is_single_task) single_tasks[run.miniapp][host][run.launch].push_back(&run);
+      // In the paired miniapps, the odd node out has fewer launches.
+      if (is_single_task || run.miniapp == "nc4_parallel_io")
+        expected_everywhere[run.miniapp][host][run.launch].push_back(&run);
+    }
   }
-  for (const auto& [miniapp, attendance] : by_miniapp) {
+  for (const auto& [miniapp, attendance] : single_tasks) {
     count_tasks(attendance, campaign);
     find_absentees(attendance, campaign);
-    note_early_leavers(miniapp, attendance, campaign);
   }
+  for (const auto& [miniapp, attendance] : expected_everywhere)
+    note_early_leavers(miniapp, attendance, campaign);
 }
 
 }  // namespace shakedown::signoff
