@@ -1,6 +1,6 @@
 import pytest
 
-pytest_plugins = ["support.slurm"]
+pytest_plugins = ["support.cluster"]
 
 SKIPPED = 77  # CTest shows this exit status as a skipped test.
 

@@ -12,7 +12,7 @@ from support.launch import SOURCE, program, run
 REFRAME = Path(sys.executable).with_name("reframe")
 LAPTOP = SOURCE / "acceptance/contracts/laptop.csv"
 PARTITION = {"name": "all", "scheduler": "squeue", "launcher": "srun", "environs": ["builtin"]}
-SITE = {"systems": [{"name": "loopback", "hostnames": [".*"], "partitions": [PARTITION]}]}
+SITE = {"systems": [{"name": "rig", "hostnames": [".*"], "partitions": [PARTITION]}]}
 
 pytestmark = pytest.mark.skipif(not REFRAME.exists(), reason="needs ReFrame")
 

@@ -1,11 +1,13 @@
 """campaign.sbatch, and the exclude file, under a real Slurm."""
 
+import json
 import os
 from pathlib import Path
 
 import pytest
 
 from acceptance.campaigns import HEADER, Page, assert_result, device, flowed, gpu, net
+from support.cluster import cluster
 from support.launch import SOURCE, finish, program, start
 
 SCRIPT = SOURCE / "acceptance/campaign.sbatch"
@@ -16,7 +18,8 @@ def submit(slurm, folder, clauses, **variables):
     """Returns the job's status and output."""
     (folder / "my contract.csv").write_text(clauses)
     env = {"SHAKEDOWN_BIN": str(Path(program("signoff")).parent), "LAUNCHES": "1"} | variables
-    command = ["sbatch", "--wait", "--output=job.txt", SCRIPT, "my contract.csv", "my campaign"]
+    command = ["sbatch", "--wait", f"--nodes={slurm.nodes}", "--output=job.txt", SCRIPT]
+    command += ["my contract.csv", "my campaign"]
     status = slurm.run(command, cwd=folder, env=env, timeout=900).status
     output = (folder / "job.txt").read_text()
     print(output)
@@ -40,7 +43,7 @@ def test_a_miss_stops_nothing_and_each_step_is_one_launch(slurm, tmp_path):
     status, output = submit(slurm, tmp_path, contract, LAUNCHES="2", DEVICES_PER_NODE="2")
     assert status == 5
     assert "2 launches on 1 host, from 4 files" in output
-    assert (tmp_path / "my campaign/exclude.txt").read_text() == "localhost\n"
+    assert (tmp_path / "my campaign/exclude.txt").read_text() == "n1\n"
 
 
 def test_a_mistake_in_the_contract_stops_the_job_before_it_measures(slurm, tmp_path):
@@ -70,7 +73,7 @@ def test_a_step_that_never_starts_makes_the_campaign_incomplete(slurm, tmp_path)
 
 @pytest.mark.parametrize(("gbs", "accepted"), [(100, True), (1, False)])
 def test_sbatch_takes_the_exclude_file(slurm, campaign, gbs, accepted):
-    campaign.launch(gpu("localhost", gbs))
+    campaign.launch(gpu("n1", gbs))
     command = ["sbatch", "--test-only", "--wrap=true"]
     finished = slurm.run([*command, "--exclude=" + campaign.pulled(device()).strip()])
     assert (finished.status == 0) == accepted
@@ -88,21 +91,21 @@ def test_a_hostlist_means_what_it_does_to_scontrol(slurm, campaign, hostlist):
     assert (finished.status, finished.stderr) == (0, "")
 
 
-@pytest.mark.parametrize(("where", "sitting_out"), [("", "ca"), ("pairing=all", "cab")])
+@pytest.mark.parametrize(
+    ("where", "sitting_out"), [("", ["n3", "n1"]), ("pairing=all", ["n3", "n1", "n2"])]
+)
 def test_with_three_nodes_they_take_turns_to_sit_out(tmp_path, where, sitting_out):
-    """The loopback Slurm has one node, so stand-ins record what it would be asked."""
-    for name, body in (("scontrol", r"printf 'a\nb\nc\n'"), ("srun", 'echo "$@" >>steps')):
-        (tmp_path / name).write_text(f"#!/bin/sh\n{body}\n")
-        (tmp_path / name).chmod(0o755)
-    (tmp_path / "contract.csv").write_text(HEADER + net(where) + "\n")
-    path = f"{tmp_path}:{Path(program('mpi_pingpong')).parent}:{os.environ['PATH']}"
-    env = {"PATH": path, "SLURM_JOB_NODELIST": "a,b,c", "LAUNCHES": "1"}
-    finished = finish(start([SCRIPT, "contract.csv", "out"], cwd=tmp_path, env=env))
-    steps = [line.split() for line in (tmp_path / "steps").read_text().splitlines()[1:]]
-    assert [(step[0], step[4]) for step in steps] == [
-        ("--nodes=2", f"--exclude={node}") for node in sitting_out
+    program("mpi_pingpong")
+    contract = HEADER + net(f"size=8 pages=normal {where}", limit=1e6) + "\n"
+    with cluster(nodes=3) as rig:
+        status, output = submit(rig, tmp_path, contract)
+    files = sorted((tmp_path / "my campaign/launch-1").glob("*/*.jsonl"))
+    headers = [json.loads(file.read_text().splitlines()[0]) for file in files]
+    assert [set(header["hosts"]) for header in headers] == [
+        {"n1", "n2", "n3"} - {node} for node in sitting_out
     ]
-    assert_result(finished, "INCOMPLETE")
+    assert status == 0
+    assert "RESULT: PASS" in output
 
 
 @pytest.mark.parametrize(("started", "outcome"), [(2, "PASS"), (1, "INCOMPLETE")])

@@ -36,19 +36,30 @@ def await_results(folder, count):
 
 
 @pytest.fixture(params=["mpiexec", "srun"])
-def launch(request):
+def launcher(request):
+    return request.param
+
+
+@pytest.fixture
+def host(launcher):
+    """Where `launch` puts both ranks."""
+    return os.uname().nodename if launcher == "mpiexec" else "n1"
+
+
+@pytest.fixture
+def launch(request, launcher):
     """Starts the toy on two ranks."""
-    if request.param == "mpiexec":
+    if launcher == "mpiexec":
         return lambda *flags, **how: start(command_line(TOY, *flags, ranks=2, **how))
     slurm = request.getfixturevalue("slurm")
     return lambda *flags, **how: slurm.start(["srun", "-n", 2, *command_line(TOY, *flags, **how)])
 
 
 @pytest.mark.parametrize("actor", [0, 1])
-def test_frozen_rank_is_named_with_its_host_and_case(launch, tmp_path, actor):
+def test_frozen_rank_is_named_with_its_host_and_case(launch, host, tmp_path, actor):
     done = finish(launch(*fine_then("freeze", tmp_path, actor), "--timeout", 3), SOON)
     assert done.status != 0
-    assert f"waiting for rank {actor} on {os.uname().nodename}" in done.stderr
+    assert f"waiting for rank {actor} on {host}" in done.stderr
     assert "act=freeze size=8B" in done.stderr
     assert_kept_only_the_fine_case(tmp_path, 2)
 
@@ -108,10 +119,10 @@ def test_killed_rank_ends_the_job(launch, tmp_path):
     assert_kept_only_the_fine_case(tmp_path, 2)
 
 
-def test_failure_on_one_rank_is_told_by_that_rank(launch, tmp_path):
+def test_failure_on_one_rank_is_told_by_that_rank(launch, host, tmp_path):
     done = finish(launch(*fine_then("throw", tmp_path)), SOON)
     assert done.status != 0
-    assert f"rank 1 on {os.uname().nodename}: the toy broke" in done.stderr
+    assert f"rank 1 on {host}: the toy broke" in done.stderr
     assert_kept_only_the_fine_case(tmp_path, 2)
 
 
@@ -123,17 +134,17 @@ def assert_closed(done, folder, cause):
     assert_kept_only_the_fine_case(folder, 2)
 
 
-def test_failure_on_another_rank_than_0_closes_the_results(launch, tmp_path):
+def test_failure_on_another_rank_than_0_closes_the_results(launch, host, tmp_path):
     done = finish(launch(*fine_then("throw", tmp_path)), SOON)
-    assert_closed(done, tmp_path, f"rank 1 on {os.uname().nodename}: the toy broke")
+    assert_closed(done, tmp_path, f"rank 1 on {host}: the toy broke")
 
 
 @pytest.mark.parametrize("actor", [0, 1], ids=["while it waits", "while it works"])
-def test_signal_to_another_rank_than_0_closes_the_results(launch, tmp_path, actor):
+def test_signal_to_another_rank_than_0_closes_the_results(launch, host, tmp_path, actor):
     process = launch(*fine_then("crawl", tmp_path, actor), "--samples", 10_000)
     await_results(tmp_path, 2)
     os.kill(process_of_rank(1, tmp_path), signal.SIGTERM)
-    cause = f"rank 1 on {os.uname().nodename}: stopped by SIGTERM"
+    cause = f"rank 1 on {host}: stopped by SIGTERM"
     assert_closed(finish(process, SOON), tmp_path, cause)
 
 

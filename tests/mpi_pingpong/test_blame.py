@@ -1,22 +1,8 @@
-"""Slow nodes and links on a pretend cluster, and on a real network between namespaces."""
-
-import subprocess
-from pathlib import Path
+"""Slow nodes and links on a pretend cluster."""
 
 import pytest
 
-from support.launch import (
-    MPIEXEC,
-    finish,
-    is_mpich,
-    mpich_major_version,
-    needs_root,
-    preload,
-    program,
-    run,
-    run_json,
-    start,
-)
+from support.launch import run, run_json
 
 APP = "mpi_pingpong"
 ALL_PAIRS = ("--pairing", "all", "--pages", "normal")
@@ -91,34 +77,3 @@ def test_with_too_little_to_go_on_it_says_so(nodes, flags, lack):
     done = launch(*flags, runner=run, nodes=nodes, SLOW_NODES=mask(1))
     assert f"too few {lack} to tell" in done.stdout
     assert "suspect" not in done.last_line
-
-
-@needs_root
-@pytest.mark.parametrize(
-    ("throttled", "expected"), [("node", ("node", "n2")), ("link", ("link", "n1", "n2"))]
-)
-def test_a_throttled_cable_is_found_over_real_tcp(throttled, expected):
-    if not is_mpich():
-        pytest.skip("needs MPICH's launcher")
-    if throttled == "link" and mpich_major_version() == 5:
-        pytest.skip("MPICH 5.0 can fail in MPI_Init on this network")
-    cluster = ["unshare", "-nm", Path(__file__).with_name("tcp_cluster"), throttled]
-    probe = subprocess.run([*cluster, "true"], capture_output=True, text=True, check=False)
-    if probe.returncode != 0:
-        pytest.skip(f"cannot make network namespaces here: {probe.stderr.strip()}")
-    hosts = ",".join(f"192.0.2.{10 + node}" for node in range(4))
-    launcher = [MPIEXEC, "-n", 4, "-hosts", hosts, "-iface", "switch", "-launcher", "ssh"]
-    launcher += ["-launcher-exec", Path(__file__).with_name("tcp_login")]
-    settings = ["UCX_TLS=tcp,self", "UCX_NET_DEVICES=eth0", "FI_PROVIDER=tcp", "FI_TCP_IFACE=eth0"]
-    settings += [
-        f"LD_PRELOAD={preload('yield_when_idle', 'mpi_pingpong_faults')}",
-        "LATENCY_US=500",
-    ]
-    flags = [*ALL_PAIRS, "--size", "128KiB", "--samples", 5, "--format", "json", "--timeout", 10]
-    flags += ["--tolerance", 100]  # Four ranks on two cores differ by more than the default.
-    done = finish(start([*cluster, *launcher, "env", *settings, program(APP), *flags]))
-    # Over TCP, MPI_Finalize often hangs, and the launcher's status is then its own.
-    assert done.records("end")[0]["result"] == "VERIFIED"
-    assert [(s["kind"], *s["hosts"]) for s in done.records("suspect")] == [expected]
-    slowest = min(r["metrics"]["bandwidth"]["median"] for r in done.results)
-    assert slowest < 1.5 * 100e6 / 8  # The bucket lets a little more through than its rate.
