@@ -8,9 +8,11 @@ if(NOT TARGET shakedown::mpi)
 endif()
 
 add_library(mpi_pingpong_core STATIC
-  benchmark.cpp buffers.cpp channel.cpp experiment.cpp options.cpp payload.cpp plan.cpp remarks.cpp
-  results.cpp round.cpp sweep.cpp tournament.cpp verify.cpp
-  blame/blame.cpp blame/fleet.cpp blame/suspects.cpp)
+  benchmark.cpp buffers.cpp channel.cpp experiment.cpp node_rounds.cpp options.cpp payload.cpp
+  plan.cpp remarks.cpp results.cpp round.cpp schedule.cpp sweep.cpp tournament.cpp verify.cpp
+  blame/blame.cpp blame/diagnosis.cpp blame/evidence.cpp blame/fleet.cpp blame/retest.cpp
+  blame/suspects.cpp blame/uplinks.cpp
+  fabric/address.cpp fabric/fabric.cpp fabric/topology.cpp fabric/topology_file.cpp)
 target_link_libraries(mpi_pingpong_core PUBLIC shakedown::mpi)
 
 add_executable(mpi_pingpong main.cpp)

@@ -12,6 +12,12 @@ Window timed_window(const End& end, std::uint64_t shift) {
   return {end.buffers.send() + shift, end.buffers.receive(), end.plan.window, 0};
 }
 
+double seconds_each(End& end, std::uint64_t shift, int count) {
+  const Stopwatch stopwatch;
+  for (int n = 0; n < count; ++n) end.channel.exchange(timed_window(end, shift));
+  return stopwatch.seconds() / count;
+}
+
 }  // namespace
 
 End::End(const Plan& case_plan, const Buffers& memory, mpi::Pair pair, int rank, std::uint64_t key)
@@ -19,25 +25,31 @@ End::End(const Plan& case_plan, const Buffers& memory, mpi::Pair pair, int rank,
       buffers(memory),
       channel(plan, pair.partner_of(rank), rank == pair.first),
       outgoing_key(mix(key, rank, pair.partner_of(rank))),
-      incoming_key(mix(key, pair.partner_of(rank), rank)),
-      seconds(plan.samples) {}
+      incoming_key(mix(key, pair.partner_of(rank), rank)) {}
 
-double warm_up(End& end) {
+void warm_up(End& end) {
   const Plan& plan = end.plan;
   fill({end.buffers.send(), plan.size + last_sample_shift}, {end.outgoing_key});
   // A network registers each range of memory on first use, which must not fall on the last sample.
-  end.channel.exchange(timed_window(end, last_sample_shift));
+  end.expected_seconds = seconds_each(end, last_sample_shift, 1);
   poison({end.buffers.receive(), plan.size}, {end.incoming_key, last_sample_shift});
-  const Stopwatch stopwatch;
-  for (int n = 0; n < plan.warm_ups; ++n) end.channel.exchange(timed_window(end, 0));
-  return stopwatch.seconds() / plan.warm_ups * plan.samples;
+  // The quickest stage counts, so that one hiccup does not cut a sound pair short.
+  const auto stage = [&](int count) {
+    if (count == 0) return;
+    double mine = end.expected_seconds =
+        std::min(end.expected_seconds, seconds_each(end, 0, count));
+    if (plan.seconds > 0) end.channel.trade(&mine, &end.expected_seconds, sizeof mine);
+    end.expected_seconds = std::max(mine, end.expected_seconds);
+  };
+  stage(1);
+  stage(untimed_in_time(plan, end.expected_seconds, 0, plan.warm_ups - 1));
 }
 
 // The last sample's bytes all differ from the earlier ones', so it can be checked afterwards
 // although nothing is written between samples.
 void time_samples(End& end) {
   const Window usual = timed_window(end, 0), last = timed_window(end, last_sample_shift);
-  const int samples = end.plan.samples;
+  const auto samples = static_cast<int>(end.seconds.size());
   Stopwatch stopwatch;
   for (int n = 0; n < samples; ++n) {
     end.channel.exchange(n + 1 < samples ? usual : last);

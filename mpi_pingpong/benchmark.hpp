@@ -17,11 +17,11 @@ struct End {
   const Buffers& buffers;
   Channel channel;
   std::uint64_t outgoing_key, incoming_key;
-  std::vector<double> seconds;  // of each sample
+  std::vector<double> seconds;  // of each sample; its size is how many to take
+  double expected_seconds = 0;  // of one, from the warm-up; alike at both ends if time is bounded
 };
 
-// Returns about how long the samples will take.
-double warm_up(End& end);
+void warm_up(End& end);
 void time_samples(End& end);
 
 }  // namespace shakedown::pingpong

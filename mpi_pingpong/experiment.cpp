@@ -9,8 +9,13 @@ namespace {
 
 const Choices<Test> tests = {
     {"pingpong", Test::pingpong}, {"stream", Test::stream}, {"duplex", Test::duplex}};
-const Choices<Pairing> pairings = {
-    {"halves", Pairing::halves}, {"neighbors", Pairing::neighbors}, {"all", Pairing::all}};
+const Choices<Pairing> pairings = {{"halves", Pairing::halves},
+                                   {"neighbors", Pairing::neighbors},
+                                   {"all", Pairing::all},
+                                   {"near", Pairing::near},
+                                   {"far", Pairing::far}};
+const Choices<Rails> rail_choices = {{"first", Rails::first}, {"all", Rails::all}};
+const Choices<Flow> flows = {{"forward", Flow::forward}, {"reverse", Flow::reverse}};
 const Choices<Pages> page_kinds = {{"normal", Pages::normal}, {"huge", Pages::huge}};
 
 }  // namespace
@@ -32,7 +37,8 @@ const AxisTable<Experiment>& axis_table() {
       {&Experiment::pairing,
        pairings,
        {.name = "pairing",
-        .help = "rank i with i + ranks/2, rank 2i with 2i + 1, or every pair of nodes",
+        .help = "rank i with i + ranks/2, rank 2i with 2i + 1, every pair of nodes, nodes on one "
+                "switch, or nodes across the top of the fabric",
         .defaults = "halves"}},
       {&Experiment::pages,
        page_kinds,
@@ -47,9 +53,21 @@ const AxisTable<Experiment>& axis_table() {
       {&Experiment::rounds,
        {.name = "rounds",
         .kind = AxisKind::count,
-        .help = "run only this many rounds, drawn by --seed",
-        .only_if = "pairing=all",
-        .max = 1e6}}};
+        .help = "run this many rounds, drawn by --seed",
+        .only_if = "pairing=all,near,far",
+        .max = 1e6}},
+      {&Experiment::rails,
+       rail_choices,
+       {.name = "rails",
+        .help = "the lowest rank of each node, or every local rank with its equals",
+        .defaults = "first",
+        .only_if = "pairing=all"}},
+      {&Experiment::direction,
+       flows,
+       {.name = "direction",
+        .help = "which end of each pair sends",
+        .defaults = "forward",
+        .only_if = "test=stream"}}};
   return table;
 }
 
@@ -61,18 +79,20 @@ Round rank_pairs(Pairing pairing, int ranks) {
   return mpi::pair_off(ranks, pairing == Pairing::neighbors);
 }
 
-int rounds_to_run(const Experiment& experiment, int nodes) {
-  constexpr std::int64_t most_pairs = 1'000'000;
+int rounds_to_run(const Experiment& experiment, int nodes, int rails) {
   int rounds = Tournament::rounds(nodes);
   if (experiment.rounds) rounds = std::min(rounds, *experiment.rounds);
-  const std::int64_t side_by_side = nodes / 2;
-  if (rounds * side_by_side > most_pairs) {
-    throw SharedError(fmt::format(
-        "pairing=all would measure {} pairs of {} nodes, which is over a million; sample them "
-        "with --rounds K, where K is at most {}",
-        rounds * side_by_side, nodes, most_pairs / side_by_side));
-  }
+  refuse_too_many_pairs(Pairing::all, rounds, std::int64_t{nodes / 2} * rails);
   return rounds;
+}
+
+void refuse_too_many_pairs(Pairing pairing, std::int64_t rounds, std::int64_t side_by_side) {
+  constexpr std::int64_t most_pairs = 1'000'000;
+  if (rounds * side_by_side <= most_pairs) return;
+  throw SharedError(fmt::format(
+      "pairing={} would measure {} pairs, which is over a million; sample them with --rounds K, "
+      "where K is at most {}",
+      pairing_name(pairing), rounds * side_by_side, most_pairs / side_by_side));
 }
 
 }  // namespace shakedown::pingpong

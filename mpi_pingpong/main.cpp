@@ -4,5 +4,8 @@
 
 int main(int argc, char** argv) {
   using namespace shakedown;
-  return mpi::run_miniapp(argc, argv, pingpong::miniapp(), pingpong::sweep);
+  std::optional<pingpong::TopologyFile> topology;
+  return mpi::run_miniapp(
+      argc, argv, pingpong::miniapp(topology),
+      [&](Run& run, mpi::World& world) { pingpong::sweep(run, world, topology); });
 }

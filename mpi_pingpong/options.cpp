@@ -12,8 +12,8 @@ Schema schema() {
   return {
       .name = "mpi_pingpong",
       .axes = axes_of(axis_table()),
-      .observed = {"link", "ranks", "nodes"},
-      .subject = {"host", "peer"},
+      .observed = {"link", "ranks", "nodes", "hops"},
+      .subject = {"host", "peer", "switch", "peer_switch", "rail"},
       .metrics = {{"latency", "s", Better::lower},
                   {"bandwidth", "B/s"},
                   {"message_rate", "1/s"},
@@ -61,26 +61,37 @@ double tolerance(const Settings& settings) {
   return percent / 100;
 }
 
-Miniapp miniapp() {
+Miniapp miniapp(std::optional<TopologyFile>& topology) {
+  // It may be a pipe, so it is read just once.
+  const auto read_topology = [&topology](const Settings& settings, const SharedFileReader& read) {
+    if (const auto path = settings.options.find("topology"); path != settings.options.end()) {
+      within("--topology",
+             [&] { topology.emplace(read(path->second, most_topology_bytes), path->second); });
+    }
+    return std::vector{settings.selection};
+  };
   return {
-      .interface =
-          {.schema = schema(),
-           .summary =
-               "Point-to-point latency and bandwidth between MPI ranks. With --pairing all, it "
-               "names slow nodes and links.",
-           .options = {{"tolerance", "PERCENT",
-                        "how much slower than the fleet a node or link must be to be a suspect",
-                        "10"}},
-           .presets = {{"classic",
-                        "the sizes, pairs and 100 round trips of mpi_bandwidth.c",
-                        {{"test", "pingpong"},
-                         {"size", "100kB:1MB:100kB"},
-                         {"pairing", "halves"},
-                         {"pages", "normal"},
-                         {"samples", "100"}}}},
-           .default_samples = 10'000},
+      .interface = {.schema = schema(),
+                    .summary = "Point-to-point latency and bandwidth between MPI ranks. With "
+                               "--pairing all, near or far, it "
+                               "names slow nodes, NICs, links and switches.",
+                    .options = {{"tolerance", "PERCENT",
+                                 "how much slower than the fleet a part must be to be a suspect",
+                                 "10"},
+                                {"topology", "FILE",
+                                 "a topology.conf, or what scontrol show topology prints; by "
+                                 "default, SLURM_TOPOLOGY_ADDR is used"}},
+                    .presets = {{"classic",
+                                 "the sizes, pairs and 100 round trips of mpi_bandwidth.c",
+                                 {{"test", "pingpong"},
+                                  {"size", "100kB:1MB:100kB"},
+                                  {"pairing", "halves"},
+                                  {"pages", "normal"},
+                                  {"samples", "100"}}}},
+                    .default_samples = 10'000},
       .software = mpi::software,
       .tables = tables,
+      .selections = read_topology,
       .check = check,
   };
 }

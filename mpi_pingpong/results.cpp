@@ -61,11 +61,13 @@ Result pair_result(const mpi::World& world, const Case& c, mpi::Pair pair, const
   if (std::max(clock_cost, clock_resolution_seconds()) > 0.2 * median(end.seconds)) {
     result.labels.emplace_back("clock-bound");
   }
+  if (std::ssize(end.seconds) < plan.samples) result.labels.emplace_back("cut-short");
   return result.verify(pair_metrics(plan, end.seconds));
 }
 
-void add_aggregate(Result& result, const Plan& plan, int pairs, double common_seconds) {
-  const double messages = static_cast<double>(pairs) * plan.samples * plan.messages_per_sample();
+void add_aggregate(Result& result, const Plan& plan, int pairs, double samples,
+                   double common_seconds) {
+  const double messages = samples * plan.messages_per_sample();
   result.details.set("aggregate_pairs", pairs).set("common_seconds", common_seconds);
   if (plan.test != Test::pingpong) {
     result.metrics["aggregate_message_rate"] = rate_statistics({common_seconds}, messages, "1/s");

@@ -10,7 +10,9 @@ namespace shakedown::pingpong {
 Result pair_result(const mpi::World& world, const Case& c, mpi::Pair pair, const End& end,
                    const Inspections& inspections);
 
-// What `pairs` pairs moved side by side, over the interval that holds all of their samples.
-void add_aggregate(Result& result, const Plan& plan, int pairs, double common_seconds);
+// What `pairs` pairs moved side by side in `samples` samples, over the interval that holds them
+// all.
+void add_aggregate(Result& result, const Plan& plan, int pairs, double samples,
+                   double common_seconds);
 
 }  // namespace shakedown::pingpong

@@ -2,15 +2,17 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "common/base/hash.hpp"
 #include "mpi_pingpong/results.hpp"
 
 namespace shakedown::pingpong {
 
-RoundRunner::RoundRunner(mpi::World& world, const Settings& settings, const Case& c,
-                         std::uint64_t key)
+RoundRunner::RoundRunner(mpi::World& world, const Fabric& fabric, const Settings& settings,
+                         const Case& c, std::uint64_t key)
     : world_(world),
+      fabric_(fabric),
       case_(c),
       plan_(make_plan(make_experiment(c), settings, world.oversubscribed())),
       key_(key) {}
@@ -27,7 +29,11 @@ std::optional<Result> RoundRunner::measure(const Round& round) {
     timing = [&] { world_.in_step(*pair, [&] { time_samples(*end); }); };
   }
   world_.wait_for_all();  // Rank 0 may still be printing, and others allocating.
-  const double expected_seconds = end ? warm_up(*end) : 0;
+  if (end) warm_up(*end);
+  const double quickest = quickest_seconds(end);
+  if (end) end->seconds.resize(samples_in_time(plan_, end->expected_seconds, quickest));
+  const double expected_seconds =
+      end ? end->expected_seconds * static_cast<double>(end->seconds.size()) : 0;
   const double seconds = world_.time_together(expected_seconds, mpi::World::Idle::sleep, timing);
 
   std::optional<Result> result;
@@ -35,8 +41,30 @@ std::optional<Result> RoundRunner::measure(const Round& round) {
     const Inspections inspections = verify(*end);
     if (rank == pair->first) result = pair_result(world_, case_, *pair, *end, inspections);
   }
-  if (round.size() > 1) aggregate(round, result, seconds);
+  if (result) describe(*pair, *result);
+  if (round.size() > 1 || plan_.pairing == Pairing::far) aggregate(round, result, seconds);
   return result;
+}
+
+// Collective, where time is bounded: one sample of the round's quickest pair.
+double RoundRunner::quickest_seconds(const std::optional<End>& end) {
+  double seconds = end ? end->expected_seconds : HUGE_VAL;
+  if (plan_.seconds == 0) return seconds;
+  world_.wait_for_all(end ? mpi::World::Idle::spin : mpi::World::Idle::sleep);
+  MPI_Request request = MPI_REQUEST_NULL;
+  CALL_MPI(MPI_Iallreduce, MPI_IN_PLACE, &seconds, 1, MPI_DOUBLE, MPI_MIN, MPI_COMM_WORLD,
+           &request);
+  world_.wait(request, -1, "MPI_Iallreduce");
+  return seconds;
+}
+
+void RoundRunner::describe(Pair ranks, Result& result) const {
+  fabric_.describe(ranks, result);
+  if (!plan_.pairs_nodes()) return;
+  result.subject.set("rail", fabric_.rail_of(ranks.first));
+  if (plan_.rails == Rails::all &&
+      (fabric_.has_one_nic(ranks.first) || fabric_.has_one_nic(ranks.second)))
+    result.labels.emplace_back("one-nic");
 }
 
 // Each kind of link has an aggregate of its own, so shared memory never counts for the network.
@@ -46,20 +74,24 @@ void RoundRunner::aggregate(const Round& round, std::optional<Result>& result, d
   const auto kind_of = [&](Pair pair) {
     return world_.shares_node(pair) ? intra_node : inter_node;
   };
-  std::array<double, 3> greatest{};
+  std::array<double, 3> greatest{}, samples{};
   int kind = intra_node;
   if (result) {
     kind = kind_of(*mpi::pair_of(round, world_.rank()));
     greatest[kind] = seconds;
+    samples[kind] = static_cast<double>(result->samples());
     greatest[any_wrong] = result->status == Status::wrong ? 1 : 0;
   }
   world_.wait_for_all();
   CALL_MPI(MPI_Allreduce, MPI_IN_PLACE, greatest.data(), greatest.size(), MPI_DOUBLE, MPI_MAX,
            MPI_COMM_WORLD);
+  CALL_MPI(MPI_Allreduce, MPI_IN_PLACE, samples.data(), samples.size(), MPI_DOUBLE, MPI_SUM,
+           MPI_COMM_WORLD);
   if (!result || greatest[any_wrong] > 0) return;
   const auto pairs =
       std::count_if(round.begin(), round.end(), [&](Pair pair) { return kind_of(pair) == kind; });
-  if (pairs > 1) add_aggregate(*result, plan_, static_cast<int>(pairs), greatest[kind]);
+  if (pairs > 1 || plan_.pairing == Pairing::far)
+    add_aggregate(*result, plan_, static_cast<int>(pairs), samples[kind], greatest[kind]);
 }
 
 }  // namespace shakedown::pingpong

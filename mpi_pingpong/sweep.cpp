@@ -7,6 +7,7 @@
 #include "common/base/text.hpp"
 #include "common/run/host.hpp"
 #include "mpi_pingpong/blame/suspects.hpp"
+#include "mpi_pingpong/node_rounds.hpp"
 #include "mpi_pingpong/remarks.hpp"
 #include "mpi_pingpong/round.hpp"
 
@@ -19,7 +20,7 @@ void refuse_if_out_of_memory(const Run& run, mpi::World& world) {
   std::string problem;
   for (const Case& c : run.cases()) {
     const Plan plan = make_plan(make_experiment(c), run.settings(), world.oversubscribed());
-    const int ranks = plan.pairing == Pairing::all ? 1 : neighbours;
+    const int ranks = plan.uses_every_rail() ? neighbours : 1;
     // The samples' times are held three times over while their statistics are taken.
     const std::uint64_t each =
         Buffers::footprint(plan.buffer_bytes(), plan.pages) + 3 * sizeof(double) * plan.samples;
@@ -39,68 +40,71 @@ std::vector<Result> report(Run& run, const std::optional<Result>& mine) {
   return run.report(mine ? std::vector{*mine} : std::vector<Result>{});
 }
 
+Round directed(Round round, Flow direction) {
+  if (direction == Flow::forward) return round;
+  for (Pair& pair : round) std::swap(pair.first, pair.second);
+  return round;
+}
+
 void measure_ranks(Run& run, const mpi::World& world, RoundRunner& runner) {
-  std::optional<Result> result = runner.measure(rank_pairs(runner.plan().pairing, world.ranks()));
+  const Plan& plan = runner.plan();
+  std::optional<Result> result =
+      runner.measure(directed(rank_pairs(plan.pairing, world.ranks()), plan.direction));
   if (result && world.ranks() % 2 != 0) result->details.set("rank_sitting_out", world.ranks() - 1);
   report(run, result);
 }
 
-// Returns how many rounds it ran.
-int measure_all_nodes(Run& run, mpi::World& world, RoundRunner& runner, Suspects& suspects) {
-  const std::vector<int> leaders = node_leaders(world);
-  const Tournament tournament(world.nodes(), run.settings().seed);
-  const int rounds = rounds_to_run(runner.plan(), world.nodes());
-  for (int number = 0; number < rounds; ++number) {
-    Round round = tournament.round(number);
-    for (Pair& pair : round) pair = {leaders[pair.first], leaders[pair.second]};
-    std::optional<Result> result = runner.measure(round);
-    if (result) {
-      result->details.set("round", number);
-      if (rounds < Tournament::rounds(world.nodes())) result->labels.emplace_back("sampled");
-    }
+void measure_nodes(Run& run, const mpi::World& world, const Fabric& fabric,
+                   const NodeRounds& rounds, RoundRunner& runner, Suspects& suspects) {
+  const Plan& plan = runner.plan();
+  const bool sampled =
+      plan.pairing == Pairing::all && rounds.count < Tournament::rounds(world.nodes());
+  for (int number = 0; number < rounds.count; ++number) {
+    const Round nodes = directed(rounds.nodes(number), plan.direction);
+    std::optional<Result> result = runner.measure(fabric.rank_pairs(nodes, plan.uses_every_rail()));
+    if (result) result->details.set("round", number);
+    if (result && sampled) result->labels.emplace_back("sampled");
     suspects.add(report(run, result));
   }
-  return rounds;
 }
 
-void skip_on_one_node(Run& run, const mpi::World& world, const Case& c) {
+void skip(Run& run, const mpi::World& world, const Case& c, const std::string& cause) {
   std::optional<Result> result;
-  if (world.rank() == 0) {
-    result = Result{.parameters = c, .subject = {{"host", world.host_of(0)}}};
-    result->skip(
-        "pairing=all pairs nodes, and every rank is on one node; start ranks on two or "
-        "more, or use --pairing halves");
-  }
+  if (world.rank() == 0)
+    result.emplace(Result{.parameters = c, .subject = {{"host", world.host_of(0)}}}).skip(cause);
   report(run, result);
 }
 
 }  // namespace
 
-void sweep(Run& run, mpi::World& world) {
+void sweep(Run& run, mpi::World& world, const std::optional<TopologyFile>& topology) {
   if (world.ranks() < 2) {
     throw SharedError(
         "one rank has no partner; start two or more, as in mpiexec -n 2 mpi_pingpong");
   }
+  const Fabric fabric(world, topology);
+  const std::uint64_t seed = run.settings().seed;
   for (const Case& c : run.cases()) {
     const Experiment experiment = make_experiment(c);
-    if (experiment.pairing == Pairing::all) rounds_to_run(experiment, world.nodes());
+    if (experiment.pairs_nodes()) node_rounds(experiment, world, fabric, seed);
   }
   refuse_if_out_of_memory(run, world);
-  if (world.rank() == 0) remark_on_setup(run, world);
+  if (world.rank() == 0) remark_on_setup(run, world, fabric);
 
-  Suspects suspects(run, world);
-  std::uint64_t key = run.settings().seed;
+  Suspects suspects(run, world, fabric);
+  std::uint64_t key = seed;
   for (const Case& c : run.cases()) {
     run.begin(c);
     key = mix(key, 1);
-    RoundRunner runner(world, run.settings(), c, key);
-    if (runner.plan().pairing != Pairing::all) {
+    RoundRunner runner(world, fabric, run.settings(), c, key);
+    if (!runner.plan().pairs_nodes()) {
       measure_ranks(run, world, runner);
-    } else if (world.nodes() < 2) {
-      skip_on_one_node(run, world, c);
+    } else if (const NodeRounds rounds = node_rounds(runner.plan(), world, fabric, seed);
+               rounds.count == 0) {
+      skip(run, world, c, rounds.why_none);
     } else {
-      const int rounds = measure_all_nodes(run, world, runner, suspects);
-      suspects.investigate(run.schema().display(c), rounds, runner);
+      measure_nodes(run, world, fabric, rounds, runner, suspects);
+      suspects.investigate(run.schema().display(c), rounds.count, runner);
     }
   }
   suspects.remark();

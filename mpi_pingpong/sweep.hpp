@@ -1,10 +1,11 @@
 #pragma once
 
 #include "common/mpi/world.hpp"
+#include "mpi_pingpong/fabric/topology_file.hpp"
 
 namespace shakedown::pingpong {
 
 // Measures and reports every case of the run.
-void sweep(Run& run, mpi::World& world);
+void sweep(Run& run, mpi::World& world, const std::optional<TopologyFile>& topology);
 
 }  // namespace shakedown::pingpong

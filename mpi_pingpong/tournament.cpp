@@ -12,13 +12,14 @@ constexpr int nobody = -1;
 
 }  // namespace
 
+void shuffle(std::vector<int>& items, std::uint64_t seed) {
+  for (std::size_t i = items.size(); i > 1; --i) std::swap(items[i - 1], items[mix(seed, i) % i]);
+}
+
 Tournament::Tournament(int players, std::uint64_t seed) : seats_(players) {
   std::iota(seats_.begin(), seats_.end(), 0);
   if (players % 2 != 0) seats_.push_back(nobody);
-  // std::shuffle would draw other seats under another standard library.
-  for (std::size_t i = seats_.size(); i > 1; --i) {
-    std::swap(seats_[i - 1], seats_[mix(seed, i) % i]);
-  }
+  shuffle(seats_, seed);
 }
 
 // The circle method: the last seat stays still while the others turn past it.

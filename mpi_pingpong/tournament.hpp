@@ -10,6 +10,9 @@ namespace shakedown::pingpong {
 using mpi::Pair;  // `first` is also the sender of a stream
 using mpi::Round;
 
+// std::shuffle would give another order under another standard library.
+void shuffle(std::vector<int>& items, std::uint64_t seed);
+
 // A round-robin tournament: any two players meet in exactly one round. Seats are drawn by the seed,
 // so the first few rounds are a fair sample. Who is `first` in a pair does not depend on the seed.
 class Tournament {

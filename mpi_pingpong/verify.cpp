@@ -35,7 +35,8 @@ Inspections verify(End& end) {
                                    {end.incoming_key, last_sample_shift});
   }
   mine.in_timed_sample = mine.bad_byte.has_value();
-  for (int n = 0; n < end.plan.checked_samples; ++n) {
+  const int samples = untimed_in_time(end.plan, end.expected_seconds, 2, end.plan.checked_samples);
+  for (int n = 0; n < samples; ++n) {
     const std::optional<BadByte> bad = checked_sample(end, n);
     if (!mine.bad_byte) mine.bad_byte = bad;
   }

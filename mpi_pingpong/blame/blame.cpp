@@ -2,78 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <tuple>
 
-#include "common/timing/statistics.hpp"
+#include "mpi_pingpong/blame/retest.hpp"
 
 namespace shakedown::pingpong {
 namespace {
 
-constexpr std::size_t retests = 9, most_pairs_dropped = 4, fewest_one_way = 3;
-
-// Measures the pairs alone, in turn, each followed by an ordinary pair in case the whole machine
-// has slowed. Noise comes and goes but a fault is always there, so a pair that is quick once is
-// dropped. `expected` is what these pairs may take without a fault, as a multiple of the fleet's
-// level.
-bool confirm(Finding& finding, std::vector<Pair> pairs, double bar, double expected,
-             const Fleet& fleet, const MeasureAlone& measure_alone) {
-  const bool is_node = finding.nodes.size() == 1;
-  const double half_bar = expected * std::sqrt(bar);
-  std::vector<double> alone, controls;
-  for (std::size_t dropped = 0; alone.size() < retests;) {
-    const Pair pair = pairs[alone.size() % pairs.size()];
-    const std::optional<double> seconds = measure_alone(pair);
-    if (seconds && *seconds > fleet.level_seconds * half_bar) {
-      const auto control = measure_alone(fleet.typical[alone.size() % fleet.typical.size()]);
-      alone.push_back(*seconds);
-      if (control) controls.push_back(*control);
-      continue;
-    }
-    std::erase(pairs, pair);
-    const bool still_most = is_node && pairs.size() > 1 && 2 * std::ssize(pairs) > finding.partners;
-    if (!still_most || ++dropped > most_pairs_dropped) return false;
-    alone.clear();
-    controls.clear();
-  }
-  if (controls.size() < 2) return false;
-  finding.slow_partners = static_cast<int>(pairs.size());
-  finding.fleet_seconds = fleet.level_seconds;
-  finding.alone_seconds = median(alone);
-  finding.control_seconds = median(controls);
-
-  // Were it like the others, its quickest time would top all but one of theirs once in 5000 tries.
-  std::sort(controls.begin(), controls.end(), std::greater<>());
-  const double quickest = *std::min_element(alone.begin(), alone.end());
-  return quickest > controls[1] && quickest > finding.control_seconds * half_bar &&
-         finding.alone_seconds >
-             std::max(fleet.level_seconds, finding.control_seconds) * expected * bar;
-}
-
-// A node that is slow in one direction only is slow in just half of its one-way pairs.
-std::vector<SlowNode> slow_one_way(const std::vector<Timing>& timings, const Fleet& fleet,
-                                   const std::vector<bool>& guilty, Direction direction) {
-  const auto end_of = [&](Pair pair) {
-    return direction == Direction::sending ? pair.first : pair.second;
-  };
-  const auto counts = [&](Pair pair) { return !guilty[pair.first] && !guilty[pair.second]; };
-  std::vector<SlowNode> nodes(guilty.size());
-  std::vector<std::vector<double>> slow_times(guilty.size());
-  for (const Timing& timing : timings) {
-    if (counts(timing.nodes)) ++nodes[end_of(timing.nodes)].partners;
-  }
-  for (const Timing& slow : fleet.slow_pairs) {
-    if (!counts(slow.nodes)) continue;
-    const int node = end_of(slow.nodes);
-    nodes[node].node = node;
-    nodes[node].slow_pairs.push_back(slow.nodes);
-    slow_times[node].push_back(slow.seconds);
-  }
-  std::erase_if(nodes, [](const SlowNode& node) {
-    const std::size_t slow = node.slow_pairs.size();
-    return slow < fewest_one_way || 2 * static_cast<int>(slow) <= node.partners;
-  });
-  for (SlowNode& node : nodes) node.seconds = median(slow_times[node.node]);
-  return nodes;
-}
+constexpr std::size_t most_pairs_dropped = 4, most_witnesses = 3;
 
 class Inquest {
  public:
@@ -82,27 +19,36 @@ class Inquest {
     for (int node = 0; node < inquiry.nodes; ++node) guilty_[node] = inquiry.known.contains({node});
   }
 
-  Blame hold(std::vector<Timing> timings) {
-    Fleet fleet = survey(timings, inquiry_.nodes, inquiry_.tolerance);
-    if (pair_slow_nodes(fleet, timings))
-      fleet = survey(timings, inquiry_.nodes, inquiry_.tolerance);
-    blame_.node_bar = fleet.node_bar;
-    blame_.near_seconds = fleet.near_seconds;
-    blame_.far_seconds = fleet.far_seconds;
-
-    retest_nodes(fleet, fleet.slow_nodes, Direction::both);
-    // Only after whole nodes, whose partners would otherwise seem slow in one direction.
-    if (inquiry_.one_way) {
-      for (const Direction direction : {Direction::sending, Direction::receiving}) {
-        retest_nodes(fleet, slow_one_way(timings, fleet, guilty_, direction), direction);
-      }
+  // The shortest paths come first: a node shows best where no uplink is in the way.
+  Blame hold(const std::vector<Timing>& timings) {
+    std::map<int, std::vector<Timing>> by_distance;
+    for (const Timing& timing : timings) {
+      if (!inquiry_.crosses_slow_switch(timing.nodes))
+        by_distance[distance(timing.nodes)].push_back(timing);
     }
-    retest_nearer_levels(fleet, std::move(timings));
-    retest_links(fleet);
+    for (auto& [length, alike] : by_distance) examine(std::move(alike));
+    std::erase_if(blame_.findings, [&](const Finding& finding) {
+      return finding.is_link() && is_explained({finding.nodes[0], finding.nodes[1]});
+    });
     return blame_;
   }
 
  private:
+  void examine(std::vector<Timing> timings) {
+    Fleet fleet = survey(timings, inquiry_.nodes, inquiry_.tolerance);
+    if (inquiry_.topology == nullptr && pair_slow_nodes(fleet, timings))
+      fleet = survey(timings, inquiry_.nodes, inquiry_.tolerance);
+    blame_.node_bar = std::max(blame_.node_bar, fleet.node_bar);
+    if (blame_.near_seconds == 0) blame_.near_seconds = blame_.far_seconds = fleet.near_seconds;
+    if (fleet.far_seconds > blame_.far_seconds * fleet.node_bar)
+      blame_.far_seconds = fleet.far_seconds;
+
+    slow_share_ = fleet.slow_shares;
+    retest_nodes(fleet);
+    retest_nearer_levels(fleet, std::move(timings));
+    retest_links(fleet);
+  }
+
   // Only how they do with one another tells faulty nodes from a distant group. In the rounds they
   // may have met just once, and been disturbed, or never. Returns whether it changed `timings`.
   bool pair_slow_nodes(const Fleet& fleet, std::vector<Timing>& timings) const {
@@ -135,60 +81,179 @@ class Inquest {
       std::erase_if(timings, [&](const Timing& t) { return t.seconds >= clearly_nearer; });
       if (timings.empty()) return;
       fleet = survey(timings, inquiry_.nodes, inquiry_.tolerance);
-      retest_nodes(fleet, fleet.slow_nodes, Direction::both);
+      retest_nodes(fleet);
     }
   }
 
-  void retest_nodes(const Fleet& fleet, const std::vector<SlowNode>& nodes, Direction direction) {
-    for (const SlowNode& slow : nodes) {
-      if (guilty_[slow.node]) continue;
-      guilty_[slow.node] = retest({.nodes = {slow.node},
-                                   .direction = direction,
-                                   .partners = slow.partners,
-                                   .seconds = slow.seconds},
-                                  slow.slow_pairs, fleet.node_bar, 1, fleet);
-    }
-  }
-
-  void retest_links(const Fleet& fleet) {
-    std::size_t links = 0;
-    for (const Timing& slow : fleet.slow_pairs) {
-      const auto [low, high] = std::minmax(slow.nodes.first, slow.nodes.second);
-      if (guilty_[low] || guilty_[high] || inquiry_.known.contains({low, high})) continue;
-      if (++links > most_links_retested) {
+  void retest_nodes(const Fleet& fleet) {
+    for (const SlowNode& slow : fleet.slow_nodes) {
+      if (guilty_[slow.node] || inquiry_.crosses_slow_switch(slow.slow_pairs.front())) continue;
+      std::vector<int> partners;
+      partners.reserve(slow.slow_pairs.size());
+      for (const Pair pair : slow.slow_pairs) partners.push_back(pair.partner_of(slow.node));
+      if (fleet.typical.empty()) {
         ++blame_.untested;
-      } else {
-        retest({.nodes = {low, high}, .seconds = slow.seconds}, {slow.nodes}, fleet.link_bar,
-               fleet.expected(slow.nodes), fleet);
+      } else if (!convict(
+                     {.nodes = {slow.node}, .partners = slow.partners, .seconds = slow.seconds},
+                     partners, sound_mates(slow.node), {fleet.level_seconds, fleet.node_bar},
+                     fleet)) {
+        ++blame_.cleared;
       }
     }
   }
 
-  bool retest(Finding finding, const std::vector<Pair>& pairs, double bar, double expected,
-              const Fleet& fleet) {
-    if (fleet.typical.empty()) {
-      ++blame_.untested;
-      return false;
+  void retest_links(const Fleet& fleet) {
+    for (const Timing& slow : fleet.slow_pairs) {
+      const auto [low, high] = std::minmax(slow.nodes.first, slow.nodes.second);
+      if (is_explained(slow.nodes) || inquiry_.known.contains({low, high})) continue;
+      if (++links_ > most_links_retested || fleet.typical.empty()) {
+        ++blame_.untested;
+      } else if (std::optional<Finding> link = try_link({low, high}, slow, fleet); !link) {
+        ++blame_.cleared;
+      } else if (!convict_end(low, slow, fleet) && !convict_end(high, slow, fleet)) {
+        blame_.findings.push_back(std::move(*link));
+      }
     }
-    if (!confirm(finding, pairs, bar, expected, fleet, measure_alone_)) {
-      ++blame_.cleared;
-      return false;
+  }
+
+  std::optional<Finding> try_link(Pair ends, const Timing& slow, const Fleet& fleet) const {
+    return try_each_way(inquiry_.one_way, [&](Direction direction) {
+      const Pair pair = inquiry_.one_way ? facing(direction, ends.first, ends.second) : slow.nodes;
+      return if_confirmed(
+          {.nodes = {ends.first, ends.second},
+           .seconds = slow.seconds,
+           .fleet_seconds = fleet.level_seconds},
+          retest([&](std::size_t) { return measure_alone_(pair); },
+                 [&](std::size_t turn) { return measure_alone_(fleet.ordinary_pair(turn)); },
+                 {fleet.level_seconds, fleet.link_bar, fleet.expected(pair)}));
+    });
+  }
+
+  // The rounds may have given it few partners, or tried it mostly in its sound direction.
+  bool convict_end(int node, const Timing& slow, const Fleet& fleet) {
+    const int other_end = slow.nodes.partner_of(node);
+    const std::vector<int> partners = witnesses(node, other_end);
+    if (partners.empty()) return false;
+    Standard standard{fleet.level_seconds, fleet.node_bar, fleet.distances[node]};
+    std::vector<int> mates = sound_mates(node);
+    if (distance({node, partners.front()}) != distance(slow.nodes)) {
+      if (!share_a_leaf(slow.nodes)) return false;
+      standard.level_seconds = 0;
+      mates = {other_end};
     }
-    blame_.findings.push_back(std::move(finding));
+    const Finding finding{
+        .nodes = {node}, .partners = static_cast<int>(partners.size()), .seconds = slow.seconds};
+    return convict(finding, partners, mates, standard, fleet);
+  }
+
+  // A mate takes the node's place in the control, so that the two paths differ in nothing else.
+  // Without one, a slow path off the leaf may as well be the leaf's uplink.
+  bool convict(Finding charge, const std::vector<int>& partners, const std::vector<int>& mates,
+               Standard standard, const Fleet& fleet) {
+    const int node = charge.nodes.front();
+    charge.fleet_seconds = fleet.level_seconds;
+    std::optional<Finding> finding = try_each_way(inquiry_.one_way, [&](Direction direction) {
+      return try_node(charge, partners, standard, direction, [&](int partner, std::size_t turn) {
+        std::vector<int> others = mates;
+        std::erase(others, partner);
+        return others.empty() ? fleet.ordinary_pair(turn)
+                              : facing(direction, others[turn % others.size()], partner);
+      });
+    });
+    if (!finding) return false;
+    guilty_[node] = true;
+    if (inquiry_.topology != nullptr && mates.empty() && !share_a_leaf({node, partners.front()})) {
+      const int leaf = inquiry_.topology->leaf_of(node);
+      finding->switches = {leaf};
+      inquiry_.slow_switches.insert(leaf);
+    }
+    blame_.findings.push_back(std::move(*finding));
     return true;
   }
 
-  const Inquiry& inquiry_;
+  // A partner with which it is quick is dropped, as long as most remain.
+  std::optional<Finding> try_node(
+      Finding charge, std::vector<int> partners, Standard standard, Direction direction,
+      const std::function<Pair(int partner, std::size_t turn)>& control) const {
+    const auto partner_at = [&](std::size_t turn) { return partners[turn % partners.size()]; };
+    for (std::size_t dropped = 0;; ++dropped) {
+      const Retest outcome = retest(
+          [&](std::size_t turn) {
+            return measure_alone_(facing(direction, charge.nodes.front(), partner_at(turn)));
+          },
+          [&](std::size_t turn) { return measure_alone_(control(partner_at(turn), turn)); },
+          standard);
+      charge.slow_partners = static_cast<int>(partners.size());
+      if (!outcome.quick_turn) return if_confirmed(charge, outcome);
+      std::erase(partners, partner_at(*outcome.quick_turn));
+      const bool still_most = partners.size() > 1 && 2 * std::ssize(partners) > charge.partners;
+      if (!still_most || dropped == most_pairs_dropped) return std::nullopt;
+    }
+  }
+
+  // The soundest few nodes that are as far from `node` as `other_end` is, or else the nearest.
+  std::vector<int> witnesses(int node, int other_end) const {
+    const int wanted = distance({node, other_end});
+    std::vector<std::tuple<bool, int, bool, double, int>> ranked;
+    for (int other = 0; other < inquiry_.nodes; ++other) {
+      if (other == node || other == other_end || guilty_[other] || slow_share_[other] > 0.5)
+        continue;
+      const int length = distance({node, other});
+      const bool tainted = inquiry_.crosses_slow_switch({node, other});
+      if (tainted && length == wanted) continue;
+      ranked.emplace_back(length != wanted, length, tainted, slow_share_[other], other);
+    }
+    std::ranges::sort(ranked);
+    std::vector<int> chosen;
+    for (const auto& entry : ranked) {
+      if (chosen.size() == most_witnesses || std::get<1>(entry) != std::get<1>(ranked.front()))
+        break;
+      chosen.push_back(std::get<4>(entry));
+    }
+    return chosen;
+  }
+
+  std::vector<int> sound_mates(int node) const {
+    if (inquiry_.topology == nullptr) return {};
+    std::vector<int> mates = (*inquiry_.topology)[inquiry_.topology->leaf_of(node)].nodes;
+    std::erase_if(
+        mates, [&](int mate) { return mate == node || guilty_[mate] || slow_share_[mate] > 0.5; });
+    std::ranges::stable_sort(mates, {}, [&](int mate) { return slow_share_[mate]; });
+    mates.resize(std::min(mates.size(), most_witnesses));
+    return mates;
+  }
+
+  bool is_explained(Pair pair) const {
+    if (guilty_[pair.first] || guilty_[pair.second] || inquiry_.crosses_slow_switch(pair))
+      return true;
+    if (!share_a_leaf(pair)) return false;
+    // A leaf that was named can be slow for its own nodes too.
+    const int leaf = inquiry_.topology->leaf_of(pair.first);
+    return inquiry_.slow_switches.contains(leaf) && (*inquiry_.topology)[leaf].nodes.size() > 2 &&
+           sound_mates(pair.first).empty();
+  }
+
+  int distance(Pair pair) const {
+    return inquiry_.topology == nullptr ? 0 : inquiry_.topology->distance(pair);
+  }
+  bool share_a_leaf(Pair pair) const {
+    return inquiry_.topology != nullptr &&
+           inquiry_.topology->leaf_of(pair.first) == inquiry_.topology->leaf_of(pair.second);
+  }
+
+  Inquiry inquiry_;
   const MeasureAlone& measure_alone_;
   std::vector<bool> guilty_;
+  std::vector<double> slow_share_;  // by node, of its pairs at the distance being examined
+  std::size_t links_ = 0;
   Blame blame_;
 };
 
 }  // namespace
 
-Blame find_blame(std::vector<Timing> timings, const Inquiry& inquiry,
+Blame find_blame(const std::vector<Timing>& timings, const Inquiry& inquiry,
                  const MeasureAlone& measure_alone) {
-  return Inquest(inquiry, measure_alone).hold(std::move(timings));
+  return Inquest(inquiry, measure_alone).hold(timings);
 }
 
 }  // namespace shakedown::pingpong

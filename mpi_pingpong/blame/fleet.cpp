@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <optional>
+#include <map>
 
 namespace shakedown::pingpong {
 namespace {
@@ -12,14 +12,6 @@ constexpr double highest_bar = 2;       // however noisy the fleet, this is wort
 constexpr double ordinary_share = 0.2;  // what this share of pairs do is the fabric, not a fault
 constexpr std::size_t fewest_far = 4;   // two groups of two nodes have this many far pairs
 constexpr std::size_t most_typical = 5;
-
-// Always one of the values, so that a median never falls between two levels of a fabric.
-double quantile(std::vector<double> values, double share) {
-  const auto at =
-      values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size() - 1));
-  std::nth_element(values.begin(), at, values.end());
-  return *at;
-}
 
 double low_median(std::vector<double> values) { return quantile(std::move(values), 0.5); }
 
@@ -67,13 +59,6 @@ double spread(const std::vector<double>& times, double level) {
 double bar(const std::vector<double>& times, double level, double tolerance) {
   return std::max(1 + tolerance,
                   std::min(highest_bar, std::exp(deviations * spread(times, level))));
-}
-
-std::vector<double> times_of(const std::vector<Timing>& timings) {
-  std::vector<double> times;
-  times.reserve(timings.size());
-  for (const Timing& timing : timings) times.push_back(timing.seconds);
-  return times;
 }
 
 // The pairs that take at least some time, by node. Quicker ones cross fewer switches, and say
@@ -165,6 +150,11 @@ class View {
     if (!far.empty()) fleet.far_seconds = low_median(far);
     std::sort(fleet.slow_pairs.begin(), fleet.slow_pairs.end(),
               [](const Timing& x, const Timing& y) { return x.seconds > y.seconds; });
+    fleet.slow_shares.resize(nodes_);
+    for (const Timing& slow : fleet.slow_pairs) {
+      for (const int node : {slow.nodes.first, slow.nodes.second})
+        fleet.slow_shares[node] += 1 / static_cast<double>(graph_.pairs[node].size());
+    }
     fleet.typical = nearest_to_level(std::move(ordinary));
     return fleet;
   }
@@ -226,6 +216,34 @@ class View {
 };
 
 }  // namespace
+
+double quantile(std::vector<double> values, double share) {
+  const auto at =
+      values.begin() + static_cast<std::ptrdiff_t>(share * static_cast<double>(values.size() - 1));
+  std::nth_element(values.begin(), at, values.end());
+  return *at;
+}
+
+std::vector<double> times_of(const std::vector<Timing>& timings) {
+  std::vector<double> times;
+  times.reserve(timings.size());
+  for (const Timing& timing : timings) times.push_back(timing.seconds);
+  return times;
+}
+
+std::vector<Timing> seen_on(std::optional<int> rail, std::vector<Timing> timings) {
+  if (rail) {
+    std::erase_if(timings, [&](const Timing& timing) { return timing.rail != *rail; });
+    return timings;
+  }
+  std::map<std::pair<int, int>, std::vector<double>> by_pair;
+  for (const auto& [nodes, seconds, on] : timings)
+    by_pair[{nodes.first, nodes.second}].push_back(seconds);
+  timings.clear();
+  for (const auto& [nodes, times] : by_pair)
+    timings.push_back({{nodes.first, nodes.second}, low_median(times)});
+  return timings;
+}
 
 Fleet survey(const std::vector<Timing>& timings, int nodes, double tolerance) {
   const std::vector<double> times = times_of(timings);

@@ -3,126 +3,126 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <utility>
 
-#include "common/arguments/units.hpp"
-#include "common/base/text.hpp"
+#include "mpi_pingpong/blame/diagnosis.hpp"
+#include "mpi_pingpong/blame/evidence.hpp"
 #include "mpi_pingpong/options.hpp"
 
 namespace shakedown::pingpong {
 namespace {
 
-constexpr Pair no_more = {-1, -1};
+// Once a sample carries this much, two more switches add no more than this to it.
+constexpr std::uint64_t bulk_bytes = 64 << 10;
+constexpr double hop_seconds = 30e-6;
 
 std::optional<double> seconds_per_message(const Result& result) {
   if (const auto rate = result.figure("message_rate", "median")) return 1 / *rate;
   return result.figure("latency", "median");
 }
 
-// In the terms in which people quote that test and size.
-std::string quote(const Plan& plan, double message_seconds) {
-  if (plan.size >= 4096) {
-    return format_quantity(static_cast<double>(plan.size) / message_seconds, "B/s");
-  }
-  return format_quantity(message_seconds, "s") + (plan.test == Test::pingpong ? "" : "/message");
-}
-
-std::string evidence(const Finding& finding, const std::string& name, const Plan& plan) {
-  const char* how = finding.direction == Direction::sending     ? "sending to"
-                    : finding.direction == Direction::receiving ? "receiving from"
-                                                                : "with";
-  const std::string what = finding.nodes.size() == 1
-                               ? fmt::format("slow {} {} of {} comparable partners", how,
-                                             finding.slow_partners, finding.partners)
-                               : "slow while both ends are fine elsewhere";
-  return fmt::format(
-      "{}: {} against the fleet's {}; measured again alone, {} against {} for ordinary pairs ({})",
-      what, quote(plan, finding.seconds), quote(plan, finding.fleet_seconds),
-      quote(plan, finding.alone_seconds), quote(plan, finding.control_seconds), name);
-}
-
-// Collective: rank 0's pair.
-Pair announce(mpi::World& world, Pair nodes) {
+// Collective: rank 0's round.
+Round announce(mpi::World& world, Round nodes) {
   world.wait_for_all();
-  std::array both = {nodes.first, nodes.second};
-  CALL_MPI_WITH(0, MPI_Bcast, both.data(), 2, MPI_INT, 0, MPI_COMM_WORLD);
-  return {both[0], both[1]};
+  auto pairs = static_cast<int>(nodes.size());
+  CALL_MPI_WITH(0, MPI_Bcast, &pairs, 1, MPI_INT, 0, MPI_COMM_WORLD);
+  nodes.resize(pairs);
+  static_assert(sizeof(Pair) == 2 * sizeof(int));
+  CALL_MPI_WITH(0, MPI_Bcast, nodes.data(), 2 * pairs, MPI_INT, 0, MPI_COMM_WORLD);
+  return nodes;
 }
 
 }  // namespace
 
-std::vector<int> node_leaders(const mpi::World& world) {
-  std::vector<int> leaders(world.nodes());
-  for (int rank = world.ranks() - 1; rank >= 0; --rank) leaders[world.node_of(rank)] = rank;
-  return leaders;
-}
-
-Suspects::Suspects(Run& run, mpi::World& world)
-    : run_(run), world_(world), leaders_(node_leaders(world)) {}
-
 void Suspects::add(const std::vector<Result>& results) {
   for (const Result& result : results) {
-    const auto node = [&](const char* key) {
-      return world_.node_of(static_cast<int>(result.subject.count(key)));
-    };
-    if (const auto seconds = seconds_per_message(result)) {
-      timings_.push_back({{node("rank"), node("peer_rank")}, *seconds});
-    }
+    const auto rank = [&](const char* key) { return static_cast<int>(result.subject.count(key)); };
+    if (const auto seconds = seconds_per_message(result))
+      timings_.push_back(timing_of({rank("rank"), rank("peer_rank")}, *seconds));
   }
 }
 
 void Suspects::investigate(const std::string& name, int rounds, RoundRunner& runner) {
   std::vector<Timing> timings = std::exchange(timings_, {});
-  if (world_.nodes() < fewest_nodes_for_blame || rounds < fewest_rounds_for_blame) {
+  if (world_.nodes() < fewest_nodes_for_blame ||
+      (rounds < fewest_rounds_for_blame && fabric_.topology() == nullptr)) {
     ++cases_too_small_;
     return;
   }
+  runner.hurry();
   if (world_.rank() != 0) {
-    for (Pair nodes; (nodes = announce(world_, {})) != no_more;) measure_alone(nodes, runner);
+    for (Round nodes; !(nodes = announce(world_, {})).empty();) measure(nodes, runner);
     return;
   }
   if (!timings.empty()) {  // There are none if every pair's data was wrong.
     const Plan& plan = runner.plan();
-    const Inquiry inquiry = {world_.nodes(), tolerance(run_.settings()), plan.test == Test::stream,
-                             accused_};
-    const auto alone = [&](Pair nodes) { return measure_alone(announce(world_, nodes), runner); };
-    record(find_blame(std::move(timings), inquiry, alone), name, plan);
+    compare_rails(timings, name, plan);
+    const auto again = [&](const Round& nodes) { return measure(announce(world_, nodes), runner); };
+    record(diagnose(std::move(timings), inquiry_for(plan), findings_, again), name, plan);
   }
-  announce(world_, no_more);
+  announce(world_, {});
 }
 
-void Suspects::record(const Blame& blame, const std::string& name, const Plan& plan) {
-  for (const Finding& finding : blame.findings) {
-    accused_.insert(finding.nodes);
-    std::vector<std::string> hosts;
-    hosts.reserve(finding.nodes.size());
-    for (const int node : finding.nodes) hosts.push_back(world_.host_of(leaders_[node]));
-    run_.suspect({hosts.size() == 1 ? "node" : "link", hosts, evidence(finding, name, plan)});
-  }
-  ++cases_judged_;
-  cleared_ += blame.cleared;
-  untested_ += blame.untested;
-  widest_bar_ = std::max(widest_bar_, blame.node_bar);
-  if (const double gap = blame.far_seconds / blame.near_seconds; gap > widest_gap_) {
-    widest_gap_ = gap;
-    levels_ = fmt::format("{} and {} at {}", quote(plan, blame.near_seconds),
-                          quote(plan, blame.far_seconds), name);
-  }
+Inquiry Suspects::inquiry_for(const Plan& plan) const {
+  Inquiry inquiry{.nodes = world_.nodes(),
+                  .tolerance = tolerance(run_.settings()),
+                  .one_way = plan.test == Test::stream,
+                  .topology = fabric_.topology()};
+  if (plan.size * plan.messages_per_sample() >= bulk_bytes)
+    inquiry.hop_seconds = hop_seconds / plan.messages_per_sample();
+  return inquiry;
 }
 
-// A pair alone is another experiment than its case, so its figure is no result. Corrupt data is.
-std::optional<double> Suspects::measure_alone(Pair nodes, RoundRunner& runner) {
-  const std::optional<Result> result =
-      runner.measure({{leaders_[nodes.first], leaders_[nodes.second]}});
+// These pairs are another experiment than their case, so their figures are no results. Corrupt
+// data is.
+std::vector<Timing> Suspects::measure(const Round& nodes, RoundRunner& runner) {
+  const Round round = fabric_.rank_pairs(nodes, runner.plan().uses_every_rail());
+  const std::optional<Result> result = runner.measure(round);
   std::vector<Result> wrong;
   if (result && result->status == Status::wrong) wrong.push_back(*result);
   run_.report(wrong);
 
   const double mine = result ? seconds_per_message(*result).value_or(0) : 0;
-  double seconds = 0;
-  CALL_MPI(MPI_Reduce, &mine, &seconds, 1, MPI_DOUBLE, MPI_MAX, 0, MPI_COMM_WORLD);
-  return seconds > 0 ? std::optional(seconds) : std::nullopt;
+  std::vector<double> seconds(world_.rank() == 0 ? world_.ranks() : 0);
+  CALL_MPI(MPI_Gather, &mine, 1, MPI_DOUBLE, seconds.data(), 1, MPI_DOUBLE, 0, MPI_COMM_WORLD);
+  std::vector<Timing> timings;
+  for (const Pair ranks : round) {
+    if (world_.rank() == 0 && seconds[ranks.first] > 0)
+      timings.push_back(timing_of(ranks, seconds[ranks.first]));
+  }
+  return timings;
+}
+
+void Suspects::record(const Blame& blame, const std::string& name, const Plan& plan) {
+  for (const Finding& finding : blame.findings) {
+    findings_.push_back(finding);
+    run_.suspect(suspect_from(finding, fabric_, plan, name));
+  }
+  ++cases_judged_;
+  cleared_ += blame.cleared;
+  untested_ += blame.untested;
+  widest_bar_ = std::max(widest_bar_, blame.node_bar);
+  if (const double gap = blame.far_seconds / blame.near_seconds; gap > levels_.ratio) {
+    levels_ = {gap, fmt::format("{} and {} at {}", quote(plan, blame.near_seconds),
+                                quote(plan, blame.far_seconds), name)};
+  }
+}
+
+// A rail is compared only with the same rail of other nodes, so this would go unsaid.
+void Suspects::compare_rails(const std::vector<Timing>& timings, const std::string& name,
+                             const Plan& plan) {
+  std::map<int, std::vector<double>> times;
+  for (const Timing& timing : timings) times[timing.rail].push_back(timing.seconds);
+  std::vector<std::pair<double, int>> medians;
+  medians.reserve(times.size());
+  for (const auto& [rail, own] : times) medians.emplace_back(median(own), rail);
+  const auto [quickest, slowest] = std::ranges::minmax(medians);
+  if (const double gap = slowest.first / quickest.first;
+      gap > std::max(rails_.ratio, 1 + tolerance(run_.settings()))) {
+    rails_ = {gap, fmt::format("rail {} gives {} where rail {} gives {}, at {}", slowest.second,
+                               quote(plan, slowest.first), quickest.second,
+                               quote(plan, quickest.first), name)};
+  }
 }
 
 void Suspects::remark() const {
@@ -137,16 +137,29 @@ void Suspects::remark() const {
   std::string line = fmt::format(
       "Blame: {} among {} nodes. To stand out, a node had to be {:.0f}% slower than the "
       "fleet{}.",
-      counted(accused_.size(), "suspect"), world_.nodes(), 100 * (widest_bar_ - 1),
+      counted(findings_.size(), "suspect"), world_.nodes(), 100 * (widest_bar_ - 1),
       cases_judged_ > 1 ? ", in the noisiest case" : "");
   if (cleared_ > 0) line += fmt::format(" Slow in the rounds but fine alone: {}.", cleared_);
   if (untested_ > 0) line += fmt::format(" Further slow pairs, not measured again: {}.", untested_);
   run_.remark(line);
-  if (levels_.empty()) return;
-  run_.remark(fmt::format(
-      "Blame: the pairs fall on more than one level, such as {}. That was taken for the fabric's "
-      "shape; if it should be flat, see --verbose.",
-      levels_));
+  if (!levels_.figures.empty()) {
+    run_.remark(fmt::format(
+        "Blame: the pairs fall on more than one level, such as {}. That was taken for the fabric's "
+        "shape; if it should be flat, see --verbose.",
+        levels_.figures));
+  }
+  if (!rails_.figures.empty()) {
+    run_.remark(
+        fmt::format("Blame: over all nodes, {}. No NIC is named for that; if the rails should be "
+                    "alike, check its network and the ranks' binding.",
+                    rails_.figures));
+  }
+}
+
+Timing Suspects::timing_of(Pair ranks, double seconds) const {
+  return {{world_.node_of(ranks.first), world_.node_of(ranks.second)},
+          seconds,
+          fabric_.rail_of(ranks.first)};
 }
 
 }  // namespace shakedown::pingpong

@@ -1,23 +1,19 @@
 #pragma once
 
 #include <cstddef>
-#include <set>
 #include <string>
 #include <vector>
 
-#include "common/mpi/world.hpp"
-#include "mpi_pingpong/blame/blame.hpp"
+#include "mpi_pingpong/blame/inquiry.hpp"
 #include "mpi_pingpong/round.hpp"
 
 namespace shakedown::pingpong {
 
-// The lowest rank of each node, which stands for it under pairing=all.
-std::vector<int> node_leaders(const mpi::World& world);
-
 // Runs blame across the job, case by case, and reports each suspect once. Rank 0 holds the state.
 class Suspects {
  public:
-  Suspects(Run& run, mpi::World& world);
+  Suspects(Run& run, mpi::World& world, const Fabric& fabric)
+      : run_(run), world_(world), fabric_(fabric) {}
 
   // Keeps the timings of a round's results until the next investigation.
   void add(const std::vector<Result>& results);
@@ -26,18 +22,27 @@ class Suspects {
   void remark() const;
 
  private:
-  std::optional<double> measure_alone(Pair nodes, RoundRunner& runner);
+  Timing timing_of(Pair ranks, double seconds) const;
+  Inquiry inquiry_for(const Plan& plan) const;
+  std::vector<Timing> measure(const Round& nodes, RoundRunner& runner);
   void record(const Blame& blame, const std::string& name, const Plan& plan);
+  void compare_rails(const std::vector<Timing>& timings, const std::string& name, const Plan& plan);
+
+  // Of all the cases, the one in which two figures were farthest apart.
+  struct Gap {
+    double ratio = 1;
+    std::string figures = {};
+  };
 
   Run& run_;
   mpi::World& world_;
-  std::vector<int> leaders_;
+  const Fabric& fabric_;
   std::vector<Timing> timings_;
-  std::set<std::vector<int>> accused_;
+  std::vector<Finding> findings_;
   int cases_judged_ = 0, cases_too_small_ = 0;
   std::size_t cleared_ = 0, untested_ = 0;
-  double widest_bar_ = 1, widest_gap_ = 1;
-  std::string levels_;  // the near and far figures of the case with the widest gap
+  double widest_bar_ = 1;
+  Gap levels_, rails_;
 };
 
 }  // namespace shakedown::pingpong

@@ -1,4 +1,5 @@
-shakedown_unit_tests(mpi_pingpong_tests SOURCES blame_test.cpp parts_test.cpp
+shakedown_unit_tests(mpi_pingpong_tests
+  SOURCES blame_test.cpp diagnosis_test.cpp parts_test.cpp topology_test.cpp
   LIBRARIES mpi_pingpong_core)
 shakedown_shim(mpi_pingpong_faults SOURCES faults.cpp LIBRARIES MPI::MPI_CXX)
 shakedown_end_to_end_tests()
