@@ -3,6 +3,7 @@
 //   LATENCY_US  every payload takes this long, and ranks sleep while they wait for one. Unlike
 //               ranks that yield, they then keep the same pace on a busy core and on an idle one
 //   SLOW_NODES  messages from these ranks are late by DELAY_US
+//   DEAF_NODES  so are messages to these ranks
 //   SLOW_LINK   so are messages between these two ranks
 //   FAR_GROUP   so are messages between these ranks and the others
 //   SLOW_UNTIL  a rank recovers once this many of its messages have been late
@@ -47,6 +48,7 @@ void delay_message_to(int peer) {
   static long left = environment_number("SLOW_UNTIL", LONG_MAX);
   const long me = 1L << my_rank(), other = 1L << peer, far = environment_number("FAR_GROUP", 0);
   const bool slow = (environment_number("SLOW_NODES", 0) & me) != 0 ||
+                    (environment_number("DEAF_NODES", 0) & other) != 0 ||
                     environment_number("SLOW_LINK", 0) == (me | other) ||
                     ((far & me) != 0) != ((far & other) != 0);
   if (const long latency = environment_number("LATENCY_US", 0)) usleep(latency);

@@ -12,10 +12,11 @@ def mask(*ranks):
     return sum(1 << rank for rank in ranks)
 
 
-def launch(*flags, runner=run_json, nodes=8, **faults):
+def launch(*flags, runner=run_json, nodes=8, rails=1, **faults):
     env = faults | {"LATENCY_US": 500, "DELAY_US": 10_000}
     flags = (*ALL_PAIRS, "--size", 8, "--samples", 5, *flags)
-    return runner(APP, *flags, nodes=nodes, shims=["mpi_pingpong_faults"], env=env)
+    shims = ["mpi_pingpong_faults"]
+    return runner(APP, *flags, nodes=nodes, ranks=nodes * rails, shims=shims, env=env)
 
 
 def suspects(done):
@@ -55,6 +56,26 @@ def test_far_pairs_that_are_all_slower_are_no_suspects():
 def test_a_node_that_only_sends_slowly_is_named_by_a_stream():
     done = launch("--test", "stream", "--window", 1, SLOW_NODES=mask(3))
     assert suspects(done) == [("node", "n3")]
+
+
+@pytest.mark.parametrize(
+    ("ranks", "expected"), [((), []), ((5,), [("rail", "n2")]), ((4, 5), [("node", "n2")])]
+)
+def test_one_slow_rail_is_told_from_a_slow_node(ranks, expected):
+    done = launch("--rails", "all", nodes=4, rails=2, SLOW_NODES=mask(*ranks))
+    assert suspects(done) == expected
+    assert [s.get("rail") for s in done.records("suspect")] == {(): [], (5,): [1]}.get(ranks, [None])
+
+
+@pytest.mark.parametrize("direction", ["forward", "reverse"])
+@pytest.mark.parametrize(
+    ("fault", "says"), [("SLOW_NODES", "slow sending to"), ("DEAF_NODES", "slow receiving from")]
+)
+def test_the_slow_direction_of_a_node_is_named(direction, fault, says):
+    flags = ("--test", "stream", "--window", 1, "--direction", direction)
+    done = launch(*flags, nodes=6, **{fault: mask(3)})
+    assert suspects(done) == [("node", "n3")]
+    assert says in done.records("suspect")[0]["evidence"]
 
 
 def test_a_node_that_has_recovered_when_measured_alone_is_cleared():
