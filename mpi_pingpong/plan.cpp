@@ -45,6 +45,7 @@ Plan make_plan(const Experiment& experiment, const Settings& settings, bool over
 Plan hurried(Plan plan) {
   plan.seconds = retest_seconds;
   plan.fewest_samples = fewest_in_time;
+  plan.checked_samples = 0;
   return plan;
 }
 

@@ -28,7 +28,7 @@ struct Plan : Experiment {
 };
 
 Plan make_plan(const Experiment& experiment, const Settings& settings, bool oversubscribed);
-// For measuring a suspect again and again.
+// For measuring a suspect again and again. Only the last timed sample is checked.
 Plan hurried(Plan plan);
 
 // How many samples of `own_seconds` a pair takes in time. Pairs that run side by side take as many

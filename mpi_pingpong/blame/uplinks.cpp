@@ -12,6 +12,8 @@ using Match = Uplinks::Match;
 
 // Latency alone can make a longer path take this many times as long.
 constexpr double most_latency_growth = 3;
+// Pairs that share a sound uplink still get in one another's way, which pairs below it do not.
+constexpr double most_contention = 1.4;
 
 int size_of(const Topology& topology, int number) {
   return static_cast<int>(topology[number].nodes.size());
@@ -114,9 +116,22 @@ class Inquest {
 
   // A slow uplink slows all of its pairs, and slow nodes only some, so the quick ones count.
   std::optional<double> seconds_of(std::vector<Timing> timings) const {
+    const std::vector<double> times = times_in(std::move(timings));
+    return times.empty() ? std::nullopt : std::optional(quantile(times, 0.25));
+  }
+
+  // A slow node leaves more of an uplink to the others, so a control goes by its pairs' mean rate.
+  std::optional<double> timed_control(const Round& round) const {
+    const std::vector<double> times = times_in(measure_(round));
+    double rate = 0;
+    for (const double seconds : times) rate += 1 / seconds / static_cast<double>(times.size());
+    return times.empty() ? std::nullopt : std::optional(1 / rate);
+  }
+
+  std::vector<double> times_in(std::vector<Timing> timings) const {
     timings = seen_on(rail_, std::move(timings));
     std::erase_if(timings, [&](const Timing& t) { return inquiry_.crosses_slow_switch(t.nodes); });
-    return timings.empty() ? std::nullopt : std::optional(quantile(times_of(timings), 0.25));
+    return times_of(timings);
   }
 
   // A sound fabric may be slower under more load, so a match is held to those about as heavy.
@@ -159,12 +174,13 @@ class Inquest {
         {size_of(topology_, number), size_of(topology_, others[0]), size_of(topology_, others[1])});
     return try_each_way(inquiry_.one_way, [&](Direction direction) {
       const auto match = [&](int part, std::size_t turn) {
-        return timed(pair_up(topology_, facing(direction, part, others[turn % 2]), load, turn / 2));
+        return pair_up(topology_, facing(direction, part, others[turn % 2]), load, turn / 2);
       };
       return if_confirmed(
           charge({number}, load, doubt),
-          retest([&](std::size_t turn) { return match(number, turn); },
-                 [&](std::size_t turn) { return match(others[1 - turn % 2], turn); }, {0, bar()}));
+          retest([&](std::size_t turn) { return timed(match(number, turn)); },
+                 [&](std::size_t turn) { return timed_control(match(others[1 - turn % 2], turn)); },
+                 {0, bar()}));
     });
   }
 
@@ -194,16 +210,18 @@ class Inquest {
     if (doubt.sound != nullptr && doubt.match->load == 1) return std::nullopt;
     if (doubt.sound == nullptr && inside(switches, 0).empty()) return std::nullopt;
     const Probe control = [&](std::size_t turn) {
-      return timed(doubt.sound == nullptr ? inside(switches, turn)
-                                          : pair_up(topology_, doubt.sound->switches, load, turn));
+      return timed_control(doubt.sound == nullptr
+                               ? inside(switches, turn)
+                               : pair_up(topology_, doubt.sound->switches, load, turn));
     };
     Standard standard{0, bar()};
     if (doubt.sound == nullptr) {
       const std::optional<double> first = control(0), second = control(1);
       if (!first || !second) return std::nullopt;
       standard.level_seconds = std::min(*first, *second);
-      standard.expected = inquiry_.hop_seconds ? 1 + *inquiry_.hop_seconds / standard.level_seconds
-                                               : most_latency_growth;
+      standard.expected = inquiry_.hop_seconds
+                              ? most_contention + *inquiry_.hop_seconds / standard.level_seconds
+                              : most_latency_growth;
     }
     Finding finding = charge({switches.first, switches.second}, load, doubt);
     finding.against_shorter_paths = doubt.sound == nullptr;

@@ -64,7 +64,9 @@ def test_a_node_that_only_sends_slowly_is_named_by_a_stream():
 def test_one_slow_rail_is_told_from_a_slow_node(ranks, expected):
     done = launch("--rails", "all", nodes=4, rails=2, SLOW_NODES=mask(*ranks))
     assert suspects(done) == expected
-    assert [s.get("rail") for s in done.records("suspect")] == {(): [], (5,): [1]}.get(ranks, [None])
+    assert [s.get("rail") for s in done.records("suspect")] == {(): [], (5,): [1]}.get(
+        ranks, [None]
+    )
 
 
 @pytest.mark.parametrize("direction", ["forward", "reverse"])

@@ -29,7 +29,9 @@ def tree(tmp_path):
 @pytest.fixture
 def limits(tmp_path):
     def write(where, forbid="", samples="", stat="median", limit=1):
-        row = f"NET,{APP},size=8 pages=normal {where},latency,{stat},<=,{limit},s,{forbid},{samples}"
+        row = (
+            f"NET,{APP},size=8 pages=normal {where},latency,{stat},<=,{limit},s,{forbid},{samples}"
+        )
         (tmp_path / "contract.csv").write_text(HEADER + row)
         return "--limits", tmp_path / "contract.csv"
 

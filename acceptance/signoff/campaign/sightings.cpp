@@ -37,8 +37,7 @@ void link_device_names(App& app) {
     if (!subject.fields.has("device_id") || !subject.fields.has("host")) continue;
     const std::string id = lower(subject.fields.text("device_id"));
     // A UUID goes where its card goes, and a PCI address stays with its slot. Other ids only count.
-    if (id.size() == 36 && glob_matches("*-*-*-*-*", id))
-      identities[id].insert(subject.identity);
+    if (id.size() == 36 && glob_matches("*-*-*-*-*", id)) identities[id].insert(subject.identity);
     if (glob_matches("*:??:??.?", id))
       identities[subject.fields.text("host") + ' ' + id].insert(subject.identity);
   }
