@@ -29,6 +29,7 @@ set(sources
   campaign/lineage.cpp campaign/loader.cpp campaign/record_stream.cpp campaign/records.cpp
   campaign/roster.cpp campaign/sightings.cpp campaign/versions.cpp
   judging/baseline.cpp judging/blame.cpp judging/exhibits.cpp judging/judge.cpp
+  judging/debts.cpp judging/signs.cpp
   report/charts.cpp report/curves.cpp report/fleet.cpp report/gnuplot.cpp report/output_file.cpp
   report/page.cpp report/terminal.cpp report/wording.cpp)
 list(TRANSFORM sources PREPEND signoff/)

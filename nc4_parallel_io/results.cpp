@@ -83,7 +83,7 @@ void add_details(const Experiment& e, const Measurement& m, Fields& details) {
 Result blank_result(const Case& c, const Workspace& workspace, const mpi::World& world) {
   Result result = {.parameters = c, .subject = {{"path", workspace.path}}};
   result.parameters.set("ranks", world.ranks()).set("nodes", world.nodes());
-  result.details.set("filesystem", workspace.filesystem);
+  result.details.set("filesystem", workspace.filesystem).set("mount", workspace.mount);
   return result;
 }
 

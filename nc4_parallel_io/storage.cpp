@@ -29,21 +29,21 @@ void write_back(int fd, std::uint64_t offset, std::uint64_t bytes) {
 
 }  // namespace
 
-std::string filesystem_type(const std::string& path) {
+Mount mount_of(const std::string& path) {
   FILE* table = setmntent("/proc/self/mounts", "r");
-  std::string type = "unknown";
-  if (table == nullptr) return type;
+  Mount found{.type = "unknown", .point = ""};
+  if (table == nullptr) return found;
   std::size_t longest = 0;
   while (const mntent* mount = getmntent(table)) {
     std::string prefix = mount->mnt_dir;
     if (!prefix.ends_with('/')) prefix += '/';
     if ((path + '/').starts_with(prefix) && prefix.size() >= longest) {
       longest = prefix.size();
-      type = mount->mnt_type;
+      found = {mount->mnt_type, mount->mnt_dir};
     }
   }
   endmntent(table);
-  return type;
+  return found;
 }
 
 bool is_in_memory(const std::string& filesystem) {

@@ -6,8 +6,12 @@
 // What the kernel can do and tell about the current directory and its files. No MPI.
 namespace shakedown::nc4 {
 
-// As the mount table has it: "ext4", "lustre". `path` must be canonical.
-std::string filesystem_type(const std::string& path);
+struct Mount {
+  std::string type, point;  // "lustre" and "/scratch"
+};
+
+// As the mount table has it. `path` must be canonical.
+Mount mount_of(const std::string& path);
 bool is_in_memory(const std::string& filesystem);
 // False for those, such as GPFS and ZFS, that may keep data where eviction does not reach.
 bool caches_only_in_page_cache(const std::string& filesystem);

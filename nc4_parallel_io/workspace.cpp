@@ -92,8 +92,9 @@ Workspace enter_workspace(const std::string& directory, mpi::World& world) {
   world.refuse_if_any(
       error ? fmt::format("cannot use --dir {}: {}", in_quotes(directory), error.message()) : "");
 
-  const std::string filesystem = filesystem_type(workspace.path);
+  const auto [filesystem, mount] = mount_of(workspace.path);
   workspace.filesystem = world.broadcast(filesystem);
+  workspace.mount = world.broadcast(mount);
   workspace.in_memory = on_any_rank(is_in_memory(filesystem));
   workspace.prefix = world.broadcast(random_prefix());
   check_shared_and_writable(workspace, world);

@@ -10,10 +10,10 @@ namespace shakedown::nc4 {
 // The directory under test. It is also the current directory, so that the libraries see only
 // plain file names: MPI-IO would take the "a:" of "a:b/c" for a file system, netCDF for a URL.
 struct Workspace {
-  std::string path;        // canonical
-  std::string filesystem;  // as rank 0 sees it
-  bool in_memory = false;  // on any node
-  std::string prefix;      // of this run's files; random, so that jobs can share the directory
+  std::string path;               // canonical
+  std::string filesystem, mount;  // as rank 0 sees them
+  bool in_memory = false;         // on any node
+  std::string prefix;  // of this run's files; random, so that jobs can share the directory
 
   std::string path_of(const std::string& name) const;
 };

@@ -179,8 +179,8 @@ bool is_near_miss(const std::string& column, const std::string& cell, const std:
                                         std::multiset(column.begin(), column.end()),
                                         std::back_inserter(odd_letters));
   if (odd_letters.size() <= (ours[0] == column[0] ? 2 : 1)) return true;
-  const std::string others = ours == "launches"         ? " runs repeat repetit"
-                             : ours == "ranks_per_node" ? " ppn per_node /node"
+  const std::string others = ours == "launches"         ? " runs repeat repetit trials"
+                             : ours == "ranks_per_node" ? " ppn rpn per_node /node"
                                                         : "";
   const auto is_in = [&](const std::string& word) {
     return column.find(word) != std::string::npos;

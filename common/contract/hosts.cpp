@@ -78,7 +78,7 @@ bool is_host_name(std::string_view name) {
     return std::isalnum(c) != 0 || c == '-' || c == '_' || c == '.';
   };
   return !name.empty() && name.size() <= longest_name && name[0] != '-' &&
-         std::all_of(name.begin(), name.end(), allowed);
+         name.find("..") == std::string_view::npos && std::ranges::all_of(name, allowed);
 }
 
 std::string without_domain(const std::string& name) { return name.substr(0, name.find('.')); }

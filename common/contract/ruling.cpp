@@ -76,11 +76,9 @@ class Hearing {
     owe_hardware(wanted, evidence, elsewhere);
     owe_launches(evidence);
     owe_subjects(wanted, evidence);
-    if (clause_.relative()) {
-      weigh_against_peers(believed);
-    } else if (!believed.empty()) {
-      weigh(believed);
-    }
+    if (machine_.debt_in) later(machine_.debt_in(wanted, evidence));
+    if (clause_.relative()) return weigh_against_peers(believed);
+    if (!believed.empty()) weigh(believed);
   }
 
   Judgement close() {
@@ -103,9 +101,7 @@ class Hearing {
         reasons.emplace_back("the median is itself slow, so 100 % is what the best quarter reach");
       reasons.insert(reasons.end(), {machine_.doubt, gap_, later_});
       if (strangers_ && !(gap_ + later_).empty())
-        reasons.emplace_back(
-            "results that hosts outside --hosts, or outside the clause, had a part in do not "
-            "count");
+        reasons.emplace_back("results that other hosts than those owed had a part in do not count");
     }
     if (verdict_.ruling == Ruling::deferred && !why_elsewhere().empty())
       reasons = {why_elsewhere()};
@@ -145,9 +141,10 @@ class Hearing {
     }
     for (const Exhibit& e : exhibits) {
       const std::string why = objection(e);
-      // A sound launch makes up for a void one, and a newer version for one without the metric.
-      const bool made_good = e.predates_metric ? measured.contains(e.identity)
-                                               : e.samples > 0 && routes.contains(e.route);
+      // Others make up for a launch without the metric, or a void one that was not merely slow.
+      const bool is_void = e.samples > 0 && !contains(*e.labels, "cut-short");
+      const bool made_good =
+          e.predates_metric ? measured.contains(e.identity) : is_void && routes.contains(e.route);
       if (why.empty() || made_good || is_stranger(e)) continue;
       return owe(describe(e) + ": " + why);
     }
@@ -260,9 +257,8 @@ class Hearing {
   std::string why_elsewhere() const {
     if (!machine_.one_launch) return {};
     if (std::ranges::any_of(ends_, &std::set<Id>::empty)) return "its hosts are not in this run";
-    return other_ranks_
-               ? fmt::format("it needs a run with ranks_per_node={}", clause_.ranks_per_node)
-               : "";
+    if (!other_ranks_) return {};
+    return fmt::format("it needs a run with ranks_per_node={}", clause_.ranks_per_node);
   }
 
   // 2. What is evidence?
@@ -316,9 +312,9 @@ class Hearing {
   }
 
   std::string name_of(const Exhibit& e) const {
-    std::string name = describe_subject(*e.subject);
-    if (e.subject->has("host")) return name;
-    return name + " on " + machine_.hosts.list({e.hosts->begin(), e.hosts->end()}, 2);
+    if (e.subject->has("host")) return describe_subject(*e.subject);
+    return describe_subject(*e.subject) + " on " +
+           machine_.hosts.list({e.hosts->begin(), e.hosts->end()}, 2);
   }
   std::string describe(const Exhibit& e) const {
     return schema_.display(*e.parameters) + ", " + name_of(e);
@@ -328,9 +324,8 @@ class Hearing {
 
   // Empty if the exhibit has a figure that counts.
   std::string objection(const Exhibit& e) const {
-    if (e.status != Status::verified) {
+    if (e.status != Status::verified)
       return status_name(e.status) + ": " + *e.reason + "; mend that, and replace the run";
-    }
     if (e.samples == 0) return "it has no " + clause_.metric + "; check the clause's case";
     if (!e.figure || e.samples < clause_.samples) {
       return fmt::format("too few samples for {} ({}); run it with --limits and no --samples",
@@ -392,8 +387,8 @@ class Hearing {
 
   // 4. Does it meet the limit?
 
-  std::vector<Standing> standings_of(const Exhibits& believed) {
-    const bool cv = clause_.across == Across::cv, high = cv ? high_is_best_ : clause_.is_floor();
+  std::vector<Standing> standings_of(const Exhibits& believed, Across across) {
+    const bool cv = across == Across::cv, high = cv ? high_is_best_ : clause_.is_floor();
     std::map<std::pair<Id, std::uint64_t>, Launches> routes;  // the worst in each launch
     for (const Exhibit& e : believed) {
       const Exhibit*& worst = routes[{e.series, e.route}][e.run->launch];
@@ -403,12 +398,17 @@ class Hearing {
     for (const auto& [route, launches] : routes) {
       Standing standing{*launches.begin()->second};
       for (const auto& [launch, worst] : launches) standing.launches.push_back(*worst->figure);
-      standing.figure = figure_across(standing.launches, clause_.across, high);
+      standing.figure = figure_across(standing.launches, across, high);
       if (!cv || launches.size() > 1) {
         standings.push_back(std::move(standing));
       } else if (!is_stranger(standing.exhibit)) {
         later("across=cv needs 2 launches of " + describe(standing.exhibit) + "; run it again");
       }
+    }
+    const double reference = clause_.relative() ? reference_of(standings) : 0;
+    for (Standing& standing : standings) {
+      standing.reference = reference;
+      standing.judged = clause_.relative() ? 100 * standing.figure / reference : standing.figure;
     }
     return standings;
   }
@@ -430,13 +430,15 @@ class Hearing {
   }
 
   void weigh(const Exhibits& believed) {
-    std::vector<Standing>& standings = judgement_.cases.emplace_back(standings_of(believed));
-    const double reference = clause_.relative() ? reference_of(standings) : 0;
-    for (Standing& standing : standings) {
-      standing.reference = reference;
-      standing.judged = clause_.relative() ? 100 * standing.figure / reference : standing.figure;
+    auto& standings = judgement_.cases.emplace_back(standings_of(believed, clause_.across));
+    // One launch that was bad for all would bring the reference down to a subject that always is.
+    const bool twice = clause_.relative() && clause_.across == Across::worst;
+    const auto usual = twice ? standings_of(believed, Across::median) : std::vector<Standing>();
+    const Op worse = clause_.is_floor() ? Op::below : Op::above;
+    for (std::size_t i = 0; i < standings.size(); ++i) {
+      if (twice && compare(usual[i].judged, worse, standings[i].judged)) standings[i] = usual[i];
+      const Standing& standing = standings[i];
       if (!clause_.met_by(standing.judged)) slow_.insert(name_of(standing.exhibit));
-      const Op worse = clause_.is_floor() ? Op::below : Op::above;
       if (verdict_.measured && !compare(standing.judged, worse, *verdict_.measured)) continue;
       verdict_.measured = standing.judged;
       verdict_.worst_case = *standing.exhibit.parameters;

@@ -6,14 +6,6 @@
 // The one ruling on a clause, for a launch and for a campaign. docs/contract.md states it.
 namespace shakedown {
 
-// The hardware that is to be accepted.
-struct Machine {
-  Hosts hosts;
-  std::multimap<Id, Fields> devices = {};  // by host: as runs list them, some marked `gone`
-  std::string doubt = {};                  // why the results may not all be its own
-  bool one_launch = false;                 // what only a campaign can answer is then DEFERRED
-};
-
 // A run, as the ruling sees it.
 struct Witness {
   std::vector<Id> hosts;
@@ -34,12 +26,21 @@ struct Exhibit {
   std::optional<double> figure;
   std::uint64_t samples;  // 0 if it lacks the metric
 
-  Id series;    // numbers the parameters
-  Id identity;  // what `subjects` and `launches` count: alike for both directions of a pair
-  std::uint64_t
-      route;  // what is judged by itself: one direction, or one set of nodes at a file system
+  Id series;            // numbers the parameters
+  Id identity;          // what `subjects` and `launches` count: alike for both ways of a pair
+  std::uint64_t route;  // what is judged by itself: a direction, or some nodes at a file system
   const std::set<Id>* aliases = nullptr;  // other identities of the same hardware
   bool predates_metric = false;
+};
+
+// The hardware that is to be accepted.
+struct Machine {
+  Hosts hosts;
+  std::multimap<Id, Fields> devices = {};  // by host: as runs list them, some marked `gone`
+  std::string doubt = {};                  // why the results may not all be its own
+  bool one_launch = false;                 // what only a campaign can answer is then DEFERRED
+  // What only shows between runs, given the evidence for each of a clause's cases in turn.
+  std::function<std::string(const Case&, const std::vector<Exhibit>&)> debt_in = {};
 };
 
 // What one route achieved in one case.
@@ -58,8 +59,7 @@ struct Judgement {
   std::size_t subjects = SIZE_MAX, launches = SIZE_MAX;  // the fewest, in any case
 };
 
-// `exhibits_of` gives the results that have a case's axes; the clause's other terms are applied
-// here.
+// `exhibits_of` gives the results that have a case's axes. The clause's other terms apply here.
 Judgement rule(const Schema& schema, const BoundClause& bound, const Machine& machine,
                const std::function<std::vector<Exhibit>(const Case&)>& exhibits_of);
 

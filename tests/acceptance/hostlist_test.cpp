@@ -65,9 +65,11 @@ TEST(HostFile, SlurmSaysWhatANodeCallsItself) {
 }
 
 TEST(HostFile, WhatMayBeNoHostIsRefusedByLine) {
-  for (const char* text : {"\nbatch up infinite 2 idle n[0-1]", "\nn0 1 batch idle",
-                           "Host=n0\nHost=n9", "\nn0 n1=ip-1", "NodeName=n0\nn1",
-                           "\nCompute nodes\nn0", "STATE NODELIST\nidle for now n0"}) {
+  for (const char* text :
+       {"\nbatch up infinite 2 idle n[0-1]", "\nn0 1 batch idle", "Host=n0\nHost=n9",
+        "\nn0 n1=ip-1", "NodeName=n0\nn1", "\nCompute nodes\nn0", "STATE NODELIST\nidle for now n0",
+        "\nNodeName=n0, n1 CPUs=4", "NodeName=n0\nNodeName = n1", "NodeName=n0\nNodes=n1",
+        "\nn01..n08", "Host,Host\nn0,n1", "NODELIST NODES\nn0,n1 8"}) {
     EXPECT_THAT([&] { parse_host_file(text, "f"); },
                 ThrowsMessage<SharedError>(HasSubstr("f, line 2")))
         << text;

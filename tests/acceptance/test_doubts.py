@@ -96,6 +96,8 @@ for header in (
     "acorss",
     "allowed",
     "ppn",
+    "rpn",
+    "trials",
     "runs",
 ):
     DOUBTS[f"the header {header}"] = (

@@ -115,6 +115,25 @@ def clients(*groups):
     return [[disk(), {"hosts": list(hosts)}] for hosts in groups]
 
 
+def board(name, *numbers, on_node=None):
+    """One launch on a, which is shown these cards."""
+    ids = [{"device_id": UUID.format(n)} for n in numbers]
+    shown = [seen("a", name=name, on_node=on_node or len(numbers), **one) for one in ids]
+    return [*shown, *(card("a", one["device_id"], name)[0] for one in ids)]
+
+
+def written(host, path="/scratch", **details):
+    return [disk(nodes=1, details=details) | {"subject": {"path": path}}, {"hosts": [host]}]
+
+
+def streamed(host, peer, direction):
+    kind = {"kind": "choice", "defaults": "forward", "choices": ["forward", "reverse"]}
+    one = pair(host, peer)
+    one["case"]["direction"] = direction
+    return [one, {"axes": DECLARATIONS["mpi_pingpong"]["axes"] | {"direction": kind}}]
+
+
+BOTH_WAYS = net('"direction=forward,reverse"')
 UUID = "5f0c1a2b-0000-4000-8000-00000000000{}"
 
 OWED = {
@@ -194,6 +213,63 @@ OWED = {
         [showing(0, 1), showing(0, 2)],
         "INCOMPLETE",
         "if it was replaced",
+    ),
+    "a board that was swapped for one with fewer cards": Road(
+        [device(subjects=4)],
+        [board("H100", 0, 1, 2, 3), board("NVIDIA H100", 0, 1, 2, 3)],
+        [board("H100", 0, 1, 2, 3), board("H100", 4, 5)],
+        "INCOMPLETE",
+        "is no longer there",
+    ),
+    "a board that was swapped for another model": Road(
+        [device("device=H100")],
+        [board("H100", 0, 1), board("A100", 2, 3), board("H100", 0, 1)],
+        [board("H100", 0, 1), board("A100", 2, 3)],
+        "INCOMPLETE",
+        "is no longer there",
+    ),
+    "a card that left the bus between jobs of one card each": Road(
+        [device(subjects=2)],
+        [board("H100", n, on_node=2) for n in (0, 1, 0)],
+        [board("H100", 0, on_node=2), board("H100", 1, on_node=2), board("H100", 0)],
+        "INCOMPLETE",
+        f"{UUID.format(1)} is no longer there",
+    ),
+    "a node that never mounted the file system": Road(
+        [storage()],
+        [written(host, filesystem="lustre") for host in "abc"],
+        [written("a", filesystem="lustre"), written("b", filesystem="xfs")],
+        "INCOMPLETE",
+        "/scratch is lustre on a, but xfs on b",
+    ),
+    "a node that wrote to its system disk": Road(
+        [storage()],
+        [written(h, filesystem=fs, mount="/scratch") for h, fs in (("a", "xfs"), ("b", "ext4"))],
+        [written(h, filesystem="xfs", mount=at) for h, at in (("a", "/scratch"), ("b", "/"))],
+        "INCOMPLETE",
+        "but xfs at / on b",
+    ),
+    "one disk that counts for each of its folders": Road(
+        [storage() + "2"],
+        [written("a", f"/nvme{n}/job", filesystem="xfs", mount=f"/nvme{n}") for n in (0, 1)],
+        [written("a", f"/nvme0/job{n}", filesystem="xfs", mount="/nvme0") for n in (0, 1)],
+        "INCOMPLETE",
+        "it needs 2 subjects, and has 1",
+    ),
+    "two directions that went the same way": Road(
+        [BOTH_WAYS],
+        [streamed("a", "b", "forward"), streamed("b", "a", "reverse")],
+        [streamed("a", "b", "forward"), streamed("a", "b", "reverse")],
+        "INCOMPLETE",
+        "a sent to b, and never the other way",
+    ),
+    "launches that were void because they were slow": Road(
+        [net() + ",cut-short"],
+        [[A], [A]],
+        [[A], [pair("a", "b", 900, labels=["cut-short"])]],
+        "INCOMPLETE",
+        "it is labelled cut-short",
+        columns=",forbid",
     ),
     "the tasks of one mpiexec for two launches": Road(
         [device(launches=2)],
@@ -509,6 +585,14 @@ BELIEVED = {
         "FAIL",
         "missed by a H100 gpu0, a H100 gpu1, a H100 gpu2, and 2 more; repair, and run again; the median is itself slow",
     ),
+    "a launch that was bad for all sets the reference of the worst": Road(
+        [device(unit="%") + ",worst"],
+        [[gpu(host, gbs) for host in "abc"] for gbs in (100, 60, 100)],
+        [[gpu("a", gbs), gpu("b", gbs), gpu("c", 60)] for gbs in (100, 60, 100)],
+        "FAIL",
+        "missed by c H100",
+        columns=",across",
+    ),
     "strangers set the median": Road(
         [device(unit="%")],
         [[gpu("a"), gpu("b"), gpu("c")]],
@@ -651,6 +735,54 @@ def test_a_client_that_left_a_file_system_s_launches_is_pointed_out(campaign, gr
     finished = campaign.signoff(clauses=[storage(launches=3)])
     assert warning in finished.stderr
     assert (finished.status, bool(finished.stderr)) == (0, bool(warning))
+
+
+SIGNS = {
+    "a node that later steps left out": (
+        device(),
+        in_step(0, "a", "b") + in_step(1, "a", "b"),
+        in_step(0, "a", "b") + in_step(1, "a", nodes="a"),
+        "b has 1 launch",
+    ),
+    "a pair that left, unlike an odd node out": (
+        net(),
+        [[pair(*ends)] for ends in ("ab", "bc") * 3],
+        [[pair("a", "b"), pair("c", "d"), pair("e", "f")], *[[A, pair("c", "d")]] * 3],
+        "e has 1 launch of mpi_pingpong",
+    ),
+    "a node with fewer disks": (
+        storage(),
+        [written(host, path) for host in "ab" for path in ("/nvme0", "/nvme1")],
+        [written(host, path) for host, path in ("a0", "a1", "b0", "b0")],
+        "fewer than 2 file systems on b",
+    ),
+    "a figure too good to be true": (
+        device(),
+        [[gpu("a"), gpu("b"), gpu("c", 1000, name="B200")]],
+        [[gpu("a"), gpu("b"), gpu("c", 1000)]],
+        "c H100 gpu0 is 10.0 times as good as the median",
+    ),
+    "nodes that only set their own reference": (
+        "NET,mpi_pingpong,,latency,median,<=,110,%,,",
+        [loaded(1, 1, "ab", "cd", "ef"), loaded(1, 1, "gh", "ij", "kl")],
+        [loaded(1, 1, "ab", "cd", "ef"), loaded(2, 9, "gh", "ij", "kl")],
+        "compared only with runs that had as many ranks",
+    ),
+}
+
+
+@pytest.mark.parametrize(("clause", "sound", "odd", "warning"), SIGNS.values(), ids=SIGNS)
+def test_a_pass_that_deserves_a_look_has_a_warning(campaign, clause, sound, odd, warning):
+    def warnings(name, launches):
+        for items in launches:
+            records = [item for item in items if "record" in item]
+            campaign.launch(*records, into=name, **({} if records == items else items[-1]))
+        finished = campaign.signoff(clauses=[clause], results=[name])
+        assert_result(finished, "PASS")
+        return finished.stderr
+
+    assert warnings("sound", sound) == ""
+    assert warning in warnings("odd", odd)
 
 
 def test_a_slow_client_of_a_shared_file_system_fails_and_is_not_pulled(campaign):

@@ -51,6 +51,7 @@ struct Run : Witness {
   std::string miniapp = {}, file = {}, cluster = {};
   std::string damage = {};  // how it failed to finish
   bool has_results = false;
+  std::string filesystem = {}, mount = {};            // where it wrote, as far as its results say
   std::string step = {}, task = {}, step_hosts = {};  // empty outside srun
   int tasks = 1;  // that its launcher started on the node, each a run of its own; else 0
 };

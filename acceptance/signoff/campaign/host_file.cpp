@@ -37,6 +37,7 @@ Strings cells_of(const std::string& line, char separator) {
 struct Table {
   std::size_t header_line, column, width;
   char separator;
+  Strings header;
 };
 
 // The first line that names a column of nodes. Words with only spaces between them may be a title
@@ -52,13 +53,24 @@ std::optional<Table> find_table(const Strings& lines) {
       const std::size_t column = std::ranges::find(cells, name) - cells.begin();
       if (column < cells.size() && !has_digit(lines[i]) &&
           (separator != ' ' || capitals || column == 0))
-        return Table{i, column, cells.size(), separator};
+        return Table{i, column, cells.size(), separator, cells};
     }
     // What is listed above a header would be lost.
     if (is_host_name(lines[i]) || (!cells.empty() && has_digit(cells_of(lines[i], ' ').front())))
       break;
   }
   return std::nullopt;
+}
+
+// sinfo cuts a long list at its column's width, and a sheet may go on in a second column.
+void check_row(const Table& table, const Strings& cells, std::size_t listed) {
+  for (std::size_t i = 0; i < std::min(cells.size(), table.width); ++i) {
+    if (i != table.column && table.header[i] == table.header[table.column] && !cells[i].empty())
+      throw SharedError("two columns have hosts; put them all in one");
+    if (table.header[i] == "nodes" && is_digits(cells[i]) && cells[i] != std::to_string(listed))
+      throw SharedError(
+          fmt::format("it lists {} of {} nodes; use sinfo -hN -o %N", listed, cells[i]));
+  }
 }
 
 class Reader {
@@ -93,9 +105,13 @@ class Reader {
 
   // As slurm.conf has them, and as scontrol shows them: all other words describe the nodes.
   void read_settings(const std::string& line) {
-    for (const std::string& word : cells_of(line, ' ')) {
+    const Strings words = cells_of(line, ' ');
+    for (const std::string& word : words) {
       const std::string key = lower(word.substr(0, word.find('=') + 1)),
                         value = word.substr(key.size());
+      const bool is_cut = key == "nodename=" && (value.empty() || value.ends_with(','));
+      if (is_cut || (&word == words.data() && (key == "nodes=" || lower(word) == "nodename")))
+        throw SharedError("write NodeName= and its list, without spaces");
       if (key == "nodename=") nodes_ = lower(value) == "default" ? Strings() : add(value);
       if (key != "nodehostname=") continue;
       const Strings names = expand_hostlist(value);
@@ -159,7 +175,7 @@ Strings parse_host_file(std::string_view bytes, const std::string& file_name) {
         if (!aligned || table->column >= cells.size())
           throw SharedError(
               "its cells do not fit the header; give only the names, as sinfo -hN -o %N does");
-        reader.add(cells[table->column]);
+        check_row(*table, cells, reader.add(cells[table->column]).size());
         return;
       }
       const Strings words = cells_of(lines[i], ' ');

@@ -71,17 +71,20 @@ void find_absentees(const Attendance& attendance, Campaign& campaign) {
   }
 }
 
-// Other launchers do not say where they started tasks, so this is only a sign.
+// A node may have been taken out on purpose, so this is only a sign. In the paired miniapps the odd
+// node out has fewer launches, but it sits out no three in a row.
 void note_early_leavers(const std::string& miniapp, const Attendance& attendance,
                         Campaign& campaign) {
-  std::vector<double> counts;
-  for (const auto& [host, launches] : attendance)
-    counts.push_back(static_cast<double>(launches.size()));
-  const double usual = std::ceil(median(counts));
+  std::vector<double> counts, third_lasts;
   for (const auto& [host, launches] : attendance) {
-    const Run& last = *launches.rbegin()->second[0];
-    const bool by_srun = last.tasks > 0 && !last.step_hosts.empty();
-    if (by_srun || static_cast<double>(launches.size()) >= usual) continue;
+    counts.push_back(static_cast<double>(launches.size()));
+    third_lasts.push_back(launches.size() < 3 ? 0 : std::next(launches.rbegin(), 2)->first);
+  }
+  const double usual = std::ceil(median(counts)), lately = median(third_lasts);
+  const bool paired = miniapp == "mpi_pingpong" || miniapp == "pgas_gather";
+  for (const auto& [host, launches] : attendance) {
+    if (static_cast<double>(launches.size()) >= usual) continue;
+    if (paired && launches.rbegin()->first >= lately) continue;
     campaign.dropouts.push_back(fmt::format("{} has {} of {}, and others have {}",
                                             campaign.hosts.names[host],
                                             counted(launches.size(), "launch"), miniapp, usual));
@@ -116,23 +119,21 @@ void number_launches(std::vector<Run>& runs) {
 
 void account_for_launches(Campaign& campaign) {
   std::map<std::string, Attendance> single_tasks;
-  std::map<std::string, Attendance> expected_everywhere;
+  std::map<std::string, Attendance> all_runs;
   std::set<Id> launches;
   for (Run& run : campaign.runs) {
     if (launches.insert(run.launch).second) ++campaign.apps.at(run.miniapp).launches;
     const bool is_single_task = run.tasks > 0 && run.hosts.size() == 1;
     for (const Id host : run.hosts) {
       if (is_single_task) single_tasks[run.miniapp][host][run.launch].push_back(&run);
-      // In the paired miniapps, the odd node out has fewer launches.
-      if (is_single_task || run.miniapp == "nc4_parallel_io")
-        expected_everywhere[run.miniapp][host][run.launch].push_back(&run);
+      all_runs[run.miniapp][host][run.launch].push_back(&run);
     }
   }
   for (const auto& [miniapp, attendance] : single_tasks) {
     count_tasks(attendance, campaign);
     find_absentees(attendance, campaign);
   }
-  for (const auto& [miniapp, attendance] : expected_everywhere)
+  for (const auto& [miniapp, attendance] : all_runs)
     note_early_leavers(miniapp, attendance, campaign);
 }
 

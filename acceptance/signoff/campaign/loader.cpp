@@ -141,6 +141,7 @@ class Loader {
       }
       App& app = campaign_.apps[name] = merge_versions(std::move(versions));
       link_device_names(app);
+      link_folders(app, campaign_.runs);
       for (const Subject& subject : app.subjects)
         campaign_.hosts.place(subject.fields, subject.hosts);
       for (Series& series : app.series) {
@@ -298,7 +299,10 @@ class Loader {
     const Id series = run.index->cases.id(result.parameters.str());
     if (series == app.series.size()) app.series.push_back({result.parameters});
     const Id subject = subject_id(*run.index, campaign_.runs[run_id], result);
-    campaign_.runs[run_id].has_results = true;
+    Run& facts = campaign_.runs[run_id];
+    facts.has_results = true;
+    if (result.details.has("filesystem")) facts.filesystem = result.details.text("filesystem");
+    if (result.details.has("mount")) facts.mount = result.details.text("mount");
     app.series[series].readings.push_back(
         {.series = series,
          .subject = subject,

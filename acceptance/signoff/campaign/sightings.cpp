@@ -13,10 +13,72 @@ void add_lost(const Shown& earlier, const Shown& later, std::vector<Fields>& los
   }
 }
 
+// A UUID goes where its card goes, and a PCI address stays with its slot. Other ids only count.
+bool is_uuid(const std::string& id) { return id.size() == 36 && glob_matches("*-*-*-*-*", id); }
+bool is_slot(const std::string& id) { return glob_matches("*:??:??.?", id); }
+
+struct Card {
+  const Fields* last_seen;
+  Id launch;
+};
+
+struct Model {
+  std::vector<Card> cards = {};
+  Id first_launch = 0, last_launch = 0;
+  std::size_t on_node = 0, most_on_node = 0;  // when it was last seen, and ever
+};
+
+// Of the devices whose number on the node is known, each under its latest name.
+std::map<std::string, Model> models_in(const Sightings& sightings) {
+  std::map<std::string, Card> cards;
+  std::map<std::string, Model> models;
+  for (const auto& [launch, shown] : sightings) {
+    for (const auto& [name_and_id, device] : shown) {
+      if (!device.has("on_node")) continue;
+      const std::string id = lower(device.text("device_id"));
+      cards.insert_or_assign(is_uuid(id) || is_slot(id) ? id : name_and_id, Card{&device, launch});
+      Model& model =
+          models.try_emplace(device.text("device"), Model{.first_launch = launch}).first->second;
+      model.last_launch = launch;
+      model.on_node = device.count("on_node");
+      model.most_on_node = std::max(model.most_on_node, model.on_node);
+    }
+  }
+  for (const auto& [id, card] : cards) models[card.last_seen->text("device")].cards.push_back(card);
+  return models;
+}
+
+// The longest unseen, of a model that has fewer cards than were seen, or that another took over
+// from. A count of one may be only a job's share, or a card beside the others.
+std::vector<Fields> crowded_out(const Sightings& sightings) {
+  std::vector<Fields> gone;
+  std::map<std::string, Model> models = models_in(sightings);
+  for (auto& entry : models) {
+    Model& model = entry.second;
+    const bool succeeded = std::ranges::any_of(models, [&](const auto& other) {
+      return other.second.first_launch > model.last_launch && other.second.on_node > 1;
+    });
+    if (model.most_on_node < 2) continue;
+    std::ranges::stable_sort(model.cards, std::greater<>(), &Card::launch);
+    for (std::size_t i = 0; i < model.cards.size(); ++i) {
+      if (succeeded || (i >= model.on_node && model.cards[i].launch < model.last_launch))
+        gone.push_back(*model.cards[i].last_seen);
+    }
+  }
+  return gone;
+}
+
+void link(const std::map<std::string, std::set<Id>>& identities, App& app) {
+  for (const auto& [place, alike] : identities) {
+    for (auto later = std::next(alike.begin()); later != alike.end(); ++later)
+      app.aliases[*later].insert(alike.begin(), later);
+  }
+}
+
 }  // namespace
 
 std::vector<Fields> devices_gone(const Sightings& sightings) {
-  std::vector<Fields> gone;
+  std::vector<Fields> gone = crowded_out(sightings);
   for (const auto& [launch, shown] : sightings) add_lost(shown, sightings.rbegin()->second, gone);
   return gone;
 }
@@ -36,15 +98,23 @@ void link_device_names(App& app) {
   for (const Subject& subject : app.subjects) {
     if (!subject.fields.has("device_id") || !subject.fields.has("host")) continue;
     const std::string id = lower(subject.fields.text("device_id"));
-    // A UUID goes where its card goes, and a PCI address stays with its slot. Other ids only count.
-    if (id.size() == 36 && glob_matches("*-*-*-*-*", id)) identities[id].insert(subject.identity);
-    if (glob_matches("*:??:??.?", id))
-      identities[subject.fields.text("host") + ' ' + id].insert(subject.identity);
+    if (is_uuid(id)) identities[id].insert(subject.identity);
+    if (is_slot(id)) identities[subject.fields.text("host") + ' ' + id].insert(subject.identity);
   }
-  for (const auto& [place, alike] : identities) {
-    for (auto later = std::next(alike.begin()); later != alike.end(); ++later)
-      app.aliases[*later].insert(alike.begin(), later);
+  link(identities, app);
+}
+
+void link_folders(App& app, const std::vector<Run>& runs) {
+  std::map<std::string, std::set<Id>> identities;
+  for (const Series& series : app.series) {
+    for (const Reading& reading : series.readings) {
+      const std::string& mount = runs[reading.run].mount;
+      const Fields& subject = app.subjects[reading.subject].fields;
+      if (!mount.empty() && subject.has("host"))
+        identities[subject.text("host") + ' ' + mount].insert(reading.identity);
+    }
   }
+  link(identities, app);
 }
 
 }  // namespace shakedown::signoff

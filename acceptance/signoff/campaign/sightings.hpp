@@ -8,7 +8,8 @@ namespace shakedown::signoff {
 using Sightings = std::map<Id, std::map<std::string, Fields>>;
 
 // Those that the last launch was not shown, although it was shown one that had been beside them. So
-// launches that are each given one device lose none.
+// launches that are each given one device lose none. Also those that the node's count of its cards
+// no longer has room for.
 std::vector<Fields> devices_gone(const Sightings& sightings);
 
 // Those that any launch lost in that way, since the one before it.
@@ -16,5 +17,7 @@ std::vector<Fields> devices_dropped(const Sightings& sightings);
 
 // Adds to App::aliases, so that a card counts once though it was renamed, or moved to another node.
 void link_device_names(App& app);
+// The same for a node's own disk, in however many folders it was measured.
+void link_folders(App& app, const std::vector<Run>& runs);
 
 }  // namespace shakedown::signoff

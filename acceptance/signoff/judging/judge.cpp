@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "acceptance/signoff/judging/debts.hpp"
 #include "acceptance/signoff/judging/exhibits.hpp"
+#include "acceptance/signoff/judging/signs.hpp"
 #include "common/results/table.hpp"
 
 namespace shakedown::signoff {
@@ -23,25 +25,6 @@ std::string doubt_about_clusters(const Campaign& campaign) {
   for (const auto& [cluster, file] : files) clusters.push_back(in_quotes(cluster) + " in " + file);
   return "the results are from several clusters (SLURM_CLUSTER_NAME is " + first_few(clusters, 3) +
          "); move the others' files away";
-}
-
-// Names the hosts that have fewer devices than another; empty if there are none.
-std::string uneven_devices(const Hosts& hosts, const Standings& standings) {
-  std::map<Id, std::set<std::string>> devices;
-  std::size_t most = 0;
-  for (const Standing& standing : standings) {
-    const Exhibit& e = standing.exhibit;
-    if (!e.subject->has("device_id") || e.hosts->size() != 1) continue;
-    std::set<std::string>& own = devices[e.hosts->front()];
-    own.insert(e.subject->text("device_id"));
-    most = std::max(most, own.size());
-  }
-  std::set<Id> fewer;
-  for (const auto& [host, own] : devices) {
-    if (own.size() < most) fewer.insert(host);
-  }
-  return fewer.empty() ? ""
-                       : fmt::format("fewer than {} devices on {}", most, hosts.list(fewer, 4));
 }
 
 void blame_misses(const Clause& clause, const Standings& standings, Blame& blame) {
@@ -83,19 +66,6 @@ std::string disagreement_in(const Clause& clause, const std::vector<Standings>& 
   return disputed > 1 ? first + ", and about " + counted(disputed - 1, "other figure") : first;
 }
 
-// Too few to be the reference, but they may be the only healthy ones.
-std::string far_ahead(const Clause& clause, const std::vector<Standings>& cases) {
-  for (const Standings& standings : cases) {
-    for (const Standing& standing : standings) {
-      if (clause.met_by(100 * standing.reference / standing.figure)) continue;
-      return fmt::format(
-          "in {}, {} reaches {} %, and beside it most would fail; check that they are not all slow",
-          clause.id, describe_subject(*standing.exhibit.subject), format_figure(standing.judged));
-    }
-  }
-  return {};
-}
-
 // The standings as the charts and the spreads take them.
 std::vector<Figure> figures_from(const Finding& finding, const Standings& standings,
                                  const std::vector<const Reading*>& readings) {
@@ -129,9 +99,9 @@ void try_clause(Finding& finding, const BoundClause& bound, const Machine& machi
   finding.measure = measure_of(schema, clause.metric, clause.stat);
   if (!clause.doubt.empty()) return;
 
-  if (clause.relative() && verdict.ruling == Ruling::pass) {
-    if (std::string text = far_ahead(clause, judgement.cases); !text.empty())
-      finding.warnings.push_back(std::move(text));
+  if (verdict.ruling == Ruling::pass) {
+    std::ranges::move(doubts_about_pass(clause, judgement.cases),
+                      std::back_inserter(finding.warnings));
   }
   const bool has_level = clause.across != Across::cv;  // A limit on cv is none on any one figure.
   if (has_level) {
@@ -147,14 +117,14 @@ void try_clause(Finding& finding, const BoundClause& bound, const Machine& machi
       finding.figures = figures_from(finding, standings, archive.readings(axes, named));
       finding.spread = fleet_of(finding.figures, finding.measure).spread;
       finding.worst_series = standing.exhibit.series;
-      const std::string uneven = uneven_devices(machine.hosts, standings);
+      const std::string uneven = uneven_parts(machine.hosts, standings);
       if (uneven.empty()) continue;
       if (finding.subjects < clause.subjects) finding.verdict.reason += "; there are " + uneven;
       if (finding.subjects < clause.subjects) continue;
-      finding.warnings.push_back(
-          clause.id + " has " + uneven +
-          (clause.subjects == 1 ? "; set its subjects to require them all"
-                                : "; check that no replaced device counts beside its successor"));
+      const char* advice = "check that no replaced device counts beside its successor";
+      if (clause.subjects == 1) advice = "set its subjects to require them all";
+      if (standing.exhibit.subject->has("path")) advice = "give each a clause with path=";
+      finding.warnings.push_back(fmt::format("{} has {}; {}", clause.id, uneven, advice));
     }
   }
 }
@@ -184,6 +154,7 @@ std::vector<Finding> judge(const Contract& contract, const Campaign& campaign, B
     for (const BoundClause& bound : bind_clauses(contract, app.schema)) {
       Finding& finding = findings[positions.at(bound.clause.id)];
       finding.app = &app;
+      machine.debt_in = Debts(campaign.hosts);
       try_clause(finding, bound, machine, archive, blame);
     }
   }

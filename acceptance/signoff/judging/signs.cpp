@@ -1,0 +1,93 @@
+#include "acceptance/signoff/judging/signs.hpp"
+
+#include <fmt/core.h>
+
+#include "common/results/table.hpp"
+
+namespace shakedown::signoff {
+namespace {
+
+using Standings = std::vector<Standing>;
+
+// Too few to be the reference, but they may be the only healthy ones.
+std::string far_ahead(const Clause& clause, const Standings& standings) {
+  for (const Standing& standing : standings) {
+    if (clause.met_by(100 * standing.reference / standing.figure)) continue;
+    return fmt::format(
+        "in {}, {} reaches {} %, and beside it most would fail; check that they are not all slow",
+        clause.id, describe_subject(*standing.exhibit.subject), format_figure(standing.judged));
+  }
+  return {};
+}
+
+std::string too_good(const Clause& clause, const Standings& standings) {
+  constexpr double most_lead = 5;
+  if (clause.across == Across::cv) return {};
+  std::map<std::pair<Id, std::string>, std::vector<const Standing*>> alike;
+  for (const Standing& standing : standings) {
+    const Exhibit& e = standing.exhibit;
+    alike[{e.series, e.subject->only({"device"}).str()}].push_back(&standing);
+  }
+  for (auto& [kind, peers] : alike) {
+    std::ranges::sort(peers, {}, &Standing::figure);
+    const Standing* best = clause.is_floor() ? peers.back() : peers.front();
+    const double ratio = best->figure / peers[peers.size() / 2]->figure;
+    const double lead = clause.is_floor() ? ratio : 1 / ratio;
+    if (peers.size() < 3 || !(lead > most_lead)) continue;
+    return fmt::format("in {}, {} is {} times as good as the median; check that it can be true",
+                       clause.id, describe_subject(*best->exhibit.subject), format_figure(lead));
+  }
+  return {};
+}
+
+std::string split_by_load(const Clause& clause, const std::vector<Standings>& cases) {
+  std::set<std::string> seen;
+  for (const Standings& standings : cases) {
+    if (standings.empty()) continue;
+    const Exhibit& e = standings.front().exhibit;
+    Case axes = *e.parameters;
+    for (const char* key : {"link", "hops", "ranks", "nodes"}) axes.set(key, 0);
+    if (seen.insert(axes.str()).second) continue;
+    return fmt::format(
+        "in {}, {} is compared only with runs that had as many ranks on a node; launch them alike",
+        clause.id, describe_subject(*e.subject));
+  }
+  return {};
+}
+
+}  // namespace
+
+std::string uneven_parts(const Hosts& hosts, const Standings& standings) {
+  std::map<Id, std::set<std::string>> parts;
+  std::size_t most = 0;
+  bool has_paths = false;
+  for (const Standing& standing : standings) {
+    const Exhibit& e = standing.exhibit;
+    has_paths = e.subject->has("path");
+    if (!has_paths && !e.subject->has("device_id")) continue;
+    for (const Id host : *e.hosts) {
+      parts[host].insert(e.subject->text(has_paths ? "path" : "device_id"));
+      most = std::max(most, parts[host].size());
+    }
+  }
+  std::set<Id> fewer;
+  for (const auto& [host, own] : parts) {
+    if (own.size() < most) fewer.insert(host);
+  }
+  if (fewer.empty()) return {};
+  return fmt::format("fewer than {} {} on {}", most, has_paths ? "file systems" : "devices",
+                     hosts.list(fewer, 4));
+}
+
+std::vector<std::string> doubts_about_pass(const Clause& clause,
+                                           const std::vector<Standings>& cases) {
+  std::string ahead;
+  for (const Standings& standings : cases) {
+    if (ahead.empty()) ahead = (clause.relative() ? far_ahead : too_good)(clause, standings);
+  }
+  std::vector<std::string> doubts = {ahead, clause.relative() ? split_by_load(clause, cases) : ""};
+  std::erase(doubts, "");
+  return doubts;
+}
+
+}  // namespace shakedown::signoff

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "common/contract/ruling.hpp"
+
+// What is worth a look before signing, but rules out nothing: a healthy machine can show it too.
+namespace shakedown::signoff {
+
+// Names the hosts that have fewer devices or file systems than another; empty if there are none.
+std::string uneven_parts(const Hosts& hosts, const std::vector<Standing>& standings);
+
+std::vector<std::string> doubts_about_pass(const Clause& clause,
+                                           const std::vector<std::vector<Standing>>& cases);
+
+}  // namespace shakedown::signoff
