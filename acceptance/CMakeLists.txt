@@ -25,11 +25,11 @@ file(CONFIGURE OUTPUT generated/page_template.inc CONTENT "R\"html(@page@)html\"
 
 set(sources
   assessment.cpp options.cpp sha256.cpp
-  campaign/figures.cpp campaign/host_file.cpp campaign/identity.cpp campaign/launches.cpp
-  campaign/lineage.cpp campaign/loader.cpp campaign/record_stream.cpp campaign/records.cpp
-  campaign/roster.cpp campaign/sightings.cpp campaign/versions.cpp
+  campaign/fabric.cpp campaign/figures.cpp campaign/host_file.cpp campaign/identity.cpp
+  campaign/launches.cpp campaign/lineage.cpp campaign/loader.cpp campaign/record_stream.cpp
+  campaign/records.cpp campaign/roster.cpp campaign/sightings.cpp campaign/versions.cpp
   judging/baseline.cpp judging/blame.cpp judging/exhibits.cpp judging/judge.cpp
-  judging/debts.cpp judging/signs.cpp
+  judging/debts.cpp judging/nodes.cpp judging/signs.cpp judging/switches.cpp
   report/charts.cpp report/curves.cpp report/fleet.cpp report/gnuplot.cpp report/output_file.cpp
   report/page.cpp report/terminal.cpp report/wording.cpp)
 list(TRANSFORM sources PREPEND signoff/)

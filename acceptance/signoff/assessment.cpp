@@ -145,6 +145,8 @@ std::vector<std::string> warnings_about(const Assessment& assessment) {
         "nodes names");
   }
   warn_of_origins(campaign, warnings);
+  warnings.insert(warnings.end(), assessment.blame.warnings.begin(),
+                  assessment.blame.warnings.end());
   if (!campaign.dropouts.empty())
     warnings.push_back(first_few(campaign.dropouts, 4) + "; find out why before you sign");
   if (!baseline) return warnings;
@@ -201,8 +203,9 @@ std::map<std::string, Id> Assessment::nodes_to_pull() const {
 Assessment assess(const Inputs& inputs) {
   const Campaign& campaign = inputs.campaign;
   Assessment assessment{inputs};
-  assessment.findings = judge(inputs.contract, campaign, assessment.blame);
-  complete_blame(campaign, assessment.blame);
+  Inquest inquest(campaign);
+  assessment.findings = judge(inputs.contract, campaign, inquest);
+  assessment.blame = inquest.close();
   for (const auto& [name, app] : campaign.apps) {
     assessment.overviews[name] = overviews_of(campaign, app);
   }

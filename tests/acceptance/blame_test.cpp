@@ -19,9 +19,10 @@ std::vector<Id> blamed_among(Id hosts, const std::function<bool(Id, Id)>& fails)
       trials.push_back({&pairs.emplace_back(std::vector{a, b}), fails(a, b)});
     }
   }
-  Blame blame;
-  assign_blame(
-      trials, "fails", [](std::size_t) { return ""; }, blame);
+  const Campaign campaign{};
+  Inquest inquest(campaign);
+  inquest.hear(trials, "fails", false, [](std::size_t) { return ""; });
+  const Blame blame = inquest.close();
   std::vector<Id> blamed;
   blamed.reserve(blame.nodes.size());
   for (const auto& entry : blame.nodes) blamed.push_back(entry.first);

@@ -76,8 +76,9 @@ def disk(gbs=10, nodes=2, **rest):
     return result({"nodes": nodes}, {"path": "/scratch"}, metrics, **rest)
 
 
-def suspect(kind, *hosts):
-    return {"record": "suspect", "kind": kind, "hosts": hosts, "evidence": "slow again, alone"}
+def suspect(kind, *hosts, **rest):
+    record = {"record": "suspect", "kind": kind, "hosts": hosts}
+    return record | {"evidence": "slow again, alone"} | rest
 
 
 def net(where="", limit=2, launches="", subjects="", stat="median"):
@@ -94,6 +95,77 @@ def storage(where="", limit=5, launches=""):
 
 def task_of(step, task):
     return {"SLURM_JOB_ID": "7", "SLURM_STEP_ID": str(step), "SLURM_PROCID": str(task)}
+
+
+def choice(*choices, only_if=""):
+    return {"kind": "choice", "defaults": choices[0], "choices": choices, "only_if": only_if}
+
+
+# For Campaign.launch: the declarations of an mpi_pingpong that knows the fabric.
+FABRIC = {
+    "axes": DECLARATIONS["mpi_pingpong"]["axes"]
+    | {
+        "test": choice("pingpong", "stream"),
+        "pairing": choice("all", "near", "far"),
+        "rails": choice("first", "all", only_if="pairing=all"),
+        "direction": choice("forward", "reverse", only_if="test=stream"),
+    },
+    "observed": ["link", "hops"],
+    "subject": ["host", "peer", "switch", "peer_switch", "rail"],
+    "metrics": DECLARATIONS["mpi_pingpong"]["metrics"] | {"aggregate_bandwidth": RATE},
+}
+
+
+class Tree:
+    """Tree({"top/A": 2, "top/B": 1}) has the nodes a0 and a1 on the leaf A, and b0 on B."""
+
+    def __init__(self, sizes, dealt=False):
+        self.addresses = {
+            f"{address.split('/')[-1].lower()}{i}": address.split("/")
+            for address, size in sizes.items()
+            for i in range(size)
+        }
+        self.hosts = sorted(self.addresses, key=lambda host: int(host[1:]) if dealt else 0)
+
+    def above(self, host, peer):
+        """The switches whose uplinks lead from `host` toward `peer`."""
+        return [name for name in self.addresses[host] if name not in self.addresses[peer]]
+
+    def crosses(self, *switches):
+        return lambda a, b, _: bool(set(switches) & {*self.above(a, b), *self.above(b, a)})
+
+    def pairs(self, pairing):
+        if pairing == "far":  # Each node has one partner.
+            return list(zip(self.hosts, self.hosts[(len(self.hosts) + 1) // 2 :], strict=False))
+        pairs = itertools.combinations(self.hosts, 2)
+        return [pair for pair in pairs if pairing == "all" or not self.above(*pair)]
+
+    def results(self, slow, pairing="all", rails=1, direction=None, gbs=10):
+        """At half of `gbs` where slow(host, peer, rail) holds. They are all one round."""
+        case = {"size": 8, "pages": "normal", "test": "stream" if direction else "pingpong"}
+        case["pairing"] = pairing
+        if pairing == "all":
+            case["rails"] = "all" if rails > 1 else "first"
+        if direction:
+            case["direction"] = direction
+        pairs = [ends[:: -1 if direction == "reverse" else 1] for ends in self.pairs(pairing)]
+        paths = [(*ends, rail) for ends in pairs for rail in range(rails)]
+        rates = [gbs * (0.5e9 if slow(*path) else 1e9) for path in paths]
+        aggregate = {"aggregate_bandwidth": statistics(len(paths) * min(rates), "B/s")}
+        return [
+            self.result(case, *path, {"bandwidth": statistics(rate, "B/s")} | aggregate)
+            for path, rate in zip(paths, rates, strict=True)
+        ]
+
+    def result(self, case, host, peer, rail, metrics):
+        here, there = self.addresses[host], self.addresses[peer]
+        case = case | {"link": "inter-node"}
+        if here[0] == there[0]:
+            case["hops"] = 1 + len(self.above(host, peer) + self.above(peer, host))
+        subject = {"host": host, "peer": peer, "switch": here[-1], "peer_switch": there[-1]}
+        details = {"switches": "/".join(here), "peer_switches": "/".join(there)}
+        details |= dict.fromkeys(["nic", "peer_nic"], f"mlx5_{rail}")
+        return result(case, subject | {"rail": rail}, metrics, details=details)
 
 
 class Campaign:

@@ -35,10 +35,31 @@ class Names {
   std::vector<std::string> texts_;
 };
 
+using Rail = std::optional<int>;  // none in results that do not tell rails apart
+using Route = std::pair<Id, Id>;  // from one leaf to another, or to itself
+
+// How the hosts are cabled, as far as any result says.
+struct Fabric {
+  static constexpr int unknown_hops = 1000;  // longer than any known path
+
+  Names switches;
+  std::unordered_map<Id, Id> leaves;                  // by host
+  std::unordered_map<Id, std::vector<Id>> addresses;  // by leaf: itself, then those above it
+  std::map<std::pair<Id, Rail>, std::string> nics;    // by host
+
+  // Nothing unless both hosts have a leaf.
+  std::optional<Route> route(Id from, Id to) const;
+  bool is_above(Id id, Id leaf) const { return contains(addresses.at(leaf), id); }
+  // The switches whose uplinks it crosses.
+  std::vector<Id> uplinks(Route route) const;
+  int hops(Route route) const;
+};
+
 struct Subject {
   Fields fields;    // without rank numbers, and with each host as Campaign::hosts names it
   Id identity = 0;  // the same for a pair in either order
   std::vector<Id> hosts = {};  // two for a pair of nodes; none for a shared file system
+  Rail rail = {};
 };
 
 // What a result says in words.
@@ -102,6 +123,7 @@ struct App {
 struct Campaign {
   std::map<std::string, App> apps;
   Hosts hosts;
+  Fabric fabric;
   std::map<std::string, std::set<Id>> domains;  // of the members that --hosts gives none
   Names run_ids;
   std::vector<Run> runs;
@@ -112,7 +134,7 @@ struct Campaign {
   std::vector<Suspect> suspects;
   std::set<std::string> notes, start_times;
   std::vector<std::string> damage;         // what could not be read
-  std::vector<std::string> dropouts;       // tasks and devices that a launch lacked
+  std::vector<std::string> dropouts;       // tasks, devices and rails that a launch lacked
   std::vector<std::string> wrong_answers;  // the first of each run
 
   std::set<Id> hosts_that_ran() const {

@@ -5,6 +5,7 @@
 #include <tuple>
 #include <utility>
 
+#include "acceptance/signoff/campaign/fabric.hpp"
 #include "acceptance/signoff/campaign/identity.hpp"
 #include "acceptance/signoff/campaign/launches.hpp"
 #include "acceptance/signoff/campaign/record_stream.hpp"
@@ -84,6 +85,7 @@ void name_hosts(VersionIndex& index, const Identities& identities, const Names& 
     for (const char* key : {"host", "peer"}) {
       if (subject.fields.has(key)) add_once(subject.hosts, rename(subject.fields, key));
     }
+    subject.rail = rail_in(subject.fields);
     subject.identity = app.identities.id(subject_identity(app.schema, subject.fields));
   }
   for (Series& series : app.series) {
@@ -124,6 +126,7 @@ class Loader {
     const Identities identities = identify_hosts(roster_, spellings_, ran_);
     campaign_.hosts = identities.hosts;
     campaign_.domains = identities.domains;
+    campaign_.fabric = cabling_.fabric(identities.of_spelling);
     for (Run& run : campaign_.runs) {
       std::set<Id> hosts;
       for (const Id spelling : run.hosts) hosts.insert(identities.of_spelling[spelling]);
@@ -155,6 +158,7 @@ class Loader {
     }
     mark_devices_gone();
     account_for_launches(campaign_);
+    note_missing_rails(campaign_);
     return std::move(campaign_);
   }
 
@@ -303,6 +307,7 @@ class Loader {
     facts.has_results = true;
     if (result.details.has("filesystem")) facts.filesystem = result.details.text("filesystem");
     if (result.details.has("mount")) facts.mount = result.details.text("mount");
+    cabling_.add(result, facts.started, spellings_);
     app.series[series].readings.push_back(
         {.series = series,
          .subject = subject,
@@ -353,6 +358,7 @@ class Loader {
   Campaign campaign_;
   Names spellings_, remarks_;
   std::set<Id> ran_;
+  Cabling cabling_;
   std::map<std::string, std::map<std::string, VersionIndex>> indexes_;  // by miniapp, declarations
   std::vector<RunState> runs_;
   std::vector<std::string> faults_;  // the first in each file

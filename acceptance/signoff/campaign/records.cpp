@@ -79,6 +79,13 @@ RunRecord decode_run(const Json& json) {
           .devices = decode_devices(json)};
 }
 
+Suspect decode_suspect(const Json& json) {
+  Suspect suspect{json.at("kind"), json.at("hosts"), json.value("evidence", ""),
+                  json.value("switches", Strings())};
+  if (json.contains("rail")) suspect.rail = json.at("rail").get<int>();
+  return suspect;
+}
+
 EndRecord decode_end(const Json& json) {
   const std::string name = json.at("result");
   for (const Outcome outcome :
@@ -112,8 +119,7 @@ Record parse_record(std::string_view text) {
     if (parsed.run_id == own_run_id) return parsed;
     if (kind == "run") parsed.body = decode_run(json);
     if (kind == "result") correct_timer(parsed.body.emplace<Result>(decode_result(json)));
-    if (kind == "suspect")
-      parsed.body = Suspect{json.at("kind"), json.at("hosts"), json.value("evidence", "")};
+    if (kind == "suspect") parsed.body = decode_suspect(json);
     if (kind == "end") parsed.body = decode_end(json);
     return parsed;
   } catch (const Json::exception& error) {

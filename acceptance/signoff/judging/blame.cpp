@@ -1,90 +1,230 @@
 #include "acceptance/signoff/judging/blame.hpp"
 
-#include <fmt/core.h>
+#include <fmt/ranges.h>
 
-#include <algorithm>
+#include "acceptance/signoff/judging/nodes.hpp"
+#include "acceptance/signoff/judging/switches.hpp"
 
 namespace shakedown::signoff {
 namespace {
 
-using Pair = std::pair<Id, Id>;
-
-struct Partners {
-  std::size_t all = 0;
-  std::vector<Id> failing = {};
-
-  bool always_fails() const { return failing.size() == all; }
-  bool mostly_fails() const { return 2 * failing.size() > all; }
-};
-
-void blame_pairs(const std::map<Pair, bool>& failed, const std::string& charge, Blame& blame) {
-  std::map<Id, Partners> hosts;
-  for (const auto& [pair, fails] : failed) {
-    for (const auto& [host, partner] : {pair, Pair{pair.second, pair.first}}) {
-      ++hosts[host].all;
-      if (fails) hosts[host].failing.push_back(partner);
-    }
-    if (fails) blame.links.try_emplace(pair, charge);
-  }
-  for (const auto& [host, partners] : hosts) {
-    std::size_t witnesses = 0;
-    for (const Id partner : partners.failing) {
-      const Partners& theirs = hosts.at(partner);
-      if (partners.always_fails() ? !theirs.always_fails() : !theirs.mostly_fails()) ++witnesses;
-    }
-    if (witnesses < 2 || !partners.mostly_fails()) continue;
-    blame.nodes[host].try_emplace(
-        charge, fmt::format("with {} of its {} partners", partners.failing.size(), partners.all));
-  }
+// Whether a fault on these rails is one of the whole part. A result without a rail is of the whole.
+template <class ByRail>
+bool is_whole(const ByRail& by_rail, std::size_t rails) {
+  return by_rail.contains(std::nullopt) || 2 * by_rail.size() > rails;
 }
 
-void blame_wrong_answers(const Campaign& campaign, const App& app, Blame& blame) {
-  for (const Series& series : app.series) {
-    std::vector<Trial> trials;
-    std::vector<Id> reasons;
-    for (const Reading& reading : series.readings) {
-      if (reading.status == Status::skipped) continue;
-      trials.push_back({&app.subjects[reading.subject].hosts, reading.status == Status::wrong});
-      reasons.push_back(reading.remark);
-    }
-    assign_blame(
-        trials, "wrong answer in " + app.schema.name,
-        [&](std::size_t trial) { return campaign.remarks[reasons[trial]].reason; }, blame);
-  }
+Part link_between(Id a, Id b) { return {.hosts = {std::min(a, b), std::max(a, b)}}; }
+
+Part on_rail(Part part, Rail rail) {
+  part.rail = rail;
+  return part;
 }
 
 }  // namespace
 
-void assign_blame(const std::vector<Trial>& trials, const std::string& charge,
-                  const std::function<std::string(std::size_t)>& evidence, Blame& blame) {
-  if (std::none_of(trials.begin(), trials.end(), [](Trial trial) { return trial.failed; })) return;
-  std::map<Pair, bool> pairs;
+void Inquest::note_rail(const Subject& subject) {
+  if (!subject.rail || subject.hosts.size() != 2) return;
+  for (const Id host : subject.hosts) {
+    std::set<int>& rails = rails_[host];
+    rails.insert(*subject.rail);
+    most_rails_ = std::max(most_rails_, rails.size());
+  }
+}
+
+void Inquest::hear(const std::vector<Trial>& trials, const std::string& charge, bool one_way,
+                   const std::function<std::string(std::size_t)>& evidence) {
+  if (std::ranges::none_of(trials, &Trial::failed)) return;
+  std::map<Rail, std::vector<Path>> by_rail;
   for (std::size_t i = 0; i < trials.size(); ++i) {
     const std::vector<Id>& hosts = *trials[i].hosts;
     if (hosts.size() == 2) {
-      pairs[std::minmax(hosts[0], hosts[1])] |= trials[i].failed;
-    } else if (hosts.size() == 1 && trials[i].failed && !blame.nodes[hosts[0]].contains(charge)) {
-      blame.nodes[hosts[0]].emplace(charge, evidence(i));
+      by_rail[trials[i].rail].push_back({hosts[0], hosts[1], trials[i].failed});
+    } else if (hosts.size() == 1 && trials[i].failed && !blame_.nodes[hosts[0]].contains(charge)) {
+      blame_.nodes[hosts[0]].emplace(charge, evidence(i));
     }
   }
-  blame_pairs(pairs, charge, blame);
+  for (auto& [rail, paths] : by_rail) {
+    if (std::ranges::none_of(paths, &Path::missed)) continue;
+    surveys_.push_back({charge, rail, one_way, distinct(std::move(paths), one_way)});
+    for (const auto& [host, text] : nodes_at_fault(surveys_.back(), campaign_.fabric))
+      (rail ? slow_rails_[host][rail] : blame_.nodes[host]).try_emplace(charge, text);
+  }
 }
 
-void complete_blame(const Campaign& campaign, Blame& blame) {
-  for (const auto& [name, app] : campaign.apps) blame_wrong_answers(campaign, app, blame);
-  for (const Suspect& suspect : campaign.suspects) {
-    std::vector<Id> hosts;
-    for (const std::string& name : suspect.hosts) {
-      if (const std::optional<Id> host = campaign.hosts.find(name)) hosts.push_back(*host);
-    }
-    if (suspect.kind == "link" && hosts.size() == 2) {
-      blame.links[std::minmax(hosts[0], hosts[1])] = "suspect: " + suspect.evidence;
-    } else {
-      for (const Id host : hosts) blame.nodes[host].try_emplace("suspect", suspect.evidence);
+Blame Inquest::close() {
+  for (const auto& [name, app] : campaign_.apps) {
+    if (campaign_.counts.contains(Status::wrong)) hear_wrong_answers(app);
+  }
+  for (const Suspect& suspect : campaign_.suspects) add_suspect(suspect);
+  settle_nodes();
+  settle_switches();
+  settle_links();
+  settle_nodes();  // A node's links may show that its other rails are no better.
+  std::erase_if(blame_.rails,
+                [&](const auto& rail) { return blame_.nodes.contains(rail.first.hosts[0]); });
+  std::erase_if(blame_.links, [&](const auto& link) {
+    return is_explained(link.first.hosts[0], link.first.hosts[1], link.first.rail);
+  });
+  return std::move(blame_);
+}
+
+void Inquest::hear_wrong_answers(const App& app) {
+  Names names;
+  std::map<Id, std::vector<const Reading*>> cases;  // whatever their hops
+  for (const Series& series : app.series) {
+    auto& readings = cases[names.id(Case(series.parameters).set("hops", 0).str())];
+    for (const Reading& reading : series.readings) {
+      if (reading.status != Status::skipped) readings.push_back(&reading);
     }
   }
-  std::erase_if(blame.links, [&](const auto& link) {
-    return blame.nodes.contains(link.first.first) || blame.nodes.contains(link.first.second);
+  for (const auto& entry : cases) {
+    const std::vector<const Reading*>& readings = entry.second;
+    if (std::ranges::count(readings, Status::wrong, &Reading::status) == 0) continue;
+    std::vector<Trial> trials;
+    for (const Reading* reading : readings) {
+      const Subject& subject = app.subjects[reading->subject];
+      note_rail(subject);
+      trials.push_back({&subject.hosts, reading->status == Status::wrong, subject.rail});
+    }
+    hear(trials, "wrong answer in " + app.schema.name, false,
+         [&](std::size_t trial) { return campaign_.remarks[readings[trial]->remark].reason; });
+  }
+}
+
+void Inquest::add_suspect(const Suspect& suspect) {
+  Part part{.rail = suspect.rail};
+  for (const std::string& name : suspect.hosts) {
+    if (const std::optional<Id> host = campaign_.hosts.find(name)) part.hosts.push_back(*host);
+  }
+  std::ranges::sort(part.hosts);
+  if (suspect.kind == "node") {
+    for (const Id host : part.hosts) blame_.nodes[host].try_emplace("suspect", suspect.evidence);
+  } else if (suspect.kind == "link" && part.hosts.size() == 2) {
+    blame_.links[part] = "suspect: " + suspect.evidence;
+  } else if (suspect.kind == "rail" && part.hosts.size() == 1 && part.rail) {
+    blame_.rails[part].try_emplace("suspect", suspect.evidence);
+  } else if (suspect.kind == "switch" && !suspect.switches.empty()) {
+    part.switches.insert(suspect.switches.begin(), suspect.switches.end());
+    blame_.switches[part].try_emplace("suspect", suspect.evidence);
+  } else {
+    blame_.warnings.insert("a suspect of the kind " + in_quotes(suspect.kind) +
+                           " is not in a form that this version knows; read it in its file");
+  }
+}
+
+void Inquest::settle_nodes() {
+  for (const auto& [host, by_rail] : slow_rails_) {
+    std::set<Rail> slow = lost_rails_[host];
+    for (const auto& entry : by_rail) slow.insert(entry.first);
+    const std::size_t rails = rails_of({host});
+    const std::string extent =
+        rails > 1 ? fmt::format(", on {} of its {} rails", slow.size(), rails) : "";
+    for (const auto& [rail, charges] : by_rail) {
+      for (const auto& [charge, evidence] : charges) {
+        if (is_whole(slow, rails)) {
+          blame_.nodes[host].try_emplace(charge, evidence + extent);
+        } else {
+          blame_.rails[{.hosts = {host}, .rail = rail}].try_emplace(charge, evidence);
+        }
+      }
+    }
+  }
+}
+
+void Inquest::settle_switches() {
+  const Fabric& fabric = campaign_.fabric;
+  std::map<Part, ByRail> found;
+  for (Survey& survey : surveys_) {
+    drop_explained(survey);
+    for (const auto& [switches, hosts, evidence] : switches_at_fault(survey, fabric)) {
+      Part part{.hosts = {hosts.begin(), hosts.end()}};
+      for (const Id id : switches) part.switches.insert(fabric.switches[id]);
+      found[part][survey.rail].try_emplace(survey.charge, evidence);
+    }
+  }
+  for (auto& [part, by_rail] : found) {
+    const bool whole = is_whole(by_rail, rails_of(part.hosts));
+    for (auto& [rail, charges] : by_rail) {
+      if (!whole && !part.hosts.empty()) {  // A lone node's other rails clear its switch.
+        blame_.rails[{.hosts = part.hosts, .rail = rail}].merge(charges);
+      } else {
+        blame_.switches[on_rail(part, whole ? Rail() : rail)].merge(charges);
+      }
+    }
+  }
+  // Other evidence may have told apart what one case could not.
+  std::erase_if(blame_.switches, [&](const auto& entry) {
+    const Part& part = entry.first;
+    const auto is_named_alone = [&](const std::string& name) {
+      return blame_.switches.contains({{name}}) ||
+             blame_.switches.contains({{name}, {}, part.rail});
+    };
+    return part.switches.size() + part.hosts.size() > 1 &&
+           (std::ranges::any_of(part.switches, is_named_alone) ||
+            std::ranges::any_of(part.hosts, [&](Id host) { return is_accused(host, part.rail); }));
+  });
+  for (const auto& [part, charges] : blame_.switches) {
+    for (const std::string& name : part.switches) {
+      if (const std::optional<Id> id = fabric.switches.find(name)) uplinks_.emplace(*id, part.rail);
+    }
+  }
+}
+
+void Inquest::settle_links() {
+  std::map<Part, std::map<Rail, const std::string*>> found;
+  std::map<std::string, std::set<int>> widespread;
+  for (Survey& survey : surveys_) {
+    drop_explained(survey);
+    for (const std::string& text : widespread_misses(survey, campaign_)) {
+      std::set<int>& rails = widespread[survey.charge + ' ' + text];
+      if (survey.rail) rails.insert(*survey.rail);
+    }
+    std::unordered_map<Id, Tally> tallies;
+    for (const auto& [from, to, missed] : survey.paths) {
+      if (missed) found[link_between(from, to)].emplace(survey.rail, &survey.charge);
+      for (const Id host : {from, to}) tallies[host].add(missed);
+    }
+    for (const auto& [host, tally] : tallies) {
+      if (survey.rail && tally.passed() == 0) lost_rails_[host].insert(survey.rail);
+    }
+  }
+  for (const auto& [link, by_rail] : found) {
+    const bool whole = is_whole(by_rail, rails_of(link.hosts));
+    for (const auto& [rail, charge] : by_rail)
+      blame_.links.try_emplace(on_rail(link, whole ? Rail() : rail), *charge);
+  }
+  for (const auto& [text, rails] : widespread) {
+    const bool some = !rails.empty() && rails.size() < most_rails_;
+    blame_.widespread.push_back(some ? fmt::format("{} (rail {})", text, fmt::join(rails, ", "))
+                                     : text);
+  }
+}
+
+// Those that the hosts have in common; without hosts, those of the fabric.
+std::size_t Inquest::rails_of(const std::vector<Id>& hosts) const {
+  std::size_t rails = most_rails_;
+  for (const Id host : hosts)
+    rails = std::min(rails, rails_.contains(host) ? rails_.at(host).size() : 0);
+  return rails;
+}
+
+bool Inquest::is_accused(Id host, Rail rail) const {
+  return blame_.nodes.contains(host) ||
+         (!blame_.rails.empty() && blame_.rails.contains({.hosts = {host}, .rail = rail}));
+}
+
+bool Inquest::is_explained(Id from, Id to, Rail rail) const {
+  if (is_accused(from, rail) || is_accused(to, rail)) return true;
+  const std::optional<Route> route = campaign_.fabric.route(from, to);
+  return route && std::ranges::any_of(campaign_.fabric.uplinks(*route), [&](Id uplink) {
+           return uplinks_.contains({uplink, rail}) || uplinks_.contains({uplink, std::nullopt});
+         });
+}
+
+void Inquest::drop_explained(Survey& survey) const {
+  std::erase_if(survey.paths, [&](const Path& path) {
+    return path.missed && is_explained(path.from, path.to, survey.rail);
   });
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "acceptance/signoff/campaign/fabric.hpp"
 #include "acceptance/signoff/judging/debts.hpp"
 #include "acceptance/signoff/judging/exhibits.hpp"
 #include "acceptance/signoff/judging/signs.hpp"
@@ -27,13 +28,50 @@ std::string doubt_about_clusters(const Campaign& campaign) {
          "); move the others' files away";
 }
 
-void blame_misses(const Clause& clause, const Standings& standings, Blame& blame) {
+// A round lasts as long as its slowest pair, so its aggregate is in proportion to that pair's own
+// figure. A pair that is fast enough for a round to meet the limit has no part in the miss.
+void excuse_fast_pairs(const Finding& finding, const Standings& standings, Archive& archive,
+                       std::vector<Trial>& trials) {
+  const Clause& clause = finding.clause;
+  const Schema& schema = finding.app->schema;
+  const std::string metric = clause.metric.substr(clause.metric.find('_') + 1);
+  // Versions without rails are judged as they were released.
+  if (!contains(schema.subject, "rail") || schema.metric(metric) == nullptr) return;
+  const Case axes = standings[0].exhibit.parameters->only(schema.axis_names());
+  std::map<std::pair<Id, Id>, double> of_subject;
+  for (const Figure& figure :
+       figures_of(archive.readings(axes, finding.named ? &*finding.named : nullptr),
+                  measure_of(schema, metric, "mean"))) {
+    of_subject[{figure.series, figure.identity}] =
+        clause.across == Across::worst ? figure.launches.front() : figure.value;
+  }
+  std::vector<double> own;
+  double slowest_round = HUGE_VAL;
+  for (const Standing& standing : standings) {
+    const auto found = of_subject.find({standing.exhibit.series, standing.exhibit.identity});
+    if (found == of_subject.end()) return;
+    own.push_back(found->second);
+    slowest_round = std::min(slowest_round, standing.figure);
+  }
+  const double slowest_pair = std::ranges::min(own);
+  for (std::size_t i = 0; i < trials.size(); ++i) {
+    if (clause.met_by(slowest_round * (own[i] / slowest_pair))) trials[i].failed = false;
+  }
+}
+
+void blame_misses(const Finding& finding, const Standings& standings, Archive& archive,
+                  Inquest& inquest) {
+  const Clause& clause = finding.clause;
   const std::vector<Id> nobody;  // for a shared file system
   std::vector<Trial> trials;
   for (const Standing& standing : standings) {
     const Exhibit& e = standing.exhibit;
-    trials.push_back({e.subject->has("host") ? e.hosts : &nobody, !clause.met_by(standing.judged)});
+    trials.push_back({e.subject->has("host") ? e.hosts : &nobody, !clause.met_by(standing.judged),
+                      rail_in(*e.subject)});
   }
+  if (std::ranges::none_of(trials, &Trial::failed)) return;
+  if (clause.is_aggregate() && clause.is_floor() && clause.unit.base != "%")
+    excuse_fast_pairs(finding, standings, archive, trials);
   const auto evidence = [&](std::size_t trial) {
     const Standing& standing = standings[trial];
     const std::string part =
@@ -41,7 +79,8 @@ void blame_misses(const Clause& clause, const Standings& standings, Blame& blame
     return fmt::format("{} {}{}", format_figure(standing.judged / clause.unit.factor),
                        clause.unit_text, part.empty() ? "" : " on " + part);
   };
-  assign_blame(trials, "fails " + clause.id, evidence, blame);
+  const bool one_way = standings[0].exhibit.parameters->has("direction");
+  inquest.hear(trials, "fails " + clause.id, one_way, evidence);
 }
 
 // In the metric's unit.
@@ -84,12 +123,15 @@ std::vector<Figure> figures_from(const Finding& finding, const Standings& standi
 }
 
 void try_clause(Finding& finding, const BoundClause& bound, const Machine& machine,
-                Archive& archive, Blame& blame) {
+                Archive& archive, Inquest& inquest) {
   const Clause& clause = finding.clause = bound.clause;
   const Schema& schema = finding.app->schema;
   const std::set<Id>* named = finding.named ? &*finding.named : nullptr;
   Judgement judgement = rule(schema, bound, machine, [&](const Case& wanted) {
-    return archive.exhibits(archive.readings(wanted, named), clause);
+    const std::vector<const Reading*> readings = archive.readings(wanted, named);
+    for (const Reading* reading : readings)
+      inquest.note_rail(finding.app->subjects[reading->subject]);
+    return archive.exhibits(readings, clause);
   });
   const Verdict& verdict = finding.verdict = judgement.verdict;
   finding.untested = std::move(judgement.untested);
@@ -109,7 +151,7 @@ void try_clause(Finding& finding, const BoundClause& bound, const Machine& machi
     finding.disagreement = disagreement_in(clause, judgement.cases);
   }
   for (const Standings& standings : judgement.cases) {
-    blame_misses(clause, standings, blame);
+    blame_misses(finding, standings, archive, inquest);
     for (const Standing& standing : standings) {
       if (has_level) finding.limits[standing.exhibit.series] = limit_for(clause, standing);
       if (!finding.figures.empty() || standing.judged != verdict.measured) continue;
@@ -131,7 +173,7 @@ void try_clause(Finding& finding, const BoundClause& bound, const Machine& machi
 
 }  // namespace
 
-std::vector<Finding> judge(const Contract& contract, const Campaign& campaign, Blame& blame) {
+std::vector<Finding> judge(const Contract& contract, const Campaign& campaign, Inquest& inquest) {
   std::vector<Finding> findings;
   std::map<std::string, std::size_t> positions;
   for (const Clause& clause : contract.clauses) {
@@ -155,7 +197,7 @@ std::vector<Finding> judge(const Contract& contract, const Campaign& campaign, B
       Finding& finding = findings[positions.at(bound.clause.id)];
       finding.app = &app;
       machine.debt_in = Debts(campaign.hosts);
-      try_clause(finding, bound, machine, archive, blame);
+      try_clause(finding, bound, machine, archive, inquest);
     }
   }
   return findings;

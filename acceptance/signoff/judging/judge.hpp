@@ -32,6 +32,6 @@ struct Finding {
 
 // The ruling on each clause, and what the reports tell about it, in the contract's order. Throws
 // SharedError for a mistake in a clause.
-std::vector<Finding> judge(const Contract& contract, const Campaign& campaign, Blame& blame);
+std::vector<Finding> judge(const Contract& contract, const Campaign& campaign, Inquest& inquest);
 
 }  // namespace shakedown::signoff

@@ -223,11 +223,13 @@ void add_faults(const Assessment& assessment, Data& page) {
                  {"host", node.first},
                  {"evidence", describe_charges(assessment.blame.nodes.at(node.second), 6)}};
            }));
-  page.set("links", table(assessment.blame.links, [&](const auto& link) {
-             return Object{{"host", campaign.hosts.names[link.first.first]},
-                           {"peer", campaign.hosts.names[link.first.second]},
-                           {"evidence", link.second}};
-           }));
+  const auto row = [](const Check& check) {
+    return Object{{"part", check.name}, {"evidence", check.suspect.evidence}};
+  };
+  page.set("switches", table(switches_to_check(assessment, 6), row));
+  page.set("rails", table(rails_to_check(assessment, 6), row));
+  page.set("links", table(links_to_check(assessment, " – "), row));
+  page.set("widespread", texts(assessment.blame.widespread));
 }
 
 }  // namespace

@@ -114,21 +114,30 @@ std::string render_comparison(const Comparison& comparison, bool verbose) {
          list("Also since the baseline:", notes, verbose);
 }
 
+Strings lines_of(const std::vector<Check>& checks) {
+  Strings lines;
+  lines.reserve(checks.size());
+  for (const auto& [name, suspect] : checks) lines.push_back(name + ": " + suspect.evidence);
+  return lines;
+}
+
 // All that follows the clauses.
 std::string render_closing(const Assessment& assessment, bool verbose) {
   const Campaign& campaign = assessment.inputs.campaign;
-  Strings nodes, links;
+  const std::size_t most_charges = verbose ? SIZE_MAX : 2;
+  Strings nodes;
   for (const auto& [name, host] : assessment.nodes_to_pull()) {
-    nodes.push_back(name + ": " +
-                    describe_charges(assessment.blame.nodes.at(host), verbose ? SIZE_MAX : 2));
-  }
-  for (const auto& [pair, charge] : assessment.blame.links) {
-    links.push_back(fmt::format("{} - {}: {}", campaign.hosts.names[pair.first],
-                                campaign.hosts.names[pair.second], charge));
+    nodes.push_back(name + ": " + describe_charges(assessment.blame.nodes.at(host), most_charges));
   }
   return (assessment.comparison ? render_comparison(*assessment.comparison, verbose) : "") +
          list("Nodes to pull:", nodes, verbose) +
-         list("Pairs to check, where neither end is shown to be the cause:", links, verbose) +
+         list("Switches to check:", lines_of(switches_to_check(assessment, most_charges)),
+              verbose) +
+         list("Rails to check:", lines_of(rails_to_check(assessment, most_charges)), verbose) +
+         list("Pairs to check, where neither end is shown to be the cause:",
+              lines_of(links_to_check(assessment)), verbose) +
+         list("Misses so widespread that no part is accused:", assessment.blame.widespread,
+              verbose) +
          list("Wrong answers:", campaign.wrong_answers, verbose) +
          list("Incomplete:", assessment.shortfalls, verbose) +
          fmt::format("\nRESULT: {} ({})\n", outcome_name(assessment.outcome()),
@@ -195,15 +204,16 @@ std::string render_csv(const Assessment& assessment) {
 }
 
 std::string render_json(const Assessment& assessment) {
-  const Strings& hosts = assessment.inputs.campaign.hosts.names;
   const std::string run(own_run_id);
   std::string text;
   for (const auto& [name, host] : assessment.nodes_to_pull()) {
     const std::string evidence = describe_charges(assessment.blame.nodes.at(host), SIZE_MAX);
     text += to_json(run, Suspect{"node", {name}, evidence});
   }
-  for (const auto& [pair, charge] : assessment.blame.links) {
-    text += to_json(run, Suspect{"link", {hosts[pair.first], hosts[pair.second]}, charge});
+  for (const std::vector<Check>& checks :
+       {switches_to_check(assessment, SIZE_MAX), rails_to_check(assessment, SIZE_MAX),
+        links_to_check(assessment)}) {
+    for (const Check& check : checks) text += to_json(run, check.suspect);
   }
   for (const Finding& finding : assessment.findings) text += to_json(run, finding.verdict);
   return text + to_json(run, EndRecord{assessment.outcome(), "", assessment.shortfalls});

@@ -7,6 +7,20 @@
 #include "common/run/summary.hpp"
 
 namespace shakedown::signoff {
+namespace {
+
+Suspect suspect_of(const std::string& kind, const Part& part, const std::string& evidence,
+                   const Campaign& campaign) {
+  Suspect suspect{kind, {}, evidence, {part.switches.begin(), part.switches.end()}, part.rail};
+  for (const Id host : part.hosts) suspect.hosts.push_back(campaign.hosts.names[host]);
+  return suspect;
+}
+
+std::string rail_text(const Part& part) {
+  return part.rail ? fmt::format(" rail {}", *part.rail) : "";
+}
+
+}  // namespace
 
 std::string percent_text(std::optional<double> percent) {
   return percent ? fmt::format("{:.{}f}%", *percent, *percent < 10 ? 1 : 0) : "-";
@@ -38,6 +52,11 @@ std::string describe_tally(const Assessment& assessment) {
   if (assessment.has_damage) parts.emplace_back("unfinished files");
   for (const auto& [name, host] : assessment.nodes_to_pull()) nodes.push_back(name);
   if (!nodes.empty()) parts.push_back("pull: " + first_few(nodes, 2));
+  std::vector<std::string> checks;
+  for (const auto& [name, suspect] : switches_to_check(assessment, 1))
+    checks.push_back(suspect.hosts.empty() ? "switch " + name : name);
+  for (const Check& rail : rails_to_check(assessment, 1)) checks.push_back(rail.name);
+  if (!checks.empty()) parts.push_back("check: " + first_few(checks, 2));
   if (!assessment.blame.links.empty()) {
     parts.push_back(counted(assessment.blame.links.size(), "pair") + " to check");
   }
@@ -74,6 +93,45 @@ std::string describe_charges(const Blame::Charges& charges, std::size_t most) {
     texts.push_back(fmt::format("{} ({})", charge, evidence));
   }
   return first_few(texts, most);
+}
+
+std::vector<Check> switches_to_check(const Assessment& assessment, std::size_t most_charges) {
+  std::vector<Check> checks;
+  for (const auto& [part, charges] : assessment.blame.switches) {
+    Suspect suspect = suspect_of("switch", part, describe_charges(charges, most_charges),
+                                 assessment.inputs.campaign);
+    std::string name = join(suspect.switches, " or ");
+    if (!part.hosts.empty())
+      name = fmt::format("switch {} or node {}", name, join(suspect.hosts, " or "));
+    constexpr std::string_view doubt = "; the evidence cannot tell them apart";
+    if (part.switches.size() + part.hosts.size() > 1 &&
+        suspect.evidence.find(doubt) == std::string::npos)
+      suspect.evidence += doubt;
+    checks.push_back({name + rail_text(part), std::move(suspect)});
+  }
+  return checks;
+}
+
+std::vector<Check> rails_to_check(const Assessment& assessment, std::size_t most_charges) {
+  const Campaign& campaign = assessment.inputs.campaign;
+  std::vector<Check> checks;
+  for (const auto& [part, charges] : assessment.blame.rails) {
+    const auto nic = campaign.fabric.nics.find({part.hosts[0], part.rail});
+    std::string evidence = nic == campaign.fabric.nics.end() ? "" : "NIC " + nic->second + ", ";
+    evidence += describe_charges(charges, most_charges);
+    checks.push_back({campaign.hosts.names[part.hosts[0]] + rail_text(part),
+                      suspect_of("rail", part, evidence, campaign)});
+  }
+  return checks;
+}
+
+std::vector<Check> links_to_check(const Assessment& assessment, std::string_view dash) {
+  std::vector<Check> checks;
+  for (const auto& [part, charge] : assessment.blame.links) {
+    Suspect suspect = suspect_of("link", part, charge, assessment.inputs.campaign);
+    checks.push_back({join(suspect.hosts, dash) + rail_text(part), std::move(suspect)});
+  }
+  return checks;
 }
 
 std::vector<std::string> describe_comparison(const Comparison& comparison) {

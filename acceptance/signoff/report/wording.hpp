@@ -25,6 +25,15 @@ std::string describe_demands(const Clause& clause);
 // "fails GPU-1: 1.20 TB/s on H100; suspect: slow with 7 of 7 partners"
 std::string describe_charges(const Blame::Charges& charges, std::size_t most);
 
+// A part other than a node, as the reports list it.
+struct Check {
+  std::string name;  // "leaf1 or leaf2", "n07 rail 2", "n01 - n02"
+  Suspect suspect;
+};
+std::vector<Check> switches_to_check(const Assessment& assessment, std::size_t most_charges);
+std::vector<Check> rails_to_check(const Assessment& assessment, std::size_t most_charges);
+std::vector<Check> links_to_check(const Assessment& assessment, std::string_view dash = " - ");
+
 // How much could be compared with the baseline, and what differs besides the figures.
 std::vector<std::string> describe_comparison(const Comparison& comparison);
 // The subject that changed, or that all did.

@@ -1,0 +1,126 @@
+#include "acceptance/signoff/judging/nodes.hpp"
+
+#include <fmt/core.h>
+
+namespace shakedown::signoff {
+namespace {
+
+using Evidence = std::map<Id, std::string>;
+
+std::string with_partners(Tally tally) {
+  return fmt::format("with {} of its {} partners", tally.missed, tally.all);
+}
+
+// Without a topology, every path is taken to be like any other.
+void accuse_unplaced(const std::vector<Path>& paths, const Fabric& fabric, Evidence& accused) {
+  std::unordered_map<Id, Tally> tallies;
+  for (const Path& path : paths) {
+    for (const Id host : {path.from, path.to}) tallies[host].add(path.missed);
+  }
+  std::unordered_map<Id, int> witnesses;
+  for (const auto& [from, to, missed] : paths) {
+    for (const auto& [host, partner] : {std::pair(from, to), std::pair(to, from)}) {
+      const Tally own = tallies[host], theirs = tallies[partner];
+      if (!missed || !own.mostly_missed() || fabric.leaves.contains(host)) continue;
+      const bool cleared = own.passed() == 0 ? theirs.passed() > 0 : !theirs.mostly_missed();
+      if (cleared && ++witnesses[host] == 2) accused.emplace(host, with_partners(own));
+    }
+  }
+}
+
+enum class Role { either, sender, receiver };
+
+struct Leaf {
+  int sound_hops = 0;  // the best of its ends
+  std::map<int, Tally> ends =
+      {};  // by hops; an end counts as missed if over a quarter of its paths
+};
+
+// A host in one role.
+struct End {
+  struct Meeting {
+    const End* partner;
+    int hops;
+    bool missed;
+  };
+  Leaf* leaf = nullptr;
+  std::vector<Meeting> meetings = {};
+  int passed_hops = 0;  // its longest path that passed
+  int sound_hops = 0;   // the longest at which it does not mostly miss
+};
+
+// A miss says nothing about an end if the partner has never passed so long a path.
+void rate(End& end) {
+  std::map<int, Tally> by_hops;
+  for (const auto& [partner, hops, missed] : end.meetings) {
+    if (partner->passed_hops >= hops) by_hops[hops].add(missed);
+  }
+  for (const auto& [hops, tally] : by_hops) {
+    if (!tally.mostly_missed()) end.sound_hops = hops;
+    end.leaf->ends[hops].add(4 * tally.missed > tally.all);
+  }
+  end.leaf->sound_hops = std::max(end.leaf->sound_hops, end.sound_hops);
+}
+
+// No uplink explains an end that misses everywhere, its own leaf included, so one sound leaf-mate
+// clears the way. Any other end needs half of them: a marginal uplink lets a few pass by chance.
+bool is_at_fault(const End& end) {
+  const auto is_near = [](const End::Meeting& meeting) { return meeting.hops == 1; };
+  const bool hopeless = end.passed_hops == 0 && std::ranges::any_of(end.meetings, is_near);
+  Tally overall;
+  std::map<int, Tally> by_hops;
+  for (const auto& [partner, hops, missed] : end.meetings) {
+    if (partner->sound_hops < hops) continue;
+    const Tally mates = end.leaf->ends[hops];
+    const bool way_is_clear = hopeless ? end.leaf->sound_hops >= hops
+                                       : mates.passed() > 0 && mates.passed() + 1 >= mates.missed;
+    if (!way_is_clear) continue;
+    overall.add(missed);
+    by_hops[hops].add(missed);
+  }
+  if (overall.missed < 2) return false;
+  const auto [hops, longest] = *by_hops.rbegin();
+  return overall.mostly_missed() || (longest.missed >= 2 && end.passed_hops < hops);
+}
+
+void accuse_placed(const std::vector<Path>& paths, bool one_way, const Fabric& fabric,
+                   Evidence& accused) {
+  std::map<std::pair<Id, Role>, Leaf> leaves;
+  std::map<std::pair<Id, Role>, End> ends;
+  const auto end_of = [&](Id host, Role role) {
+    const auto [entry, fresh] = ends.try_emplace({host, one_way ? role : Role::either});
+    if (fresh) entry->second.leaf = &leaves[{fabric.leaves.at(host), entry->first.second}];
+    return &entry->second;
+  };
+  for (const auto& [from, to, missed] : paths) {
+    const std::optional<Route> route = fabric.route(from, to);
+    if (!route) continue;
+    const int hops = fabric.hops(*route);
+    End *first = end_of(from, Role::sender), *second = end_of(to, Role::receiver);
+    for (const auto& [end, partner] : {std::pair(first, second), std::pair(second, first)}) {
+      end->meetings.push_back({partner, hops, missed});
+      if (!missed) end->passed_hops = std::max(end->passed_hops, hops);
+    }
+  }
+  for (auto& [key, end] : ends) rate(end);
+  for (const auto& [key, end] : ends) {
+    if (!is_at_fault(end)) continue;
+    Tally tally;
+    for (const End::Meeting& meeting : end.meetings) tally.add(meeting.missed);
+    constexpr std::array roles = {"", "sending, ", "receiving, "};
+    accused.emplace(key.first, roles[static_cast<int>(key.second)] + with_partners(tally));
+  }
+}
+
+}  // namespace
+
+Evidence nodes_at_fault(const Survey& survey, const Fabric& fabric) {
+  Evidence accused;
+  const std::vector<Path> pairs = distinct(survey.paths, false);
+  accuse_unplaced(pairs, fabric, accused);
+  accuse_placed(pairs, false, fabric, accused);
+  if (survey.one_way) accuse_placed(survey.paths, true, fabric, accused);
+  return accused;
+}
+
+}  // namespace shakedown::signoff
