@@ -169,6 +169,23 @@ def test_a_node_that_misses_only_on_long_paths_is_pulled_if_its_leaf_mates_do_no
     assert blamed(campaign, leaves(8, 4), fault) == {"node a1"}
 
 
+def test_one_lucky_pair_does_not_clear_a_slow_node(campaign):
+    def fault(a, b, rail):
+        return nodes("a1")(a, b, rail) and b != "c0"
+
+    assert blamed(campaign, THREE, fault) == {"node a1"}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_misses_scattered_over_long_paths_pull_only_the_slow_node(campaign, seed):
+    tree, draw = leaves(*[8] * 8), random.Random(seed)
+    pairs = sorted({*draw.sample(tree.pairs("all"), 200), *tree.pairs("near")})
+    tree.pairs = lambda _: pairs
+    fault = either(nodes("d3"), lambda a, b, _: a[0] != b[0] and draw.random() < 0.35)
+    found = blamed(campaign, tree, fault, clause("pairing=far"), launches=[FAR])
+    assert {part for part in found if part.startswith("node")} == {"node d3"}
+
+
 def test_a_node_alone_on_its_leaf_is_not_told_from_it(campaign):
     tree = leaves(4, 4, 1)
     assert blamed(campaign, tree, nodes("c0")) == {"switch C c0"}
@@ -244,6 +261,21 @@ def test_a_slow_rail_of_a_lone_node_is_not_laid_at_its_switch(campaign):
     fault = nodes("c0", rails=[1])
     found = blamed(campaign, leaves(3, 3, 1), fault, clause("rails=all"), launches=[RAILS])
     assert found == {"rail c0 1"}
+
+
+def test_a_slow_first_rail_pulls_its_node_only_if_the_others_are_no_better(campaign):
+    clauses = clause(), clause("pairing=far", name="FAR")
+    launches = [{}, FAR | RAILS]
+    assert blamed(campaign, TWO, nodes("a1"), *clauses, launches=launches) == {"node a1"}
+    first = nodes("a1", rails=[0])
+    assert blamed(campaign, TWO, first, *clauses, launches=launches) == {"rail a1 0"}
+
+
+def test_an_uplink_that_is_slow_on_one_rail_keeps_that_rail(campaign):
+    def fault(a, b, rail):
+        return rail == 1 and THREE.crosses("B")(a, b, rail)
+
+    assert blamed(campaign, THREE, fault, clause("rails=all"), launches=[RAILS]) == {"switch B 1"}
 
 
 def test_a_slow_link_keeps_its_rail(campaign):

@@ -30,10 +30,12 @@ void accuse_unplaced(const std::vector<Path>& paths, const Fabric& fabric, Evide
 
 enum class Role { either, sender, receiver };
 
+using ByHops = std::map<int, Tally>;
+
 struct Leaf {
-  int sound_hops = 0;  // the best of its ends
-  std::map<int, Tally> ends =
-      {};  // by hops; an end counts as missed if over a quarter of its paths
+  int sound_hops = 0;   // the best of its ends
+  ByHops ends = {};     // an end counts as missed if over a quarter of its paths did
+  ByHops scatter = {};  // the sum over its ends
 };
 
 // A host in one role.
@@ -47,28 +49,50 @@ struct End {
   std::vector<Meeting> meetings = {};
   int passed_hops = 0;  // its longest path that passed
   int sound_hops = 0;   // the longest at which it does not mostly miss
+  ByHops scatter = {};  // the paths of a length that both it and the partner can pass
 };
 
 // A miss says nothing about an end if the partner has never passed so long a path.
-void rate(End& end) {
-  std::map<int, Tally> by_hops;
+void rate(End& end, ByHops& fleet_scatter) {
+  ByHops fair;
   for (const auto& [partner, hops, missed] : end.meetings) {
-    if (partner->passed_hops >= hops) by_hops[hops].add(missed);
+    if (partner->passed_hops < hops) continue;
+    fair[hops].add(missed);
+    if (end.passed_hops < hops) continue;
+    for (ByHops* scatter : {&end.scatter, &end.leaf->scatter, &fleet_scatter})
+      (*scatter)[hops].add(missed);
   }
-  for (const auto& [hops, tally] : by_hops) {
+  for (const auto& [hops, tally] : fair) {
     if (!tally.mostly_missed()) end.sound_hops = hops;
     end.leaf->ends[hops].add(4 * tally.missed > tally.all);
   }
   end.leaf->sound_hops = std::max(end.leaf->sound_hops, end.sound_hops);
 }
 
+// The share of misses in what is left of `sum`, which has counted `own` so many times.
+double miss_rate(Tally sum, Tally own, std::size_t times) {
+  const std::size_t all = sum.all - times * own.all, missed = sum.missed - times * own.missed;
+  return all == 0 ? 0 : static_cast<double>(missed) / static_cast<double>(all);
+}
+
+// Chernoff's bound on the chance of so many misses, if each path missed at this rate.
+double chance_of(Tally tally, double rate) {
+  const auto missed = static_cast<double>(tally.missed),
+             passed = static_cast<double>(tally.passed());
+  const double share = missed / (missed + passed);
+  if (share <= rate) return 1;
+  if (rate == 0) return 0;
+  const double of_passes = passed == 0 ? 0 : passed * std::log((1 - rate) / (1 - share));
+  return std::exp(missed * std::log(rate / share) + of_passes);
+}
+
 // No uplink explains an end that misses everywhere, its own leaf included, so one sound leaf-mate
 // clears the way. Any other end needs half of them: a marginal uplink lets a few pass by chance.
-bool is_at_fault(const End& end) {
+bool is_at_fault(End& end, ByHops& fleet_scatter, std::size_t ends) {
   const auto is_near = [](const End::Meeting& meeting) { return meeting.hops == 1; };
   const bool hopeless = end.passed_hops == 0 && std::ranges::any_of(end.meetings, is_near);
   Tally overall;
-  std::map<int, Tally> by_hops;
+  ByHops by_hops;
   for (const auto& [partner, hops, missed] : end.meetings) {
     if (partner->sound_hops < hops) continue;
     const Tally mates = end.leaf->ends[hops];
@@ -79,8 +103,18 @@ bool is_at_fault(const End& end) {
     by_hops[hops].add(missed);
   }
   if (overall.missed < 2) return false;
-  const auto [hops, longest] = *by_hops.rbegin();
-  return overall.mostly_missed() || (longest.missed >= 2 && end.passed_hops < hops);
+  const auto [most_hops, longest] = *by_hops.rbegin();
+  if (!overall.mostly_missed() && (longest.missed < 2 || end.passed_hops >= most_hops))
+    return false;
+
+  // Where the limit is close to what healthy paths reach, some end of many is bound to be unlucky.
+  double chance = 1;
+  for (const auto& [hops, tally] : by_hops) {
+    const Tally own = end.scatter[hops];
+    chance *= chance_of(tally, std::max(miss_rate(fleet_scatter[hops], own, 2),
+                                        miss_rate(end.leaf->scatter[hops], own, 1)));
+  }
+  return chance * static_cast<double>(ends) < 0.05;
 }
 
 void accuse_placed(const std::vector<Path>& paths, bool one_way, const Fabric& fabric,
@@ -102,9 +136,10 @@ void accuse_placed(const std::vector<Path>& paths, bool one_way, const Fabric& f
       if (!missed) end->passed_hops = std::max(end->passed_hops, hops);
     }
   }
-  for (auto& [key, end] : ends) rate(end);
-  for (const auto& [key, end] : ends) {
-    if (!is_at_fault(end)) continue;
+  ByHops scatter;
+  for (auto& [key, end] : ends) rate(end, scatter);
+  for (auto& [key, end] : ends) {
+    if (!is_at_fault(end, scatter, ends.size())) continue;
     Tally tally;
     for (const End::Meeting& meeting : end.meetings) tally.add(meeting.missed);
     constexpr std::array roles = {"", "sending, ", "receiving, "};
