@@ -89,8 +89,8 @@ Verdict as_signoff(const Generated& launch, const Contract& contract) {
   file.close();
   const Campaign campaign = load_campaign({path}, {});
   std::filesystem::remove(path);
-  Blame blame;
-  return judge(contract, campaign, blame).at(0).verdict;
+  Inquest inquest(campaign);
+  return judge(contract, campaign, inquest).at(0).verdict;
 }
 
 TEST(Property, AMiniappAndSignoffAgreeOnALaunchUnlessTheMiniappDefers) {
