@@ -491,3 +491,13 @@ def test_a_rail_that_a_node_lacks_in_its_last_launch_is_pointed_out(campaign, wh
     kept = [r for r in whole if not lost(*map(r["subject"].get, ["host", "peer", "rail"]))]
     campaign.launch(*kept, **FABRIC)
     assert "the last launch lacks a rail on b1" in campaign.signoff(clauses=[rails]).stderr
+
+
+def test_a_rail_that_was_never_measured_on_a_node_is_owed(campaign):
+    rails, whole = clause("rails=all"), TWO.results(healthy, **RAILS)
+    assert_result(judge(campaign, whole, [rails]), "PASS")
+    lost = nodes("b1", rails=[3])
+    kept = [r for r in whole if not lost(*map(r["subject"].get, ["host", "peer", "rail"]))]
+    finished = judge(campaign, kept, [rails])
+    assert_result(finished, "INCOMPLETE")
+    assert "fewer than 4 rails were measured on b1" in flowed(finished.stdout)

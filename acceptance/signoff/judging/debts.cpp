@@ -20,7 +20,31 @@ bool are_mounted_alike(const Exhibit& a, const Exhibit& b) {
 }  // namespace
 
 std::string Debts::operator()(const Case& wanted, const std::vector<Exhibit>& evidence) {
-  return wanted.has("direction") ? missing_way(wanted, evidence) : odd_mount(evidence);
+  for (const std::string& debt :
+       {odd_mount(evidence), missing_rail(wanted, evidence), missing_way(wanted, evidence)}) {
+    if (!debt.empty()) return debt;
+  }
+  return {};
+}
+
+std::string Debts::missing_rail(const Case& wanted, const std::vector<Exhibit>& evidence) const {
+  if (!wanted.has("rails") || wanted.text("rails") != "all") return {};
+  std::map<Id, std::set<std::string>> by_host;
+  std::set<std::string> rails;
+  for (const Exhibit& e : evidence) {
+    if (!e.subject->has("rail")) continue;
+    rails.insert(e.subject->text("rail"));
+    for (const Id host : *e.hosts) by_host[host].insert(e.subject->text("rail"));
+  }
+  std::set<Id> lacking;
+  for (const auto& [host, own] : by_host) {
+    if (own != rails) lacking.insert(host);
+  }
+  if (lacking.empty()) return {};
+  return fmt::format(
+      "fewer than {} rails were measured on {}; run a rank for each NIC there, or "
+      "give each kind of node a clause with host= and peer=",
+      rails.size(), hosts_.list(lacking, 4));
 }
 
 // Where a mount is missing, the folder is still there, on another file system.
@@ -48,6 +72,7 @@ std::string Debts::odd_mount(const std::vector<Exhibit>& evidence) const {
 
 // Which end is first depends on the launch, so the two directions may have gone the same way.
 std::string Debts::missing_way(const Case& wanted, const std::vector<Exhibit>& evidence) {
+  if (!wanted.has("direction")) return {};
   Ways ways;
   for (const Exhibit& e : evidence) {
     if (e.hosts->size() == 2) ways.emplace(e.hosts->front(), e.hosts->back());

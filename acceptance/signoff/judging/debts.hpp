@@ -16,6 +16,7 @@ class Debts {
   using Ways = std::set<std::pair<Id, Id>>;  // from a host, to a host
 
   std::string odd_mount(const std::vector<Exhibit>& evidence) const;
+  std::string missing_rail(const Case& wanted, const std::vector<Exhibit>& evidence) const;
   std::string missing_way(const Case& wanted, const std::vector<Exhibit>& evidence);
 
   const Hosts& hosts_;
