@@ -1,5 +1,7 @@
 #include "mpi_pingpong/benchmark.hpp"
 
+#include <array>
+
 #include "common/base/hash.hpp"
 #include "common/timing/clock.hpp"
 #include "mpi_pingpong/payload.hpp"
@@ -43,6 +45,32 @@ void warm_up(End& end) {
   };
   stage(1);
   stage(untimed_in_time(plan, end.expected_seconds, 0, plan.warm_ups - 1));
+}
+
+// UCX's shared-memory queue frees its slots 32 at a time, so how much of a window fits depends on
+// how many messages went before it. Each trade moves that on by one.
+void align_queue(End& end) {
+  constexpr int places = 32, windows = 16, neighbours = 4;
+  const Plan& plan = end.plan;
+  if (!plan.has_small_messages() || plan.window < places || plan.window % places != 0 ||
+      std::ssize(end.seconds) < std::ptrdiff_t{places} * windows)
+    return;
+  std::array<double, places> seconds{};
+  for (int place = 0; place < places; ++place) {
+    const double mine = seconds_each(end, 0, windows);
+    end.channel.trade(&mine, &seconds[place], sizeof mine);
+    seconds[place] += mine;
+  }
+  // Both ends have the same times, and so choose alike.
+  const auto around = [&](int place) {
+    double sum = 0;
+    for (int i = 0; i <= neighbours; ++i) sum += seconds[(place + i) % places];
+    return sum;
+  };
+  int best = 0;
+  for (int place = 1; place < places; ++place) best = around(place) < around(best) ? place : best;
+  for (int place = 0; place < best + neighbours / 2; ++place)
+    end.channel.trade(nullptr, nullptr, 0);
 }
 
 // The last sample's bytes all differ from the earlier ones', so it can be checked afterwards

@@ -22,6 +22,9 @@ struct End {
 };
 
 void warm_up(End& end);
+// More of that for small windows within a node. No other message may come between it and the
+// samples.
+void align_queue(End& end);
 void time_samples(End& end);
 
 }  // namespace shakedown::pingpong

@@ -30,7 +30,7 @@ void Channel::exchange(const Window& window) {
     case Test::stream:
       return stream(window);
     case Test::duplex:
-      return duplex(window);
+      return small_messages_ && window.messages >= 16 ? lean_duplex(window) : duplex(window);
   }
 }
 
@@ -43,7 +43,7 @@ void Channel::round_trip(const Window& window) const {
 void Channel::stream(const Window& window) {
   char acknowledgement = 0;
   if (first_) {
-    post_sends(window);
+    post_sends(window, 0, window.messages);
     complete(sends_, window.messages);
     receive(&acknowledgement, 1, MPI_CHAR, control_tag);
   } else {
@@ -62,11 +62,31 @@ void Channel::duplex(const Window& window) {
   } else {
     receive(nullptr, 0, MPI_BYTE, control_tag);
   }
-  post_sends(window);
+  post_sends(window, 0, window.messages);
   complete(receives_, window.messages);
   if (!first_) send(nullptr, 0, MPI_BYTE, control_tag);
   complete(sends_, window.messages);
   if (first_) receive(nullptr, 0, MPI_BYTE, control_tag);
+}
+
+// A small message costs as little as an empty one, so the first of one window does the asking, and
+// the last of the other the acknowledging.
+void Channel::lean_duplex(const Window& window) {
+  const int last = window.messages - 1;
+  if (first_) {
+    post_sends(window, 0, 1);
+    post_receives(window);
+    post_sends(window, 1, window.messages);
+    complete(sends_, window.messages);
+    complete(receives_, window.messages);
+  } else {
+    post_receives(window);
+    complete(receives_, 1);
+    post_sends(window, 0, last);
+    complete(receives_, window.messages);
+    post_sends(window, last, window.messages);
+    complete(sends_, window.messages);
+  }
 }
 
 void Channel::send(const void* data, int count, MPI_Datatype type, int tag) const {
@@ -77,8 +97,8 @@ void Channel::receive(void* data, int count, MPI_Datatype type, int tag) const {
   CALL_MPI_WITH(peer_, MPI_Recv, data, count, type, peer_, tag, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
 }
 
-void Channel::post_sends(const Window& window) {
-  for (int i = 0; i < window.messages; ++i) {
+void Channel::post_sends(const Window& window, int from, int to) {
+  for (int i = from; i < to; ++i) {
     CALL_MPI_WITH(peer_, MPI_Isend, window.send + i * window.stride, count_, type_, peer_, data_tag,
                   MPI_COMM_WORLD, &sends_[i]);
   }
@@ -108,6 +128,7 @@ Channel::Channel(const Plan& plan, int peer, bool first)
     : test_(plan.test),
       peer_(peer),
       first_(first),
+      small_messages_(plan.has_small_messages()),
       batch_(plan.slots),
       sends_(plan.window),
       receives_(plan.window) {

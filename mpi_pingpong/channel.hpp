@@ -34,16 +34,18 @@ class Channel {
   void round_trip(const Window& window) const;
   void stream(const Window& window);
   void duplex(const Window& window);
+  void lean_duplex(const Window& window);
 
   void send(const void* data, int count, MPI_Datatype type, int tag) const;
   void receive(void* data, int count, MPI_Datatype type, int tag) const;
-  void post_sends(const Window& window);
+  void post_sends(const Window& window, int from, int to);
   void post_receives(const Window& window);
   void complete(std::vector<MPI_Request>& requests, int messages) const;
 
   Test test_;
   int peer_;
   bool first_;
+  bool small_messages_;
   int batch_;
   int count_ = 1;
   mpi::Datatype long_type_;

@@ -23,6 +23,7 @@ struct Plan : Experiment {
 
   // Both directions together, without a stream's acknowledgement.
   int messages_per_sample() const { return test == Test::stream ? window : 2 * window; }
+  bool has_small_messages() const { return size <= 256; }
   // Of the send buffer, and of the receive buffer.
   std::uint64_t buffer_bytes() const;
 };

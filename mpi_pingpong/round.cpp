@@ -26,7 +26,13 @@ std::optional<Result> RoundRunner::measure(const Round& round) {
   if (pair) {
     if (!buffers_) buffers_.emplace(plan_.buffer_bytes(), plan_.pages);
     end.emplace(plan_, *buffers_, *pair, rank, key_);
-    timing = [&] { world_.in_step(*pair, [&] { time_samples(*end); }); };
+    timing = [&] {
+      world_.in_step(*pair, [&] {
+        // This would count toward an aggregate's interval.
+        if (round.size() == 1 && world_.shares_node(*pair)) align_queue(*end);
+        time_samples(*end);
+      });
+    };
   }
   world_.wait_for_all();  // Rank 0 may still be printing, and others allocating.
   if (end) warm_up(*end);

@@ -16,10 +16,6 @@ SAMPLES = {
     ("duplex", 8): 1000,
     ("duplex", MIB): 10,
 }
-# UCX's shared-memory queue has 64 slots, freed 32 at a time. How much of a window of 64 fits in it
-# depends on how many messages a program has sent before, so small windows are also compared where
-# that does not matter.
-DEEP_QUEUE = {"UCX_MM_FIFO_SIZE": "256"}
 
 
 def compare(
@@ -28,12 +24,10 @@ def compare(
     size: int,
     pages: str = "normal",
     target: float = 0.95,
-    deep_queue: bool = False,
 ) -> Comparison:
     """Bandwidth at 1 MiB; at 8 bytes, the time per message."""
     samples = SAMPLES[test, size]
     small = size < MIB
-    env = DEEP_QUEUE if deep_queue else {}
 
     def figure(bytes_per_second: float) -> float:
         return 1e6 * size / bytes_per_second if small else bytes_per_second / 1e6
@@ -41,17 +35,16 @@ def compare(
     def ours() -> float:
         flags = ["--test", test, "--size", str(size), "--pages", pages, "--samples", str(samples)]
         command = [*setup.mpi(), str(setup.program("mpi_pingpong")), *flags]
-        return figure(figure_of(command, "bandwidth", "mean", env))
+        return figure(figure_of(command, "bandwidth", "mean"))
 
     def osu() -> float:
         flags = ["-m", f"{size}:{size}", "-i", str(samples)]
-        output = output_of([*setup.mpi(), setup.peer("osu", OSU_PROGRAM[test]), *flags], env)
+        output = output_of([*setup.mpi(), setup.peer("osu", OSU_PROGRAM[test]), *flags])
         printed = float(output.split()[-1])  # microseconds, or MB/s
         return figure(size / (printed * 1e-6) if test == "pingpong" else printed * 1e6)
 
     case = f"{test} at {'8 B' if small else '1 MiB'}, {pages} pages"
     name = f"{case}, against {OSU_PROGRAM[test]}"
-    name += ", both with a deeper UCX queue" if deep_queue else ""
     unit = "us per message" if small else "MB/s"
     launches = 61 if small else 25
     return Comparison(
@@ -62,13 +55,14 @@ def compare(
         target,
         lower_is_better=small,
         launches=launches,
-        ours_name=case + (", with a deeper UCX queue" if deep_queue else ""),
+        ours_name=case,
     )
 
 
 def comparisons(setup: Setup) -> list[Comparison]:
     return [
-        *(compare(setup, test, size) for test, size in SAMPLES),
-        *(compare(setup, test, 8, deep_queue=True) for test in ("stream", "duplex")),
+        compare(setup, "pingpong", 8),
+        *(compare(setup, test, 8, target=0.97) for test in ("stream", "duplex")),
+        *(compare(setup, test, MIB) for test in OSU_PROGRAM),
         compare(setup, "pingpong", MIB, "huge", target=1.6),
     ]

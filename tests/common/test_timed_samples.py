@@ -61,12 +61,17 @@ def assert_only_the_work(timelines, result, seconds, first_sends, second_sends):
 
 @pytest.mark.parametrize(
     ("test", "first_sends", "second_sends"),
-    [("pingpong", [64], [64]), ("stream", [64] * 2, [1]), ("duplex", [0, 64, 64], [64, 64, 0])],
+    [
+        ("pingpong", [64], [64]),
+        ("stream", [64] * 2, [1]),
+        ("duplex", [0, 64, 64], [64, 64, 0]),
+        ("duplex", [64] * 16, [64] * 16),
+    ],
 )
 def test_pingpong_times_only_its_messages(tmp_path, test, first_sends, second_sends):
     samples = 20
     flags = f"--test {test} --pages normal --samples {samples}"
-    flags += "" if test == "pingpong" else " --window 2"
+    flags += "" if test == "pingpong" else f" --window {first_sends.count(64)}"
     results, timelines = traced(tmp_path, "mpi_pingpong", flags, 120_000 // first_sends.count(64))
     for result in results:
         sample_bytes = 64 * (first_sends + second_sends).count(64)
