@@ -6,7 +6,7 @@ namespace shakedown::pingpong {
 namespace {
 
 constexpr std::uint64_t timed_bytes = 1 << 30, untimed_bytes = 16 << 20, cache_line = 64;
-constexpr double case_seconds = 0.4, retest_seconds = 0.05;
+constexpr double case_seconds = 0.25, retest_seconds = 0.05;
 constexpr int fewest_in_time = 3;
 
 int how_many_fit(std::uint64_t each, std::uint64_t budget, int least, int most) {
@@ -44,7 +44,7 @@ Plan make_plan(const Experiment& experiment, const Settings& settings, bool over
 
 Plan hurried(Plan plan) {
   plan.seconds = retest_seconds;
-  plan.fewest_samples = fewest_in_time;
+  plan.fewest_samples = 1;
   plan.checked_samples = 0;
   return plan;
 }

@@ -8,7 +8,6 @@ from support.cluster import cluster
 from support.launch import run_json
 
 APP = "mpi_pingpong"
-RATE = 100e6 / 8
 BULK = ("--size", "128KiB", "--pages", "normal", "--format", "json", "--timeout", 20)
 HEADER = "id,miniapp,where,metric,stat,op,limit,unit\n"
 
