@@ -6,7 +6,7 @@ namespace shakedown::pingpong {
 namespace {
 
 constexpr std::uint64_t timed_bytes = 1 << 30, untimed_bytes = 16 << 20, cache_line = 64;
-constexpr double case_seconds = 0.25, retest_seconds = 0.05;
+constexpr double case_seconds = 0.2, retest_seconds = 0.02;
 constexpr int fewest_in_time = 3;
 
 int how_many_fit(std::uint64_t each, std::uint64_t budget, int least, int most) {

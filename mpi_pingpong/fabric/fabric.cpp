@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cstdlib>
+#include <utility>
 
 namespace shakedown::pingpong {
 namespace {
@@ -19,6 +20,16 @@ std::string named_nic() {
     if (!value.empty() && value != "all" && value != "any" && value != "-1") return value;
   }
   return "";
+}
+
+// Whether two nodes share a leaf in `a` and not in `b`.
+bool joins_more(const Topology& a, const Topology& b, int nodes) {
+  std::map<int, int> leaves;
+  for (int node = 0; node < nodes; ++node) {
+    if (leaves.emplace(a.leaf_of(node), b.leaf_of(node)).first->second != b.leaf_of(node))
+      return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -45,14 +56,12 @@ Fabric::Fabric(mpi::World& world, const std::optional<TopologyFile>& file)
 
 void Fabric::place_nodes(const std::vector<SlurmPlace>& places,
                          const std::optional<TopologyFile>& file) {
-  if (!file) {
-    try {
-      topology_.emplace(slurm_addresses(places, hosts_));
-    } catch (const SharedError& cause) {
-      why_unknown_ = cause.what();
-    }
-    return;
+  try {
+    topology_.emplace(slurm_addresses(places, hosts_));
+  } catch (const SharedError& cause) {
+    why_unknown_ = cause.what();
   }
+  if (!file) return;
   std::vector<Address> addresses;
   std::vector<std::string> missing;
   std::map<std::string, int> namesakes;
@@ -71,7 +80,16 @@ void Fabric::place_nodes(const std::vector<SlurmPlace>& places,
   if (!missing.empty())
     throw SharedError(
         fmt::format("--topology: {} has no switch for {}", file->path(), first_few(missing, 4)));
-  topology_.emplace(std::move(addresses));
+  const std::optional<Topology> slurm = std::exchange(topology_, Topology(std::move(addresses)));
+  // One may be finer than the other. Otherwise one is wrong, and far pairs may stay on a leaf.
+  if (slurm && joins_more(*slurm, *topology_, world_.nodes()) &&
+      joins_more(*topology_, *slurm, world_.nodes())) {
+    throw SharedError(
+        fmt::format("--topology: {} and Slurm put different nodes on a leaf together; mend the "
+                    "file, or if Slurm "
+                    "is wrong, start mpi_pingpong through env -u SLURM_TOPOLOGY_ADDR",
+                    file->path()));
+  }
 }
 
 int Fabric::rail_of(int rank) const {

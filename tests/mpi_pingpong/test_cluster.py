@@ -68,6 +68,15 @@ def test_what_scontrol_prints_is_the_same_topology(rig, tmp_path):
     assert all(r["subject"]["switch"] == rig.leaves[r["subject"]["host"]] for r in done.results)
 
 
+def test_a_file_that_is_at_odds_with_slurm_is_refused(rig, tmp_path):
+    (tmp_path / "stale").write_text(
+        "SwitchName=a Nodes=n[1-2,4]\nSwitchName=b Nodes=n[3,5-9]\nSwitchName=top Switches=a,b\n"
+    )
+    done = rig.srun(APP, "--pairing", "far", "--topology", tmp_path / "stale", *BULK)
+    assert (done.status, done.results) == (1, [])
+    assert "Slurm put different nodes on a leaf together" in done.stderr
+
+
 @pytest.mark.parametrize(
     ("rates", "expected"),
     [
