@@ -17,6 +17,11 @@ if(NOT OPENSSL_FOUND)
   shakedown_leave_out("signoff needs OpenSSL's libcrypto and its headers (Debian: libssl-dev). \
 Set OPENSSL_ROOT_DIR to where it is installed.")
 endif()
+find_package(simdjson QUIET)
+if(NOT simdjson_FOUND)
+  shakedown_leave_out("signoff needs simdjson (Debian: libsimdjson-dev). \
+Add where it is installed to CMAKE_PREFIX_PATH.")
+endif()
 
 # The page's template is compiled in, so that signoff runs from anywhere.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS signoff/report/page.html)
@@ -28,8 +33,12 @@ set(sources
   campaign/fabric.cpp campaign/figures.cpp campaign/host_file.cpp campaign/identity.cpp
   campaign/launches.cpp campaign/lineage.cpp campaign/loader.cpp campaign/record_stream.cpp
   campaign/records.cpp campaign/roster.cpp campaign/sightings.cpp campaign/versions.cpp
+  campaign/history.cpp campaign/journal.cpp campaign/repairs.cpp
   judging/baseline.cpp judging/blame.cpp judging/exhibits.cpp judging/judge.cpp
-  judging/debts.cpp judging/nodes.cpp judging/signs.cpp judging/switches.cpp
+  judging/debts.cpp judging/nodes.cpp judging/renewals.cpp judging/signs.cpp
+  judging/stretches.cpp judging/switches.cpp
+  plan/arrears.cpp plan/launching.cpp plan/planner.cpp
+  report/commands.cpp report/digest.cpp report/heat_map.cpp report/labels.cpp report/soak.cpp
   report/charts.cpp report/curves.cpp report/fleet.cpp report/gnuplot.cpp report/output_file.cpp
   report/page.cpp report/terminal.cpp report/wording.cpp)
 list(TRANSFORM sources PREPEND signoff/)
@@ -37,9 +46,14 @@ add_library(signoff_lib STATIC ${sources})
 target_include_directories(signoff_lib SYSTEM PRIVATE
   ${MUSTACHE_INCLUDE_DIR} ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(signoff_lib
-  PUBLIC shakedown::common nlohmann_json::nlohmann_json
-  PRIVATE CLI11::CLI11 OpenSSL::Crypto Threads::Threads)
+  PUBLIC shakedown::common
+  PRIVATE CLI11::CLI11 OpenSSL::Crypto simdjson::simdjson Threads::Threads)
 
 add_executable(signoff signoff/main.cpp)
 target_link_libraries(signoff PRIVATE signoff_lib)
 install(TARGETS signoff)
+
+add_custom_command(TARGET signoff POST_BUILD
+  COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_CURRENT_SOURCE_DIR}/check_nodes $<TARGET_FILE_DIR:signoff>)
+set_property(TARGET signoff APPEND PROPERTY LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/check_nodes)
+install(PROGRAMS check_nodes TYPE BIN)

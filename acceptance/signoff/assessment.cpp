@@ -1,6 +1,10 @@
 #include "acceptance/signoff/assessment.hpp"
 
 #include <fmt/core.h>
+#include <malloc.h>
+
+#include <filesystem>
+#include <future>
 
 #include "acceptance/signoff/campaign/identity.hpp"
 #include "acceptance/signoff/campaign/loader.hpp"
@@ -86,6 +90,12 @@ void list_shortfalls(Assessment& assessment) {
     }
   }
   damage.insert(damage.end(), campaign.damage.begin(), campaign.damage.end());
+  const Journal& journal = assessment.inputs.history.journal();
+  damage.insert(damage.end(), journal.damage.begin(), journal.damage.end());
+  for (const Step& step : journal.steps) {
+    if (!step.ended && !step.cut)
+      damage.push_back(step.folder + " has not ended: it is running, or its job was killed");
+  }
   assessment.has_damage = !damage.empty();
   for (const Finding& finding : assessment.findings) {
     untested.insert(finding.untested.begin(), finding.untested.end());
@@ -99,6 +109,10 @@ void list_shortfalls(Assessment& assessment) {
 
   std::vector<std::string>& shortfalls = assessment.shortfalls;
   if (!campaign.counts.contains(Status::verified)) shortfalls.emplace_back("nothing was measured");
+  for (const Loss& loss : assessment.inputs.history.open_losses())
+    shortfalls.push_back(
+        fmt::format("{} dropped out, and awaits repair: {}", loss.node, loss.cause));
+  if (!assessment.plan.empty()) shortfalls.emplace_back("the campaign has steps still to run");
   if (!untested.empty()) {
     shortfalls.push_back(fmt::format("{} not fully tested: {}", counted(untested.size(), "host"),
                                      campaign.hosts.list(untested, 8)));
@@ -124,7 +138,7 @@ void warn_of_origins(const Campaign& campaign, std::vector<std::string>& warning
 }
 
 std::vector<std::string> warnings_about(const Assessment& assessment) {
-  const auto& [contract, checksum, roster, campaign, baseline] = assessment.inputs;
+  const auto& [contract, checksum, roster, history, campaign, baseline, means] = assessment.inputs;
   std::vector<std::string> warnings;
   for (const Finding& finding : assessment.findings) {
     if (!finding.clause.doubt.empty()) warnings.push_back(finding.clause.doubt_warning());
@@ -147,6 +161,10 @@ std::vector<std::string> warnings_about(const Assessment& assessment) {
   warn_of_origins(campaign, warnings);
   warnings.insert(warnings.end(), assessment.blame.warnings.begin(),
                   assessment.blame.warnings.end());
+  for (const Step& step : history.journal().steps) {
+    if (!std::filesystem::exists(step.folder))
+      warnings.push_back(step.folder + " is in the journal, and has been moved away; find out why");
+  }
   if (!campaign.dropouts.empty())
     warnings.push_back(first_few(campaign.dropouts, 4) + "; find out why before you sign");
   if (!baseline) return warnings;
@@ -164,6 +182,33 @@ std::vector<std::string> warnings_about(const Assessment& assessment) {
   return warnings;
 }
 
+std::set<Id> members_among(const std::vector<std::string>& names, const Hosts& hosts,
+                           const std::string& flag) {
+  std::set<Id> members;
+  for (const std::string& name : names) {
+    const Id host = hosts.find(name).value_or(hosts.members);
+    if (host >= hosts.members)
+      throw SharedError(flag + ": " + in_quotes(name) + " is not a host of this campaign");
+    members.insert(host);
+  }
+  return members;
+}
+
+Means means_of(const Options& options, const Inputs& inputs) {
+  const Hosts& hosts = inputs.campaign.hosts;
+  if (hosts.members == 0) throw SharedError("--plan: there are no results yet, so give --hosts");
+  Means means{.launches = options.plan_launches, .ranks_per_node = options.plan_ranks_per_node};
+  for (Id host = 0; host < hosts.members; ++host) means.available.insert(host);
+  if (!options.plan_on.empty())
+    means.available = members_among(read_roster(options.plan_on, "--on").names(), hosts, "--on");
+  for (const Loss& loss : inputs.history.open_losses()) {
+    const Id host = hosts.find(loss.node).value_or(hosts.members);
+    means.available.erase(host);
+    means.lost.insert(host);
+  }
+  return means;
+}
+
 }  // namespace
 
 Inputs read_inputs(const Options& options) {
@@ -174,10 +219,27 @@ Inputs read_inputs(const Options& options) {
     inputs.contract_checksum = sha256(bytes);
   }
   if (!options.hosts.empty()) inputs.roster = read_roster(options.hosts);
-  inputs.campaign = load_campaign(find_result_files(options.results), inputs.roster);
-  if (!options.baseline.empty()) {
-    inputs.baseline = load_campaign(find_result_files(options.baseline), inputs.roster);
+  std::vector<std::string> files = find_result_files(options.results, options.plan);
+  Journal journal;
+  for (const std::string& file : files) {
+    if (is_journal(file)) read_journal(file, journal);
   }
+  std::erase_if(files, is_journal);
+  inputs.history =
+      History(std::move(journal),
+              options.repairs.empty() ? std::vector<Repair>() : read_repairs(options.repairs),
+              inputs.roster);
+  inputs.campaign = load_campaign(files, inputs.roster, inputs.history);
+  malloc_trim(0);  // What other threads have freed would not be used again.
+  for (const Repair& repair : inputs.history.repairs())
+    members_among(repair.nodes, inputs.campaign.hosts,
+                  "--repairs, where only nodes come before a time");
+  if (!options.baseline.empty()) {
+    files = find_result_files(options.baseline);
+    std::erase_if(files, is_journal);
+    inputs.baseline = load_campaign(files, inputs.roster);
+  }
+  if (options.plan) inputs.means = means_of(options, inputs);
   return inputs;
 }
 
@@ -203,12 +265,23 @@ std::map<std::string, Id> Assessment::nodes_to_pull() const {
 Assessment assess(const Inputs& inputs) {
   const Campaign& campaign = inputs.campaign;
   Assessment assessment{inputs};
+  auto overviews = std::async([&] {
+    decltype(assessment.overviews) all;
+    for (const auto& [name, app] : campaign.apps) all[name] = overviews_of(campaign, app);
+    return all;
+  });
   Inquest inquest(campaign);
-  assessment.findings = judge(inputs.contract, campaign, inquest);
+  std::optional<Planner> planner;
+  if (inputs.means) planner.emplace(campaign.hosts, *inputs.means);
+  assessment.findings =
+      judge(inputs.contract, campaign, inquest, inputs.history, planner ? &*planner : nullptr);
   assessment.blame = inquest.close();
-  for (const auto& [name, app] : campaign.apps) {
-    assessment.overviews[name] = overviews_of(campaign, app);
+  for (const Loss& loss : inputs.history.open_losses()) {
+    if (const std::optional<Id> host = campaign.hosts.find(loss.node))
+      assessment.blame.nodes[*host].emplace("dropped out", loss.cause);
   }
+  if (planner) assessment.plan = planner->steps(assessment.blame);
+  assessment.overviews = overviews.get();
   if (inputs.baseline) assessment.comparison = compare_campaigns(*inputs.baseline, campaign);
   assessment.warnings = warnings_about(assessment);
   list_shortfalls(assessment);

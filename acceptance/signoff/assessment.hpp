@@ -16,8 +16,10 @@ struct Inputs {
   Contract contract;  // no clauses without --limits
   std::string contract_checksum;
   Roster roster;
+  History history;
   Campaign campaign;
   std::optional<Campaign> baseline;
+  std::optional<Means> means;  // with --plan
 };
 
 // Throws SharedError.
@@ -38,6 +40,7 @@ struct Assessment {
   std::vector<Finding> findings = {};
   std::map<std::string, std::vector<Overview>> overviews = {};  // by miniapp
   Blame blame = {};
+  std::vector<PlannedStep> plan = {};
   std::set<Id> untested = {};
   std::optional<Comparison> comparison = {};
   std::vector<std::string> shortfalls = {};  // each makes the campaign incomplete

@@ -2,6 +2,7 @@
 #include <stdexcept>
 
 #include "acceptance/signoff/assessment.hpp"
+#include "acceptance/signoff/report/commands.hpp"
 #include "acceptance/signoff/report/output_file.hpp"
 #include "acceptance/signoff/report/page.hpp"
 #include "acceptance/signoff/report/terminal.hpp"
@@ -25,6 +26,7 @@ void write_files(const Options& options, Assessment& assessment) {
   };
   std::vector<std::string>& warnings = assessment.warnings;
   attempt(options.exclude_file, [&] { return render_exclude_list(assessment, warnings); });
+  attempt(options.drain_file, [&] { return render_drain_commands(assessment, warnings); });
   attempt(options.html, [&] { return render_page(options, assessment, warnings); });
 }
 
@@ -37,6 +39,11 @@ int run(const Options& options) {
   const Inputs inputs = read_inputs(options);
   Assessment assessment = assess(inputs);
   write_files(options, assessment);
+  if (options.plan) {
+    write_standard_output(render_plan(assessment));
+    tell(render_verdicts_so_far(assessment));
+    return 0;
+  }
   for (const std::string& warning : assessment.warnings) complain("warning: " + warning);
 
   if (options.format == Format::csv) write_standard_output(render_csv(assessment));

@@ -31,6 +31,14 @@ void refuse_spilt_baseline(const Options& options) {
   }
 }
 
+void add_ranks_per_node(const std::string& text, Options& options) {
+  const std::vector<std::string> sides = split(text, '=');
+  const std::uint64_t ranks = sides.size() == 2 ? parse_count(sides[1]) : 0;
+  if (ranks == 0 || ranks > 1'000'000 || !contains(split(miniapp_names, ','), sides[0]))
+    throw SharedError(in_quotes(text) + " is not a miniapp and a count, as in mpi_pingpong=4");
+  options.plan_ranks_per_node[sides[0]] = ranks;
+}
+
 }  // namespace
 
 void parse_options(const std::vector<std::string>& command, Options& options) {
@@ -46,6 +54,7 @@ void parse_options(const std::vector<std::string>& command, Options& options) {
     return app.add_option(name, target, help)->type_name(kind)->check(not_empty);
   };
   std::string format = "table";
+  std::vector<std::string> ranks_per_node;
   bool show_version = false;
   // First, so that it is known whatever is wrong with the other flags.
   add("--html", options.html, "FILE", "write the report as one page");
@@ -57,7 +66,21 @@ void parse_options(const std::vector<std::string>& command, Options& options) {
       ->allow_extra_args(false);
   add("--exclude-file", options.exclude_file, "FILE",
       "write the nodes to pull, for sbatch --exclude");
-  add("--format", format, "FORMAT", "what goes to standard output {table, csv, json} [table]");
+  add("--drain-file", options.drain_file, "FILE", "write the scontrol commands that drain them");
+  add("--repairs", options.repairs, "FILE",
+      "nodes and times; earlier results on them are set aside, and owed again");
+  CLI::Option* plan = app.add_flag("--plan", options.plan, "print the steps that are still owed");
+  plan->needs("--limits");
+  add("--on", options.plan_on, "LIST", "plan only on these of the hosts")->needs(plan);
+  add("--launches", options.plan_launches, "N", "plan at least this many launches of each subject")
+      ->check(CLI::Range(1, 1'000'000))
+      ->needs(plan);
+  add("--ranks-per-node", ranks_per_node, "MINIAPP=N",
+      "plan with this many, where a clause does not say; may be repeated")
+      ->allow_extra_args(false)
+      ->needs(plan);
+  add("--format", format, "FORMAT", "what goes to standard output {table, csv, json} [table]")
+      ->excludes(plan);
   app.add_flag("--verbose", options.verbose, "list everything, however long that is");
   app.add_flag("--version", show_version, "print the version and commit");
   try {
@@ -79,7 +102,9 @@ void parse_options(const std::vector<std::string>& command, Options& options) {
     throw SharedError("--format: " + in_quotes(format) + " is not one of table, csv, json");
   }
   options.format = static_cast<Format>(found - formats.begin());
-  if (options.results.empty()) {
+  for (const std::string& text : ranks_per_node)
+    within("--ranks-per-node", [&] { add_ranks_per_node(text, options); });
+  if (options.results.empty() && !(options.plan && !options.hosts.empty())) {
     throw SharedError(
         "name result files or folders, as in: signoff --limits contract.csv results/");
   }

@@ -54,9 +54,8 @@ std::vector<double> parse_range(const Axis& axis, const std::string& text) {
   if (step <= 0) throw SharedError(in_quotes(text) + " needs a step above 0");
   const bool real = axis.kind == AxisKind::real;
   const double steps = std::floor((last - first) / step + (real ? 1e-9 : 0));
-  if (steps >= most_axis_values) {
+  if (steps >= most_axis_values)
     throw SharedError(fmt::format("{} has more than {} values", in_quotes(text), most_axis_values));
-  }
   for (int i = 0; i <= steps; ++i) {
     // Rounded so that 0.1 + 2 * 0.1 is the 0.3 of a contract.
     const double value = first + i * step;
@@ -75,9 +74,8 @@ const std::string* find_choice(const Axis& axis, const std::string& text) {
 std::vector<Value> parse_item(const Axis& axis, const std::string& item) {
   if (const std::string* choice = find_choice(axis, item)) return {*choice};
   const bool shape = axis.kind == AxisKind::shape;
-  if (shape && (axis.choices.empty() || glob_matches("[0-9]*", item))) {
+  if (shape && (axis.choices.empty() || glob_matches("[0-9]*", item)))
     return {format_shape(parse_shape(item))};
-  }
   if (shape || axis.kind == AxisKind::choice) {
     throw SharedError(fmt::format("{} is not one of {}{}", in_quotes(item),
                                   join(axis.choices, ", "), shape ? ", or a shape" : ""));
@@ -96,9 +94,8 @@ std::vector<Case> extend(const std::vector<Case>& cases, const Axis& axis,
       continue;
     }
     for (const Value& value : values) longer.emplace_back(c).set(axis.name, value);
-    if (longer.size() > most_cases) {
+    if (longer.size() > most_cases)
       throw SharedError(fmt::format("that is more than {} cases; ask for fewer", most_cases));
-    }
   }
   return longer;
 }
@@ -109,9 +106,8 @@ bool rule_holds(std::string_view rule, const Case& c) {
   if (rule.empty()) return true;
   for (const std::string& term : split(rule, ' ')) {
     const std::size_t equals = term.find('=');
-    if (equals == 0 || equals == std::string::npos) {
+    if (equals == 0 || equals == std::string::npos)
       throw SharedError(in_quotes(rule) + " is not a rule");
-    }
     const bool negated = term[equals - 1] == '!';
     const Value* value = c.find(term.substr(0, negated ? equals - 1 : equals));
     bool matched = false;
@@ -153,9 +149,8 @@ std::vector<Value> parse_axis_values(const Axis& axis, std::string_view text) {
   std::size_t listed = 0;
   for (const std::string& item : items) {
     for (Value& value : parse_item(axis, item)) {
-      if (++listed > most_axis_values) {
+      if (++listed > most_axis_values)
         throw SharedError(fmt::format("there are more than {} values", most_axis_values));
-      }
       if (seen.insert(value.text()).second) values.push_back(std::move(value));
     }
   }
@@ -177,9 +172,8 @@ std::vector<Case> expand_cases(const Schema& schema, const Selection& selection)
   }
   for (const Axis& axis : schema.axes) {
     const auto applies = [&](const Case& c) { return c.has(axis.name); };
-    if (selection.contains(axis.name) && std::none_of(cases.begin(), cases.end(), applies)) {
+    if (selection.contains(axis.name) && std::none_of(cases.begin(), cases.end(), applies))
       throw SharedError(fmt::format("{} applies only where {}", axis.name, axis.only_if));
-    }
   }
   return cases;
 }

@@ -37,6 +37,7 @@ std::vector<Option> shared_options(const Interface& interface) {
           {"format", "FORMAT", "what goes to standard output {table, csv, json}", "table"},
           {"out", "DIR", "also write the JSON to a new .jsonl file there"},
           {"limits", "FILE", "run this contract's cases, and judge them"},
+          {"clause", "ID", "only this clause of the contract; may be repeated"},
           {"dry-run", "", "list the cases, and the clauses they answer, without measuring"},
           {"samples", "N", "timed samples per case", std::to_string(interface.default_samples)},
           {"timeout", "SECONDS", "give up after this long with no progress", "300"},
@@ -107,6 +108,10 @@ void read_shared_flags(const Given& given, Settings& settings) {
   });
   once("out", [&](const std::string& text) { settings.out_dir = path(text); });
   once("limits", [&](const std::string& text) { settings.limits_path = path(text); });
+  for_values(given, "clause", true, [&](const std::string& id) {
+    if (settings.limits_path.empty()) throw SharedError("it needs --limits");
+    add_once(settings.clause_ids, lower(printable(id)));
+  });
   once("seed", [&](const std::string& text) { settings.seed = parse_count(text); });
   once("note", [&](const std::string& text) { settings.note = text; });
   settings.dry_run = given.contains("dry-run");

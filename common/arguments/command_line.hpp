@@ -39,7 +39,7 @@ struct Settings {
   std::string error;    // for bad usage; held back so that one rank can print it
   Selection selection;  // the axis flags that were given
   std::map<std::string, std::string> options;  // a switch is present, and empty, when given
-  std::vector<std::string> passed_through;
+  std::vector<std::string> passed_through, clause_ids;
   Format format = Format::table;
   std::string out_dir, limits_path, note;
   int samples = 0;

@@ -38,18 +38,16 @@ std::pair<long double, std::string> split_number(std::string_view whole) {
   const std::string text = trim(whole);
   long double number = 0;
   const auto [rest, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || !std::isfinite(static_cast<double>(number))) {
+  if (error != std::errc() || !std::isfinite(static_cast<double>(number)))
     throw SharedError(in_quotes(text) + " is not a number");
-  }
   return {number, trim(text.substr(static_cast<std::size_t>(rest - text.data())))};
 }
 
 std::uint64_t whole_number(long double value, std::string_view text) {
   if (value < 0) throw SharedError(in_quotes(text) + " is negative");
   if (value > largest_whole) throw SharedError(in_quotes(text) + " is over the limit of 2^53");
-  if (std::abs(value - std::round(value)) > value * 1e-18L) {
+  if (std::abs(value - std::round(value)) > value * 1e-18L)
     throw SharedError(in_quotes(text) + " does not come to a whole number");
-  }
   return static_cast<std::uint64_t>(std::round(value));
 }
 

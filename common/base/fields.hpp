@@ -82,6 +82,7 @@ class Fields {
     return text;
   }
 
+  void reserve(std::size_t entries) { entries_.reserve(entries); }
   auto begin() const { return entries_.begin(); }
   auto end() const { return entries_.end(); }
   bool empty() const { return entries_.empty(); }

@@ -25,13 +25,11 @@ void check_metric(const Clause& clause, const Schema& schema) {
 
 void check_filter(const Term& term, const Schema& schema) {
   if (term.key == "host" && term.names_hosts()) return;  // Every run has hosts.
-  if (const std::vector<std::string> keys = schema.keys(); !contains(keys, term.key)) {
+  if (const std::vector<std::string> keys = schema.keys(); !contains(keys, term.key))
     throw SharedError(fmt::format("{} has no such key; valid: {}", schema.name, join(keys, ", ")));
-  }
   if (term.op != Op::equal) parse_real(term.value);
-  if (term.key == "link" && !term.holds("inter-node") && !term.holds("intra-node")) {
+  if (term.key == "link" && !term.holds("inter-node") && !term.holds("intra-node"))
     throw SharedError("valid: inter-node, intra-node, *");
-  }
 }
 
 void warn_of_short_ranges(const Schema& schema, const Axis& axis, const Term& term,

@@ -11,9 +11,6 @@
 namespace shakedown {
 namespace {
 
-// Only so that a misspelt name is caught by whichever program reads the contract first.
-constexpr std::string_view miniapp_names =
-    "mpi_pingpong, pgas_gather, nc4_parallel_io, kokkos_umap, ocl_uncoalesced";
 constexpr std::array<std::string_view, 8> required_columns = {"id",   "miniapp", "where", "metric",
                                                               "stat", "op",      "limit", "unit"};
 constexpr std::string_view optional_columns =
@@ -101,9 +98,8 @@ std::string with_decimal_point(const std::string& cell, char delimiter) {
                                   cell.substr(0, mark), cell.substr(mark + 1), cell.substr(0, mark),
                                   cell.substr(mark + 1)));
   }
-  if (glob_matches("*[,.]*[,.]*", cell) || glob_matches("*[0-9][ '][0-9]*", cell)) {
+  if (glob_matches("*[,.]*[,.]*", cell) || glob_matches("*[0-9][ '][0-9]*", cell))
     throw SharedError(in_quotes(cell) + " has grouped digits; write it without the separators");
-  }
   return replace_all(cell, ",", ".");
 }
 
@@ -149,9 +145,8 @@ void parse_cell(Clause& clause, const std::string& column, const std::string& ce
     clause.limit = parse_real(with_decimal_point(cell, delimiter));
     if (clause.limit < 0) throw SharedError(in_quotes(cell) + " is negative");
   } else if (column == "unit") {
-    if (cell != "1" && cell.find_first_not_of("0123456789.") == std::string::npos) {
+    if (cell != "1" && cell.find_first_not_of("0123456789.") == std::string::npos)
       throw SharedError(in_quotes(cell) + " is a number; is there a comma inside the limit?");
-    }
     clause.unit_text = cell;
     clause.unit = parse_unit(cell);
   } else if (column == "across") {
@@ -181,6 +176,7 @@ bool is_near_miss(const std::string& column, const std::string& cell, const std:
   if (odd_letters.size() <= (ours[0] == column[0] ? 2 : 1)) return true;
   const std::string others = ours == "launches"         ? " runs repeat repetit trials"
                              : ours == "ranks_per_node" ? " ppn rpn per_node /node"
+                             : ours == "duration"       ? " soak"
                                                         : "";
   const auto is_in = [&](const std::string& word) {
     return column.find(word) != std::string::npos;
@@ -188,7 +184,8 @@ bool is_near_miss(const std::string& column, const std::string& cell, const std:
   if (std::ranges::none_of(split(ours.substr(0, 6) + others, ' '), is_in)) return false;
   try {
     Clause trial;
-    parse_cell(trial, ours, cell, ',');
+    parse_cell(trial, ours, ours == "duration" && glob_matches("*[0-9]", cell) ? cell + "h" : cell,
+               ',');
     return true;
   } catch (const SharedError&) {
     return false;
@@ -248,9 +245,8 @@ Clause parse_clause(const Header& header, Row row, const std::string& file_name)
                                  error.what());
     }
   }
-  if (!std::isfinite(clause.limit * clause.unit.factor)) {
+  if (!std::isfinite(clause.limit * clause.unit.factor))
     throw SharedError(clause.place + ": limit: too large");
-  }
   // Rounded so that 1.1 us is the same double as 1.1e-6 s.
   clause.limit =
       std::strtod(fmt::format("{:.15g}", clause.limit * clause.unit.factor).c_str(), nullptr);
@@ -271,9 +267,8 @@ std::vector<Term> parse_terms(std::string_view text) {
     const std::string key = lower(take(text.find_first_of(" <>=")));
     const auto* op =
         std::find(op_texts.begin(), op_texts.end(), take(text.find_first_not_of("<>=")));
-    if (key.empty() || op == op_texts.end() || text.empty()) {
+    if (key.empty() || op == op_texts.end() || text.empty())
       throw SharedError(from_here + " is not key=value; quote a value that has spaces");
-    }
     const bool quoted = text[0] == '"' || text[0] == '\'';
     const std::size_t end = text.find(quoted ? text[0] : ' ', 1);
     if (quoted && end == std::string_view::npos)
@@ -306,9 +301,8 @@ Contract parse_contract(std::string_view bytes, const std::string& file_name) {
   std::map<std::string, std::size_t> line_of_id;
   while (const std::optional<Row> row = header.rows.next()) {
     if (row->cells.size() == 1 && row->cells[0].starts_with('#')) continue;
-    if (contract.clauses.size() == most_clauses) {
+    if (contract.clauses.size() == most_clauses)
       throw SharedError(fmt::format("{} has more than {} clauses", file_name, most_clauses));
-    }
     const Clause& clause = contract.clauses.emplace_back(parse_clause(header, *row, file_name));
     if (const auto [first, fresh] = line_of_id.emplace(lower(clause.id), row->line); !fresh) {
       throw SharedError(

@@ -16,15 +16,13 @@ Strings expand_ranges(std::string_view ranges) {
   Strings numbers;
   for (const std::string& range : split(ranges, ',')) {
     const Strings ends = split(range, '-');
-    if (ends.size() > 2 || !is_number(ends.front()) || !is_number(ends.back())) {
+    if (ends.size() > 2 || !is_number(ends.front()) || !is_number(ends.back()))
       throw SharedError(in_quotes(range) + " is not a number, or a range such as 01-16");
-    }
     const std::uint64_t first = std::stoull(ends.front()), last = std::stoull(ends.back());
     if (last < first) throw SharedError(in_quotes(range) + " ends before it starts");
     check_host_count(numbers.size() + (last - first + 1));
-    for (std::uint64_t number = first; number <= last; ++number) {
+    for (std::uint64_t number = first; number <= last; ++number)
       numbers.push_back(fmt::format("{:0{}}", number, ends.front().size()));
-    }
   }
   return numbers;
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <memory_resource>
 #include <numeric>
 
 #include "common/results/table.hpp"
@@ -10,9 +11,8 @@
 namespace shakedown {
 namespace {
 
-using Exhibits = std::vector<Exhibit>;
 using Pairs = std::set<std::pair<Id, Id>>;
-using Launches = std::map<Id, const Exhibit*>;  // in order of starting
+using Launches = std::pmr::map<Id, const Exhibit*>;  // in order of starting
 
 // The figure that the best quarter reach, or the best `fewest` if those are more.
 double best_quarter(std::vector<double> figures, std::size_t fewest, bool high_is_best) {
@@ -32,17 +32,6 @@ double figure_across(const std::vector<double>& launches, Across across, bool hi
   return across == Across::mean ? mean : 100 * std::sqrt(squares / (n - 1)) / mean;
 }
 
-double longest_stretch(const Launches& launches, double longest_gap) {
-  double longest = 0, from = 0, to = -HUGE_VAL;
-  for (const auto& [launch, e] : launches) {
-    if (e->run->started - to > longest_gap) from = e->run->started;
-    // However long a launch takes, it gives one figure.
-    to = std::max(to, std::min(e->run->ended, e->run->started + longest_gap));
-    longest = std::max(longest, to - from);
-  }
-  return longest;
-}
-
 bool is_cpu(const Exhibit& e) {
   if (e.parameters->has("backend")) return !e.subject->has("device_id");
   return e.parameters->has("device_type") && e.parameters->text("device_type") == "cpu";
@@ -59,10 +48,16 @@ class Hearing {
   }
 
   void hear(const Case& wanted, Exhibits exhibits) {
+    scratch_.release();
+    Exhibits set_aside;
+    std::erase_if(exhibits, [&](const Exhibit& e) {
+      if (e.set_aside && is_about(e)) set_aside.push_back(e);
+      return e.set_aside;
+    });
     const std::string nearest = exhibits.empty() ? "" : describe(exhibits.front());
     Pairs elsewhere;  // They have other hops than the clause.
     for (const Exhibit& e : exhibits) {
-      if (has_filter("hops") && e.hosts->size() == 2 &&
+      if (e.hosts->size() == 2 && has_filter("hops") &&
           !passes_filters(e.parameters->only({"hops"}), {}, false))
         elsewhere.insert(std::minmax(e.hosts->front(), e.hosts->back()));
     }
@@ -71,12 +66,12 @@ class Hearing {
     const Exhibits believed = believe(exhibits);
     const Exhibits evidence = own(believed);
     strangers_ = strangers_ || evidence.size() < believed.size();
-    owe_results(exhibits, evidence);
+    if (evidence.size() < exhibits.size()) owe_results(exhibits, evidence);
     if (evidence.empty()) owe_case(wanted, "");
     owe_hardware(wanted, evidence, elsewhere);
     owe_launches(evidence);
     owe_subjects(wanted, evidence);
-    if (machine_.debt_in) later(machine_.debt_in(wanted, evidence));
+    if (machine_.debt_in) later(machine_.debt_in(wanted, evidence, set_aside));
     if (clause_.relative()) return weigh_against_peers(believed);
     if (!believed.empty()) weigh(believed);
   }
@@ -177,7 +172,7 @@ class Hearing {
       }
       const auto [first, last] = machine_.devices.equal_range(host);
       for (auto entry = first; entry != last; ++entry)
-        owe_device(entry->second, models->second[entry->second.text("device")]);
+        owe_device(host, entry->second, models->second[entry->second.text("device")]);
     }
     if (!rule_holds("pairing=all rounds!=*", wanted) || !judgement_.untested.empty()) return;
     for (const Id a : ends_.empty() ? owed_ : ends_.front()) {
@@ -188,55 +183,45 @@ class Hearing {
     }
   }
 
-  void owe_device(const Fields& device, const std::set<std::string>& measured) {
+  void owe_device(Id host, const Fields& device, const std::set<std::string>& measured) {
     if (!passes_filters(device, device, true)) return;
     const std::string name = describe_subject(device.only(schema_.subject));
     if (device.has("gone")) {
       owe(name +
-          " is no longer there; restore it and run again, or if it was replaced, move the node's "
-          "earlier files away");
+          " is no longer there; restore it and run again, or if it was replaced, list the repair");
     } else if (!measured.contains(device.text("device_id"))) {
       if (device.has("task")) return later(name + " was left to another task; signoff joins them");
+      judgement_.unfinished.insert(host);
       owe(name + " was seen and not measured; run on every device, or leave it out in where");
     } else if (device.has("on_node") && measured.size() < device.count("on_node") &&
                !has_filter("device_id")) {
+      judgement_.unfinished.insert(host);
       later(fmt::format("{} is one of {} on its node, of which {} got measured; run on them all",
                         name, device.count("on_node"), measured.size()));
     }
   }
 
-  // Of each subject, its launches and the time they span. Each client of a file system must last.
   void owe_launches(const Exhibits& evidence) {
-    std::map<std::tuple<Id, Id, std::optional<Id>>, Launches> records;
-    for (const Exhibit& e : evidence) {
-      records[{e.series, e.identity, {}}].emplace(e.run->launch, &e);
-      if (e.subject->has("host")) continue;
-      for (const Id host : *e.hosts)
-        records[{e.series, e.identity, host}].emplace(e.run->launch, &e);
-    }
-    const double hours = clause_.duration_seconds / 3600;
-    for (const auto& [key, launches] : records) {
-      const Exhibit& last = *launches.rbegin()->second;
-      const double stretch = longest_stretch(launches, clause_.duration_seconds / 10);
-      if (!std::get<2>(key)) judgement_.launches = std::min(judgement_.launches, launches.size());
-      if (later_.empty() && stretch < clause_.duration_seconds) {
-        later(fmt::format(
-            "it needs launches over {:g} h, with no gap over {:g} h, and has {:.3g} h of "
-            "{}; keep it running",
-            hours, hours / 10, stretch / 3600, describe(last)));
-      } else if (later_.empty() && judgement_.launches < clause_.launches) {
-        later(fmt::format("it needs {} launches, and has {} of {}; run it again", clause_.launches,
-                          launches.size(), describe(last)));
-      }
+    if (machine_.one_launch && clause_.duration_seconds > 0) later("a duration takes a campaign");
+    std::pmr::map<std::pair<Id, Id>, Launches> records(&scratch_);
+    for (const Exhibit& e : evidence) records[{e.series, e.identity}].emplace(e.run->launch, &e);
+    for (const auto& [subject, launches] : records) {
+      judgement_.launches = std::min(judgement_.launches, launches.size());
+      if (!later_.empty() || launches.size() >= clause_.launches) continue;
+      later(fmt::format("it needs {} launches, and has {} of {}; run it again", clause_.launches,
+                        launches.size(), describe(*launches.rbegin()->second)));
     }
   }
 
   // A CPU never makes up for a GPU, unless the clause says which kinds it counts.
   std::size_t count_subjects(const Exhibits& evidence) const {
     std::set<Id> cpus, others, aliases;
+    Pairs pairs;  // Each counts once, on however many rails.
     const bool by_kind = !has_filter("device_type") && !has_filter("backend");
     for (const Exhibit& e : evidence) {
-      (by_kind && is_cpu(e) ? cpus : others).insert(e.identity);
+      if (!e.subject->has("rail") ||
+          pairs.insert(std::minmax(e.hosts->front(), e.hosts->back())).second)
+        (by_kind && is_cpu(e) ? cpus : others).insert(e.identity);
       if (e.aliases != nullptr) aliases.insert(e.aliases->begin(), e.aliases->end());
     }
     return std::ranges::count_if(others.empty() ? cpus : others,
@@ -389,7 +374,7 @@ class Hearing {
 
   std::vector<Standing> standings_of(const Exhibits& believed, Across across) {
     const bool cv = across == Across::cv, high = cv ? high_is_best_ : clause_.is_floor();
-    std::map<std::pair<Id, std::uint64_t>, Launches> routes;  // the worst in each launch
+    std::pmr::map<std::pair<Id, std::uint64_t>, Launches> routes(&scratch_);  // each launch's worst
     for (const Exhibit& e : believed) {
       const Exhibit*& worst = routes[{e.series, e.route}][e.run->launch];
       if (worst == nullptr || high == (*e.figure < *worst->figure)) worst = &e;
@@ -397,6 +382,7 @@ class Hearing {
     std::vector<Standing> standings;
     for (const auto& [route, launches] : routes) {
       Standing standing{*launches.begin()->second};
+      standing.launches.reserve(launches.size());
       for (const auto& [launch, worst] : launches) standing.launches.push_back(*worst->figure);
       standing.figure = figure_across(standing.launches, across, high);
       if (!cv || launches.size() > 1) {
@@ -456,6 +442,7 @@ class Hearing {
   std::set<std::string> slow_;
   const std::vector<std::set<Id>> ends_ = named_ends(bound_, machine_.hosts, absent_);
   std::set<Id> owed_;
+  std::pmr::monotonic_buffer_resource scratch_;  // for one case
   mutable std::map<const Witness*, bool> had_help_;
   Judgement judgement_{{.id = clause_.id, .limit = clause_.limit, .unit = clause_.unit.base}};
   Verdict& verdict_ = judgement_.verdict;
@@ -466,7 +453,7 @@ class Hearing {
 }  // namespace
 
 Judgement rule(const Schema& schema, const BoundClause& bound, const Machine& machine,
-               const std::function<std::vector<Exhibit>(const Case&)>& exhibits_of) {
+               const std::function<Exhibits(const Case&)>& exhibits_of) {
   Hearing hearing(schema, bound, machine);
   for (const Case& wanted : bound.cases) hearing.hear(wanted, exhibits_of(wanted));
   return hearing.close();
@@ -505,8 +492,11 @@ void correct_timer(Result& result) {
   const Value* size = result.parameters.find("size");
   const double bytes = (size != nullptr && size->is_number() ? size->number() : HUGE_VAL) *
                        static_cast<double>(wall.ops_per_sample);
-  const double share = wall.median / timer.median, unseen = bytes / wall.median * (1 - share);
-  if (share <= 1.02 && share >= (unseen > 1e-3 ? 0.85 : 0.1)) return;
+  const auto agree = [&](double by_wall, double by_timer) {
+    const double share = by_wall / by_timer, unseen = bytes / by_wall * (1 - share);
+    return share <= 1.02 && share >= (unseen > 1e-3 ? 0.85 : 0.1);
+  };
+  if (agree(wall.median, timer.median) && agree(wall.best, timer.best)) return;
   timer = wall;
   result.labels.emplace_back("by-wall-clock");
 }

@@ -29,9 +29,10 @@ struct Exhibit {
   Id series;            // numbers the parameters
   Id identity;          // what `subjects` and `launches` count: alike for both ways of a pair
   std::uint64_t route;  // what is judged by itself: a direction, or some nodes at a file system
-  const std::set<Id>* aliases = nullptr;  // other identities of the same hardware
-  bool predates_metric = false;
+  const std::set<Id>* aliases = nullptr;            // other identities of the same hardware
+  bool predates_metric = false, set_aside = false;  // by a repair: it then only shows what is owed
 };
+using Exhibits = std::vector<Exhibit>;
 
 // The hardware that is to be accepted.
 struct Machine {
@@ -39,8 +40,8 @@ struct Machine {
   std::multimap<Id, Fields> devices = {};  // by host: as runs list them, some marked `gone`
   std::string doubt = {};                  // why the results may not all be its own
   bool one_launch = false;                 // what only a campaign can answer is then DEFERRED
-  // What only shows between runs, given the evidence for each of a clause's cases in turn.
-  std::function<std::string(const Case&, const std::vector<Exhibit>&)> debt_in = {};
+  // What only shows between runs, given each case in turn, its evidence, and what was set aside.
+  std::function<std::string(const Case&, const Exhibits&, const Exhibits&)> debt_in = {};
 };
 
 // What one route achieved in one case.
@@ -54,14 +55,14 @@ struct Standing {
 
 struct Judgement {
   Verdict verdict;
-  std::vector<std::vector<Standing>> cases = {};         // those that could be weighed
-  std::set<Id> untested = {};                            // hosts with no figure in some case
+  std::vector<std::vector<Standing>> cases = {};  // those that could be weighed
+  std::set<Id> untested = {}, unfinished = {};    // hosts with no figure in a case, or for a device
   std::size_t subjects = SIZE_MAX, launches = SIZE_MAX;  // the fewest, in any case
 };
 
 // `exhibits_of` gives the results that have a case's axes. The clause's other terms apply here.
 Judgement rule(const Schema& schema, const BoundClause& bound, const Machine& machine,
-               const std::function<std::vector<Exhibit>(const Case&)>& exhibits_of);
+               const std::function<Exhibits(const Case&)>& exhibits_of);
 
 // The hosts that the clause's terms on hosts and switches select: a set for each end of a pair that
 // it names. Names that are not of the machine go to `absent`.

@@ -6,6 +6,7 @@
 namespace shakedown {
 namespace {
 
+using Json = nlohmann::ordered_json;
 using Strings = std::vector<std::string>;
 
 Json encode(double number) {
@@ -31,14 +32,21 @@ std::string record(const char* kind, const std::string& run_id, const Json& body
   return line(whole);
 }
 
+Fields decode_fields(const Json& object) {
+  Fields fields;
+  for (const auto& [name, value] : object.items()) {
+    if (value.is_number()) fields.set(name, value.get<double>());
+    if (value.is_string()) fields.set(name, value.get<std::string>());
+  }
+  return fields;
+}
+
 Statistics decode_statistics(const Json& json) {
-  const auto figure = [&](const char* key) { return json.at(key).get<double>(); };
-  Statistics stats{
-      json.at("unit"),  json.at("samples"), json.value("ops_per_sample", std::uint64_t{1}),
-      figure("median"), figure("mean"),     figure("best"),
-      figure("worst")};
-  if (json.contains("p95")) stats.p95 = figure("p95");
-  if (json.contains("p99")) stats.p99 = figure("p99");
+  Statistics stats{json.at("unit"),   json.at("samples"), json.at("ops_per_sample"),
+                   json.at("median"), json.at("mean"),    json.at("best"),
+                   json.at("worst")};
+  if (json.contains("p95")) stats.p95 = json.at("p95").get<double>();
+  if (json.contains("p99")) stats.p99 = json.at("p99").get<double>();
   return stats;
 }
 
@@ -52,9 +60,8 @@ std::string to_json(const RunRecord& run) {
     if (!axis.choices.empty()) declared["choices"] = axis.choices;
     if (!axis.only_if.empty()) declared["only_if"] = axis.only_if;
     if (axis.kind == AxisKind::bytes) declared["bare_unit"] = axis.bare_unit;
-    if (contains(std::array{AxisKind::bytes, AxisKind::count, AxisKind::real}, axis.kind)) {
+    if (contains(std::array{AxisKind::bytes, AxisKind::count, AxisKind::real}, axis.kind))
       declared.update({{"min", encode(axis.min)}, {"max", encode(axis.max)}});
-    }
   }
   Json devices = Json::array();
   for (const Fields& device : run.devices) devices.push_back(encode(device));
@@ -142,41 +149,20 @@ std::string planned_case_json(const Case& planned, const Strings& clause_ids) {
   return line({{"record", "case"}, {"case", encode(planned)}, {"clauses", clause_ids}});
 }
 
-Fields decode_fields(const Json& parent, const char* key) {
-  Fields fields;
-  const auto object = parent.find(key);
-  if (object == parent.end()) return fields;
-  for (const auto& [name, value] : object->get_ref<const Json::object_t&>()) {
-    if (value.is_number()) fields.set(name, value.get<double>());
-    if (value.is_string()) fields.set(name, value.get<std::string>());
+Result parse_result(std::string_view line) {
+  const Json json = Json::parse(line);
+  Result result{.parameters = decode_fields(json.at("case")),
+                .subject = decode_fields(json.at("subject")),
+                .labels = json.at("labels"),
+                .details = decode_fields(json.at("details"))};
+  for (const auto& [name, list] : json.at("details").items()) {
+    if (list.is_array()) list.get_to(result.detail_lists[name]);
   }
-  return fields;
-}
-
-Result decode_result(const Json& json) {
-  Result result{.parameters = decode_fields(json, "case"),
-                .subject = decode_fields(json, "subject"),
-                .labels = json.value("labels", Strings()),
-                .details = decode_fields(json, "details")};
-  if (const auto details = json.find("details"); details != json.end()) {
-    for (const auto& [name, list] : details->get_ref<const Json::object_t&>()) {
-      const auto numeric = [](const Json& item) { return item.is_number(); };
-      if (list.is_array() && std::all_of(list.begin(), list.end(), numeric)) {
-        list.get_to(result.detail_lists[name]);
-      }
-    }
-  }
-  const std::string status = json.at("status");
-  if (status == "wrong") return result.wrong(json.value("reason", ""));
-  if (status == "skipped") return result.skip(json.value("reason", ""));
-  if (status != "verified") throw std::runtime_error(in_quotes(status) + " is not a status");
-  for (const auto& [name, stats] : json.at("metrics").get_ref<const Json::object_t&>()) {
+  if (json.at("status") == "wrong") return result.wrong(json.at("reason"));
+  if (json.at("status") == "skipped") return result.skip(json.at("reason"));
+  for (const auto& [name, stats] : json.at("metrics").items())
     result.metrics.emplace(name, decode_statistics(stats));
-  }
-  result.verify(std::move(result.metrics));
-  return result;
+  return result.verify(result.metrics);
 }
-
-Result parse_result(std::string_view line) { return decode_result(Json::parse(line)); }
 
 }  // namespace shakedown

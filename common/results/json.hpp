@@ -1,7 +1,5 @@
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
-
 #include "common/results/record.hpp"
 
 namespace shakedown {
@@ -15,11 +13,7 @@ std::string to_json(const std::string& run_id, const EndRecord& end);
 // For --dry-run: a case, and the ids of the clauses that it will answer.
 std::string planned_case_json(const Case& planned, const std::vector<std::string>& clause_ids);
 
-// Results are read back as they travel between ranks; signoff reads whole files. All three throw
-// if the JSON is not of that shape.
-using Json = nlohmann::ordered_json;
-Fields decode_fields(const Json& parent, const char* key);
-Result decode_result(const Json& json);
+// For what to_json wrote, as results travel between ranks.
 Result parse_result(std::string_view line);
 
 }  // namespace shakedown

@@ -110,9 +110,8 @@ std::string render_result(const Schema& schema, const Result& result) {
   for (const auto& [name, stats] : result.metrics) {
     std::vector<std::string> figures;
     for (const std::string_view stat : statistic_names) {
-      if (const auto figure = stats.get(stat)) {
+      if (const auto figure = stats.get(stat))
         figures.push_back(fmt::format("{} {}", stat, format_quantity(*figure, stats.unit)));
-      }
     }
     text += wrap(fmt::format("  {}: {}", name, join(figures, ", ")), 4);
   }
@@ -167,9 +166,8 @@ std::string render_section(const Schema& schema, const Table& table, const Secti
   const Legend legend(section);
 
   std::map<std::pair<std::string, std::string>, const Cell*> cells;
-  for (const Cell& cell : section.cells) {
+  for (const Cell& cell : section.cells)
     cells[{cell.key.only(across).str(), cell.key.only(down).str()}] = &cell;
-  }
 
   // The grid is built column by column, from a header row per `across` key down to the last row.
   const auto shown = [&](const Fields& fields, const std::string& key) {

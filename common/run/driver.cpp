@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <fstream>
 #include <random>
 #include <utility>
 
@@ -14,6 +15,7 @@
 namespace shakedown {
 namespace {
 
+using Path = std::filesystem::path;
 using Measure = std::function<void(Run&)>;
 using StartJob = std::function<Job&(const Settings&)>;
 
@@ -38,7 +40,9 @@ class Driver final : public Run {
   }
 
   int run(const Measure& measure, const StartJob& start_job) {
-    watchdog::start(settings_.timeout_seconds, [this](const auto& alarm) { on_alarm(alarm); });
+    watchdog::start(
+        settings_.timeout_seconds, [this](const auto& alarm) { on_alarm(alarm); },
+        [this](bool stalled) { sign_roll(stalled); });
     try {
       if (start_job) join(start_job);
       final_status_ = plan_and_measure(measure);
@@ -52,6 +56,7 @@ class Driver final : public Run {
       job().tell_root(cause);
       abort(cause);
     }
+    sign_roll(false);
     watchdog::set_last_timeout(std::min(settings_.timeout_seconds, last_timeout_seconds));
     job().finalize();
     job_ = &solo_;
@@ -91,13 +96,14 @@ class Driver final : public Run {
       on_root([&] { return write_standard_output(*text), ""; });
       return 0;
     }
-    on_root([&] {
-      report_ = new Report(describe_run(), settings_, miniapp_.tables(cases()), plan_);
-      return "";
+    const std::string id = on_root([&] {
+      const RunRecord run = describe_run();
+      report_ = new Report(run, settings_, miniapp_.tables(cases()), plan_);
+      return run.id;
     });
-    if (job().oversubscribed()) {
+    if (job().ranks() > 1) roll_ = new Path(absolute(Path(settings_.out_dir) / (".roll-" + id)));
+    if (job().oversubscribed())
       warn("there are more ranks than cores for them, so the figures are labelled oversubscribed");
-    }
     if (!cases().empty()) measure(*this);
     job().gather("");  // Rank 0 must not print a pass while another rank can still fail.
     heartbeat("writing the results");
@@ -115,9 +121,8 @@ class Driver final : public Run {
       return text;
     }
     heartbeat("preparing the run");
-    if (std::string text = miniapp_.listing ? miniapp_.listing(settings_) : ""; !text.empty()) {
+    if (std::string text = miniapp_.listing ? miniapp_.listing(settings_) : ""; !text.empty())
       return text;
-    }
     plan_ = make_plan(miniapp_, settings_, [&](const std::string& path, std::size_t most_bytes) {
       return on_root([&] { return read_file(path, most_bytes); });
     });
@@ -160,20 +165,52 @@ class Driver final : public Run {
     std::_Exit(status);
   }
 
+  std::string who(int rank) const {
+    return fmt::format("rank {} on {}", rank, job().host_of(rank));
+  }
+
+  // A rank inside a collective call can tell nobody through MPI, so it leaves the call's name here.
+  void sign_roll(bool stalled) const {
+    if (roll_ == nullptr) return;
+    const Path mine = *roll_ / std::to_string(job().rank());
+    std::error_code unshared;
+    if (stalled) create_directory(*roll_, unshared), std::ofstream(mine) << current_call();
+    if (!stalled && remove(mine, unshared)) remove(*roll_, unshared);
+  }
+
+  // Empty if most are missing: then this rank is the odd one, or the folder is not shared.
+  std::string call_roll() const {
+    std::vector<std::string> absent;
+    for (int rank = 0; rank < job().ranks(); ++rank) {
+      std::string call;
+      std::getline(std::ifstream(*roll_ / std::to_string(rank)), call);
+      if (call.empty()) absent.insert(absent.begin(), who(rank) + " (silent)");
+      if (!call.empty() && call != current_call() && call != "a barrier")
+        absent.push_back(who(rank) + " (in " + call + ")");
+    }
+    std::error_code ignored;
+    remove_all(*roll_, ignored);
+    return 2 * std::ssize(absent) > job().ranks() ? "" : first_few(absent, 8);
+  }
+
   void close_early(const watchdog::Alarm& alarm) {
-    const auto who = [&](int rank) {
-      return fmt::format("rank {} on {}", rank, job().host_of(rank));
-    };
     const std::lock_guard lock(case_mutex_);
     std::string message = job().ranks() > 1 ? who(alarm.rank) : "on " + job().host_of(0);
     message += ": " + alarm.cause;
     if (alarm.peer_rank >= 0) message += ", waiting for " + who(alarm.peer_rank);
     if (!current_case_.empty()) message += "; the case was " + current_case_;
     complain(schema().name, message);
+    const std::string absent = roll_ != nullptr ? call_roll() : "";
+    if (!absent.empty() && alarm.cause.starts_with("no progress") &&
+        (alarm.peer_rank < 0 || watchdog::patience > 1)) {
+      complain(schema().name, "never arrived: " + absent);
+      message += "; never arrived: " + absent;
+    }
     if (report_) report_.load()->finish(message);
     clean_up_.load()();
   }
 
+  std::atomic<const Path*> roll_ = nullptr;
   std::atomic<bool> speaks_ = true;
   std::atomic<int> final_status_ = -1;  // set once all is written
 };

@@ -86,9 +86,8 @@ int cards_on_node(const std::string& pci_address) {
 
 std::uint64_t available_memory_bytes() {
   std::uint64_t least = cgroup_room();
-  if (const auto kib = number_in("/proc/meminfo", "MemAvailable:")) {
+  if (const auto kib = number_in("/proc/meminfo", "MemAvailable:"))
     least = std::min(least, *kib * 1024);
-  }
   if (rlimit cap{}; getrlimit(RLIMIT_AS, &cap) == 0 && cap.rlim_cur != RLIM_INFINITY) {
     const std::uint64_t mapped = number_in("/proc/self/status", "VmSize:").value_or(0) * 1024;
     least = std::min(least, room(cap.rlim_cur, mapped));
@@ -163,9 +162,8 @@ std::string read_file(const std::string& path, std::size_t most_bytes) {
     file.read(block.data(), block.size());
     bytes.append(block.data(), static_cast<std::size_t>(file.gcount()));
   }
-  if (bytes.size() > most_bytes) {
+  if (bytes.size() > most_bytes)
     throw SharedError(fmt::format("{} is over the limit of {}", path, format_bytes(most_bytes)));
-  }
   if (!file.eof()) throw SharedError(fmt::format("cannot read {}: {}", path, std::strerror(errno)));
   return bytes;
 }

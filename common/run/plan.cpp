@@ -41,9 +41,8 @@ Plan make_plan(const Miniapp& miniapp, const Settings& settings, const SharedFil
   const auto add = [&](const Case& c) -> std::vector<std::string>& {
     const auto [entry, fresh] = positions.emplace(c.str(), plan.cases.size());
     if (fresh) {
-      if (plan.cases.size() == most_cases) {
+      if (plan.cases.size() == most_cases)
         throw SharedError(fmt::format("that is more than {} cases; ask for fewer", most_cases));
-      }
       plan.cases.push_back(c);
       plan.clause_ids.emplace_back();
     }
@@ -67,6 +66,10 @@ Plan make_plan(const Miniapp& miniapp, const Settings& settings, const SharedFil
     throw SharedError(fmt::format("{} has no clause for {}", settings.limits_path,
                                   miniapp.interface.schema.name));
   }
+  const std::vector<std::string>& ids = settings.clause_ids;
+  const auto unasked = [&](const auto& b) { return !contains(ids, lower(printable(b.clause.id))); };
+  if (!ids.empty()) std::erase_if(plan.clauses, unasked);
+  if (plan.clauses.size() < ids.size()) throw SharedError("--clause: this miniapp has no such id");
   for (const BoundClause& bound : plan.clauses) {
     std::size_t left_out = 0;
     for (const Case& c : bound.cases) {

@@ -139,24 +139,21 @@ class Report {
     if (settings_.format == Format::table && heading_) {
       if (!heading_->empty()) text += wrap(run_.schema.display(*heading_));
       for (const Summary& summary : summaries_) {
-        for (const Section& section : summary.sections()) {
+        for (const Section& section : summary.sections())
           text += render_section(run_.schema, summary.table(), section, *heading_);
-        }
       }
       for (const std::string& line : remarks_) add_lines(line);
     }
     for (const auto& [status, reasons] : reasons_) {
       for (const std::string& reason : reasons) add_lines(reason);
     }
-    for (std::size_t i = 0; i < suspects_.size() && (i < most_listed || settings_.verbose); ++i) {
+    for (std::size_t i = 0; i < suspects_.size() && (i < most_listed || settings_.verbose); ++i)
       add_lines("suspect " + describe_suspect(suspects_[i]) + ": " + suspects_[i].evidence);
-    }
     if (file_ >= 0) add_lines("results: " + path_);
     if (!notes.empty()) text += '\n' + notes;
     if (!verdicts.empty()) text += '\n';
-    for (std::size_t i = 0; i < verdicts.size(); ++i) {
+    for (std::size_t i = 0; i < verdicts.size(); ++i)
       text += render_verdict(run_.schema, plan_.clauses[i].clause, verdicts[i]);
-    }
     return text;
   }
 

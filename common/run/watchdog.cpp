@@ -41,8 +41,9 @@ double after_root(double seconds) { return my_rank == 0 ? 0 : seconds + turn_sec
   halt();
 }
 
-[[noreturn]] void watch() {
+[[noreturn]] void watch(const std::function<void(bool)>& on_stall) {
   std::uint64_t seen = 0;
+  bool stalled = false;
   double quiet = 0, since_signal = 0;
   for (Stopwatch clock;; errand_due = true) {
     const double interval = std::clamp(timeout / 16, 0.01, 0.25);
@@ -51,6 +52,7 @@ double after_root(double seconds) { return my_rank == 0 ? 0 : seconds + turn_sec
     const double passed = std::min(clock.lap(), 4 * interval);
     const std::uint64_t now = beats;
     quiet = std::exchange(seen, now) == now ? quiet + passed : 0;
+    if (stalled != (quiet > timeout / 2)) std::thread(on_stall, stalled = !stalled).detach();
     // First go the ranks that can name a peer, then others that are stuck, then those that wait.
     const int queue = patience > 1 ? 2 : peer_rank < 0 ? 1 : 0;
     const double turn = queue * turn_seconds(all_ranks - 1) + turn_seconds(my_rank);
@@ -65,7 +67,8 @@ double after_root(double seconds) { return my_rank == 0 ? 0 : seconds + turn_sec
 
 }  // namespace
 
-void start(double timeout_seconds, std::function<void(const Alarm&)> on_alarm) {
+void start(double timeout_seconds, std::function<void(const Alarm&)> on_alarm,
+           std::function<void(bool)> on_stall) {
   timeout = timeout_seconds;
   sound = std::move(on_alarm);
   const auto on_signal = [](int number) {
@@ -76,7 +79,7 @@ void start(double timeout_seconds, std::function<void(const Alarm&)> on_alarm) {
     // Under nohup, or in a shell's background, a signal that is ignored stays ignored.
     if (std::signal(number, on_signal) == SIG_IGN) std::signal(number, SIG_IGN);
   }
-  std::thread(watch).detach();
+  std::thread(watch, std::move(on_stall)).detach();
 }
 
 void set_place(int rank, int ranks) {

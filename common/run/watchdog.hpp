@@ -17,8 +17,10 @@ struct Alarm {
   int peer_rank = -1;  // whom it was waiting for
 };
 
-// `on_alarm` runs once, on any thread, and must not return.
-void start(double timeout_seconds, std::function<void(const Alarm&)> on_alarm);
+// `on_alarm` runs once, on any thread, and must not return. `on_stall` gets true after half of the
+// time-out without progress, and false if progress then comes; each time on a thread of its own.
+void start(double timeout_seconds, std::function<void(const Alarm&)> on_alarm,
+           std::function<void(bool)> on_stall);
 // Low ranks, and ranks that can name a peer, raise their alarms first: the first abort ends the
 // job before thousands have printed.
 void set_place(int rank, int ranks);
@@ -66,8 +68,7 @@ inline void heartbeat(const char* call, int peer_rank = -1) {
   heartbeat();
 }
 
-// The call that was named last.
-inline const char* current_call() { return watchdog::call; }
+inline const char* current_call() { return watchdog::call; }  // the one that was named last
 // For another thread, which sees the main thread's one long call advance.
 inline void heartbeat_from_afar() { ++watchdog::beats; }
 

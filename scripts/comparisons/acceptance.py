@@ -10,7 +10,7 @@ from pathlib import Path
 from comparisons.harness import Comparison, Setup, output_of
 
 NODES, LAUNCHES, SIZES = 4096, 5, 50
-BUDGET = {"seconds": 30, "GiB": 2}
+BUDGET = {"seconds": 12, "GiB": 0.25}
 CONTRACT = f"""id,miniapp,where,metric,stat,op,limit,unit,launches,subjects
 MAP-1,kokkos_umap,table=flat keys=near capacity=1Ki:{SIZES}Ki:1Ki,rate,median,>=,90,%,{LAUNCHES},
 MAP-2,kokkos_umap,table=flat keys=near capacity=1Ki:{SIZES}Ki:1Ki,time_per_op,worst,<=,1,s,,
@@ -59,19 +59,14 @@ def cost(setup: Setup, nodes: int) -> dict[str, float]:
 
 
 def comparisons(setup: Setup) -> list[Comparison]:
-    def against_budget(name: str, nodes: int) -> Comparison:
-        return Comparison(
-            name=f"{name}, against the budget",
-            ours=lambda: cost(setup, nodes),
-            peer=lambda: {key: most * nodes / NODES for key, most in BUDGET.items()},
-            unit="",
-            target=1,
-            floor=1,
-            lower_is_better=True,
-            ours_name=name,
-        )
-
-    return [
-        against_budget("a million results", NODES),
-        against_budget("a tenth of them", NODES // 10),
-    ]
+    budget = Comparison(
+        name="a million results, against the budget",
+        ours=lambda: cost(setup, NODES),
+        peer=lambda: dict(BUDGET),
+        unit="",
+        target=1,
+        floor=1,
+        lower_is_better=True,
+        ours_name="a million results",
+    )
+    return [budget]

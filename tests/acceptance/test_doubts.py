@@ -105,7 +105,13 @@ for header in (
         [f"{START},{header}", NET + ",64"],
         [f"{START},Section", NET + ",64"],
     )
-for header, cell in (("min duration", "24 h"), ("Launch count", "5"), ("forbid labels", "sampled")):
+for header, cell in (
+    ("min duration", "24 h"),
+    ("Duration (hours)", "12"),
+    ("soak", "12h"),
+    ("Launch count", "5"),
+    ("forbid labels", "sampled"),
+):
     DOUBTS[f"the header {header}"] = (
         f"column '{header}': is this column",
         [f"{START},{header}", f"{NET},{cell}"],

@@ -501,3 +501,69 @@ def test_a_rail_that_was_never_measured_on_a_node_is_owed(campaign):
     finished = judge(campaign, kept, [rails])
     assert_result(finished, "INCOMPLETE")
     assert "fewer than 4 rails were measured on b1" in flowed(finished.stdout)
+
+
+@pytest.mark.parametrize(("rails", "verdict"), [(4, "PASS"), (2, "NOT TESTED")])
+def test_every_pair_is_owed_on_every_rail(campaign, rails, verdict):
+    for sizes, count in (({"top/A": 2}, 4), ({"top/B": 2}, 4), ({"top/A": 2, "top/B": 2}, rails)):
+        campaign.launch(*Tree(sizes).results(lambda *_: False, rails=count), **FABRIC)
+    clause = "NET,mpi_pingpong,pairing=all rails=all,bandwidth,median,>=,9,GB/s,,"
+    assert campaign.verdict(clause)["verdict"] == verdict
+
+
+@pytest.mark.parametrize("where", ["hops=1", "switch=A"])
+def test_a_run_without_a_topology_is_not_passed_over(campaign, where):
+    tree = Tree({"top/A": 2})
+    campaign.launch(*tree.results(lambda *_: False), **FABRIC)
+    clause = f"NET,mpi_pingpong,{where},bandwidth,median,>=,9,GB/s,,"
+    assert campaign.verdict(clause)["verdict"] == "PASS"
+    (slow,) = tree.results(lambda *_: True)
+    del (
+        slow["details"],
+        slow["case"]["hops"],
+        slow["subject"]["switch"],
+        slow["subject"]["peer_switch"],
+    )
+    campaign.launch(slow, **FABRIC)
+    verdict = campaign.verdict(clause)
+    assert verdict["verdict"] == "NOT TESTED"
+    assert "run-0002.jsonl was run without a topology" in verdict["reason"]
+
+
+@pytest.mark.parametrize(("jobs", "verdict"), [(1, "PASS"), (2, "NOT TESTED")])
+def test_far_pairs_must_have_run_all_at_once(campaign, jobs, verdict):
+    results = Tree({"top/A": 2, "top/B": 2}).results(lambda *_: False, "far")
+    for job in range(jobs):
+        campaign.launch(*results[job::jobs], **FABRIC)
+    clause = "NET,mpi_pingpong,pairing=far,bandwidth,median,>=,9,GB/s,,"
+    assert campaign.verdict(clause)["verdict"] == verdict
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_an_uplink_that_is_slow_one_way_pulls_no_node_from_a_sample_of_pairs(campaign, seed):
+    tree, draw = Tree({f"top/{leaf}": 4 for leaf in "ABCDEF"}), random.Random(seed)
+    both_ways = [
+        tree.results(lambda a, b, _: "A" in tree.above(a, b), direction=way)
+        for way in ("forward", "reverse")
+    ]
+    results = [draw.choice(ways) for ways in zip(*both_ways, strict=True) if draw.random() < 0.25]
+    for one in results:
+        one["case"]["direction"] = "forward"
+    campaign.launch(*results, **FABRIC)
+    assert campaign.pulled("NET,mpi_pingpong,test=stream,bandwidth,median,>=,9,GB/s,,") == ""
+
+
+@pytest.mark.parametrize(("subjects", "verdict"), [(2, "PASS"), (3, "NOT TESTED")])
+def test_a_pair_is_one_subject_on_all_its_rails(campaign, subjects, verdict):
+    campaign.launch(*leaves(2, 2).results(healthy, "far", rails=4), **FABRIC)
+    assert campaign.verdict(f"{clause('pairing=far')}{subjects}")["verdict"] == verdict
+
+
+def test_a_launch_on_one_leaf_is_no_debt_once_far_pairs_have_run(campaign):
+    results = leaves(2, 2).results(healthy, "far")
+    skipped = {"subject": {"host": "a0"}, "status": "skipped", "reason": "all are below A"}
+    case = {key: results[0]["case"][key] for key in ("size", "pages", "test", "pairing")}
+    campaign.launch(results[0] | skipped | {"case": case}, **FABRIC)
+    assert "all are below A" in campaign.verdict(clause("pairing=far"))["reason"]
+    campaign.launch(*results, **FABRIC)
+    assert campaign.verdict(clause("pairing=far"))["verdict"] == "PASS"

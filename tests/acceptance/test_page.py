@@ -7,7 +7,19 @@ from xml.etree import ElementTree
 
 import pytest
 
-from acceptance.campaigns import HEADER, all_pairs, assert_result, device, gpu, net, pair
+from acceptance.campaigns import (
+    FABRIC,
+    HEADER,
+    Page,
+    Tree,
+    all_pairs,
+    assert_result,
+    device,
+    gpu,
+    net,
+    pair,
+    storage,
+)
 
 needs_gnuplot = pytest.mark.skipif(not shutil.which("gnuplot"), reason="needs gnuplot")
 HOSTS = ["n1", "n2", "n3", "n4"]
@@ -129,3 +141,41 @@ def test_without_a_working_gnuplot_the_tables_remain(campaign, gnuplot):
     cause = "no svg terminal" if gnuplot else "cannot run gnuplot"
     assert cause in page.text
     assert cause in finished.stderr
+
+
+def test_the_top_of_the_page_says_it_in_plain_words(campaign):
+    fill(campaign)
+    campaign.launch(*map(gpu, HOSTS))
+    source = campaign.page(clauses=[net(), device(), storage()])[1].source
+    top = Page(source[: source.index("<dt>Contract")]).text
+    for words in (
+        "Failed NET (the network: latency): n1 to n4 gave 3.00 us, and the contract asks for at most 2 us.",
+        "Not tested IO (storage: write bandwidth): it has no figure.",
+        "Passed On the memory of GPUs or other devices: GPU.",
+        "Repair or replace Node n4: fails NET",
+    ):
+        assert words in top
+
+
+def test_every_label_is_explained_where_it_stands(campaign):
+    campaign.launch(gpu("a"))
+    reason = campaign.verdict(device() + ",none", columns=",forbid")["reason"]
+    labels = reason.split(" is not one of ")[1].split(", ")
+    campaign.launch(gpu("a", labels=labels))
+    page = campaign.page(clauses=[device() + ",in-memory"], columns=",allow")[1]
+    assert "in-memory" in labels
+    assert [label for label in labels if page.text.count(f" {label}: ") != 2] == []
+    assert "not known to this version" not in page.text
+
+
+@needs_gnuplot
+@pytest.mark.parametrize(("limit", "red"), [(4.99, 0), (5.01, 8), (10.01, 12)])
+def test_a_heat_map_is_red_only_past_the_limit_and_in_order_of_switch(campaign, limit, red):
+    tree = Tree({"top/A": 2, "top/B": 2})
+    campaign.launch(*tree.results(tree.crosses("A")), **FABRIC)
+    clause = f"NET,mpi_pingpong,,bandwidth,median,>=,{limit},GB/s,,"
+    page = campaign.page("--hosts", "b0,a1,b1,a0", clauses=[clause])[1]
+    svg = plots(page)["NET: median bandwidth of each pair"]
+    assert re.findall(r">([ab]\d|[AB])<", svg) == [*["a0", "a1", "b0", "b1"] * 2, "A", "B"]
+    cells = re.findall(r"<polygon fill = 'rgb\( *(\d+), *\d+, *(\d+)\)'", svg)[:12]
+    assert sum(int(r) > int(b) for r, b in cells) == red

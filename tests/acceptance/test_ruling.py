@@ -249,6 +249,55 @@ OWED = {
         "INCOMPLETE",
         "but xfs at / on b",
     ),
+    "a node that wrote to its system disk, in a folder of its own": Road(
+        [storage()],
+        [written(h, f"/nvme/{h}/x", filesystem="xfs", mount=f"/nvme/{h}") for h in ("n1", "n2")],
+        [
+            written(h, f"/nvme/{h}", filesystem="xfs", mount=at)
+            for h, at in (("n1", "/nvme"), ("n2", "/nvme"), ("n3", "/"))
+        ],
+        "INCOMPLETE",
+        "/nvme was not measured on n3",
+    ),
+    "one shared file system that counts for each of its folders": Road(
+        [storage() + "2"],
+        [written("a", f"/fs{n}/job", filesystem="lustre", mount=f"/fs{n}") for n in (0, 1)],
+        [written("a", f"/fs0/job{n}", filesystem="lustre", mount="/fs0") for n in (0, 1)],
+        "INCOMPLETE",
+        "it needs 2 subjects, and has 1",
+    ),
+    "two cards that count again under new ids": Road(
+        [device(subjects=4)],
+        [card("a", "gpu#0") + card("a", "gpu#1"), board("H100", 0, 1, 2, 3)],
+        [card("a", "gpu#0") + card("a", "gpu#1"), board("H100", 0, 1)],
+        "INCOMPLETE",
+        "it needs 4 subjects, and has 2",
+    ),
+    "a node's only card that counts again under a new id": Road(
+        [device(subjects=2)],
+        [board("H100", 0, 1)],
+        [board("H100", 0), board("H100", 1)],
+        "INCOMPLETE",
+        "it needs 2 subjects, and has 1",
+    ),
+    "a direction that went the other way in all launches but one": Road(
+        [BOTH_WAYS.removesuffix(",") + "2,"],
+        [streamed("a", "b", "forward"), streamed("b", "a", "reverse")] * 2,
+        [
+            *[streamed("a", "b", "forward")] * 2,
+            streamed("b", "a", "reverse"),
+            streamed("a", "b", "reverse"),
+        ],
+        "INCOMPLETE",
+        "b sent to a in only 1 launch",
+    ),
+    "a CPU that is all that is left": Road(
+        [device()],
+        [[*cpu("a"), seen("a", 9, "EPYC", "cpu")], showing(0, 1)],
+        [showing(0, 1), [*cpu("a"), seen("a", 9, "EPYC", "cpu")]],
+        "INCOMPLETE",
+        "gpu0 is no longer there",
+    ),
     "one disk that counts for each of its folders": Road(
         [storage() + "2"],
         [written("a", f"/nvme{n}/job", filesystem="xfs", mount=f"/nvme{n}") for n in (0, 1)],
@@ -820,3 +869,12 @@ def test_a_clause_for_each_of_thousands_of_nodes_judges_its_own(campaign):
     finished = campaign.signoff("--hosts=n[0-2999]", "--format=json", clauses=rows)
     figures = [(v["matches"], v["measured"]) for v in finished.records("verdict")]
     assert (finished.status, figures) == (0, [(1, (100 + n) * 1e9) for n in range(3000)])
+
+
+@pytest.mark.parametrize(("wall_gbs", "verdict"), [(99, "PASS"), (49, "FAIL")])
+def test_a_best_sample_that_the_wall_clock_contradicts_does_not_pass(campaign, wall_gbs, verdict):
+    record, header = timed(45, 45)
+    record["metrics"]["bandwidth"]["best"] = 100e9
+    record["metrics"]["wall_bandwidth"]["best"] = wall_gbs * 1e9
+    campaign.launch(record, **header)
+    assert campaign.verdict(device("size=2GiB").replace("median", "best"))["verdict"] == verdict

@@ -71,6 +71,21 @@ def test_few_of_many_waiting_ranks_print(tmp_path):
     assert done.stderr.count("no progress") <= 3
 
 
+@pytest.mark.parametrize("actor", [0, 3])
+def test_rank_that_never_arrives_at_a_collective_call_is_named(tmp_path, actor):
+    done = run(TOY, *fine_then("desert", tmp_path, actor), "--timeout", 3, nodes=4, timeout=SOON)
+    assert done.status != 0
+    assert "in MPI_Barrier" in done.stderr
+    assert f"never arrived: rank {actor} on n{actor} (silent)\n" in done.stderr
+    assert [path.suffix for path in tmp_path.iterdir()] == [".jsonl"]
+
+
+def test_rank_that_arrives_late_leaves_no_trace(tmp_path):
+    done = run(TOY, *fine_then("dawdle", tmp_path), "--samples", 1, "--timeout", 4, nodes=2)
+    assert (done.status, done.stderr) == (0, "")
+    assert [path.suffix for path in tmp_path.iterdir()] == [".jsonl"]
+
+
 def test_stuck_call_is_named():
     done = run(TOY, "--act", "stall", "--timeout", 2, timeout=SOON)
     assert done.status == 1

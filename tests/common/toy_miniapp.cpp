@@ -12,11 +12,12 @@ using namespace shakedown;
 using namespace std::chrono_literals;
 
 Miniapp toy() {
-  const Axis act{"act",
-                 AxisKind::choice,
-                 "what --actor does",
-                 "fine",
-                 {"fine", "wrong", "skip", "throw", "crawl", "freeze", "die", "stall"}};
+  const Axis act{
+      "act",
+      AxisKind::choice,
+      "what --actor does",
+      "fine",
+      {"fine", "wrong", "skip", "throw", "crawl", "freeze", "die", "stall", "desert", "dawdle"}};
   return {
       .interface = {.schema = {.name = "mpi_pingpong",
                                .axes = {act,
@@ -34,8 +35,9 @@ Miniapp toy() {
 void misbehave(const std::string& act) {
   if (act == "throw") throw std::runtime_error("the toy broke");
   if (act == "crawl") std::this_thread::sleep_for(100ms);
-  if (act == "freeze") std::raise(SIGSTOP);
+  if (act == "freeze" || act == "desert") std::raise(SIGSTOP);
   if (act == "die") std::raise(SIGKILL);
+  if (act == "dawdle") std::this_thread::sleep_for(2500ms);
   if (act == "stall") std::this_thread::sleep_for(1h);
 }
 
@@ -49,6 +51,7 @@ void measure(Run& run, mpi::World& world) {
       misbehave(act);
       return c.number("size") * 1e-6;
     });
+    if (rule_holds("act=desert,dawdle", c)) CALL_MPI(MPI_Barrier, MPI_COMM_WORLD);
     Result result{c, {{"host", world.host_of(world.rank())}}};
     result.verify({{"latency", time_statistics(seconds)},
                    {"bandwidth", rate_statistics(seconds, c.number("size"), "B/s")}});

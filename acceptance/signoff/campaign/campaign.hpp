@@ -1,15 +1,19 @@
 #pragma once
 
+#include <bit>
 #include <cmath>
 #include <cstdint>
 #include <map>
+#include <memory>
+#include <memory_resource>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <unordered_map>
-#include <valarray>
 #include <vector>
 
+#include "acceptance/signoff/campaign/journal.hpp"
 #include "common/contract/ruling.hpp"
 
 // Result files, in a form that holds a million results in a few hundred megabytes.
@@ -75,7 +79,13 @@ struct Run : Witness {
   std::string filesystem = {}, mount = {};            // where it wrote, as far as its results say
   std::string step = {}, task = {}, step_hosts = {};  // empty outside srun
   int tasks = 1;  // that its launcher started on the node, each a run of its own; else 0
+  const Step* batch_step = nullptr;
+  double began = 0;  // by the batch script's clock if it has a step, since nodes' clocks may differ
+  bool outdated = false;  // A repair has set aside its figures of the whole run.
 };
+
+// Each exhibit that signoff makes is of one of the campaign's runs.
+inline const Run& run_of(const Exhibit& e) { return *static_cast<const Run*>(e.run); }
 
 // One result.
 struct Reading {
@@ -85,12 +95,18 @@ struct Reading {
   std::uint32_t samples = 0;
   std::uint16_t age = 0;  // 0 from the newest version of the miniapp, 1 from the one before it
   Status status = Status::skipped;
-  std::valarray<double> figures = {};  // by metric, then statistic; NaN where there is none
+  bool set_aside = false;  // by a repair; it is then skipped, and has no figures
+  // In its series' store, by metric and then statistic. Of the first 32, those that it lacks are
+  // marked and left out; later ones are NaN.
+  std::uint32_t slots = 0, lacking = 0;
+  const double* figures = nullptr;
 
   std::optional<double> figure(std::size_t metric, std::size_t stat) const {
     const std::size_t at = metric * statistic_names.size() + stat;
-    return at < figures.size() && !std::isnan(figures[at]) ? std::optional(figures[at])
-                                                           : std::nullopt;
+    const std::uint64_t bit = std::uint64_t{1} << std::min<std::size_t>(at, 32);
+    if (at >= slots || (lacking & bit) != 0) return std::nullopt;
+    const double value = figures[at - std::popcount(lacking & (bit - 1))];
+    return std::isnan(value) ? std::nullopt : std::optional(value);
   }
 };
 
@@ -98,6 +114,23 @@ struct Reading {
 struct Series {
   Case parameters;
   std::vector<Reading> readings = {};
+  // Side by side, figures take less room and are quicker to go through.
+  std::shared_ptr<std::pmr::memory_resource> store =
+      std::make_shared<std::pmr::monotonic_buffer_resource>();
+
+  void add(Reading reading, std::span<const double> figures) {
+    reading.slots = static_cast<std::uint32_t>(figures.size());
+    reading.lacking = 0;
+    for (std::size_t i = 0; i < figures.size() && i < 32; ++i)
+      reading.lacking |= std::isnan(figures[i]) ? 1U << i : 0;
+    auto* kept = std::pmr::polymorphic_allocator<double>(store.get())
+                     .allocate(figures.size() - std::popcount(reading.lacking));
+    reading.figures = kept;
+    for (std::size_t i = 0; i < figures.size(); ++i) {
+      if (i >= 32 || !std::isnan(figures[i])) *kept++ = figures[i];
+    }
+    readings.push_back(reading);
+  }
 };
 
 // All that one miniapp measured.
@@ -120,6 +153,14 @@ struct App {
   }
 };
 
+// What one repair took out of the judging.
+struct SetAside {
+  std::map<std::string, std::size_t> results;  // by miniapp
+  std::set<std::string> files;
+  std::vector<std::string> wrong_answers;  // the first of each run
+  std::set<std::string> suspects;
+};
+
 struct Campaign {
   std::map<std::string, App> apps;
   Hosts hosts;
@@ -136,6 +177,7 @@ struct Campaign {
   std::vector<std::string> damage;         // what could not be read
   std::vector<std::string> dropouts;       // tasks, devices and rails that a launch lacked
   std::vector<std::string> wrong_answers;  // the first of each run
+  std::vector<SetAside> set_aside;         // for each of History::repairs
 
   std::set<Id> hosts_that_ran() const {
     std::set<Id> all;

@@ -64,6 +64,11 @@ std::optional<Table> find_table(const Strings& lines) {
 
 // sinfo cuts a long list at its column's width, and a sheet may go on in a second column.
 void check_row(const Table& table, const Strings& cells, std::size_t listed) {
+  const auto stem = [](const std::string& cell) {
+    return cell.substr(0, cell.find_first_of("[0123456789"));
+  };
+  if (cells.size() > table.width && (cells[0].ends_with(',') || stem(cells[0]) == stem(cells[1])))
+    throw SharedError("it has more cells than the header; write a list of hosts without spaces");
   for (std::size_t i = 0; i < std::min(cells.size(), table.width); ++i) {
     if (i != table.column && table.header[i] == table.header[table.column] && !cells[i].empty())
       throw SharedError("two columns have hosts; put them all in one");

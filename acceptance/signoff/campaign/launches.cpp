@@ -25,13 +25,13 @@ void count_tasks(const Attendance& attendance, Campaign& campaign) {
   }
 }
 
-struct Step {
+struct SrunStep {
   const Run* first = nullptr;
   std::set<Id> hosts = {};  // that left a file
 };
 
 // Empty if the list is not one that Slurm would write.
-std::vector<std::string> listed_hosts(const Step& step) try {
+std::vector<std::string> listed_hosts(const SrunStep& step) try {
   return expand_hostlist(step.first->step_hosts);
 } catch (const SharedError&) {
   return {};
@@ -39,11 +39,11 @@ std::vector<std::string> listed_hosts(const Step& step) try {
 
 // A node that left no file in a step has to show that it still works, by running again.
 void find_absentees(const Attendance& attendance, Campaign& campaign) {
-  std::map<std::string, Step> steps;
+  std::map<std::string, SrunStep> steps;
   for (const auto& [host, launches] : attendance) {
     for (const auto& [launch, tasks] : launches) {
       if (!tasks[0]->step.empty())
-        steps.try_emplace(tasks[0]->step, Step{tasks[0]}).first->second.hosts.insert(host);
+        steps.try_emplace(tasks[0]->step, SrunStep{tasks[0]}).first->second.hosts.insert(host);
     }
   }
   std::set<std::string> named;
@@ -126,7 +126,8 @@ void account_for_launches(Campaign& campaign) {
     const bool is_single_task = run.tasks > 0 && run.hosts.size() == 1;
     for (const Id host : run.hosts) {
       if (is_single_task) single_tasks[run.miniapp][host][run.launch].push_back(&run);
-      all_runs[run.miniapp][host][run.launch].push_back(&run);
+      // The batch script launches on each node what that node owes, and accounts for it.
+      if (run.batch_step == nullptr) all_runs[run.miniapp][host][run.launch].push_back(&run);
     }
   }
   for (const auto& [miniapp, attendance] : single_tasks) {

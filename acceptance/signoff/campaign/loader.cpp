@@ -30,44 +30,47 @@ struct RunState {
   std::vector<std::size_t> line_hashes = {};
   std::size_t next_line = 0;
   std::optional<EndRecord> end = {};
-  bool wrong = false;
-  std::vector<const Fields*> shown = {};  // the devices that it lists
+  bool wrong = false, wrong_set_aside = false, had_repaired_host = false;
+  std::optional<std::size_t> repair = {};  // that outdates its figures of the whole run
+  std::vector<const Fields*> shown = {};   // the devices that it lists
 };
 
-// Empty if a miniapp could have written these figures.
-std::string fault_in_figures(const Schema& schema, const Result& result) {
+struct FileState {
+  std::size_t last_line = 0, faulty_line = 0;
+  std::string fault;  // the first
+};
+
+// As Reading has them. Returns a fault unless a miniapp could have written them.
+std::string flatten_figures(const Schema& schema, const Result& result,
+                            std::vector<double>& figures) {
+  figures.assign(schema.metrics.size() * statistic_names.size(), NAN);
   for (const auto& [name, stats] : result.metrics) {
     const Metric* metric = schema.metric(name);
     if (metric == nullptr) continue;
-    if (stats.unit != metric->unit) {
+    if (stats.unit != metric->unit)
       return fmt::format("{} is in {}, and not in {}", name, in_quotes(stats.unit), metric->unit);
-    }
     if (stats.samples == 0) return name + " has no samples";
-    for (const std::string_view stat : statistic_names) {
-      if (stats.get(stat).value_or(1) <= 0) return fmt::format("{} {} is not above 0", stat, name);
+    const std::array<double, statistic_names.size()> own = {
+        stats.median,           stats.mean, stats.best, stats.worst, stats.p95.value_or(NAN),
+        stats.p99.value_or(NAN)};
+    for (std::size_t i = 0; i < own.size(); ++i) {
+      if (own[i] <= 0) return fmt::format("{} {} is not above 0", statistic_names[i], name);
+      figures[(metric - schema.metrics.data()) * own.size() + i] = own[i];
     }
   }
   return {};
 }
 
-std::valarray<double> flatten_figures(const Schema& schema, const Result& result) {
-  std::valarray<double> figures;
-  for (std::size_t i = schema.metrics.size(); i-- > 0;) {
-    const auto found = result.metrics.find(schema.metrics[i].name);
-    if (found == result.metrics.end()) continue;
-    if (figures.size() == 0) figures.resize((i + 1) * statistic_names.size(), NAN);
-    for (std::size_t stat = 0; stat < statistic_names.size(); ++stat) {
-      figures[i * statistic_names.size() + stat] =
-          found->second.get(statistic_names[stat]).value_or(NAN);
-    }
-  }
-  return figures;
+std::string describe_wrong(const Schema& schema, const Result& result) {
+  return fmt::format("{} {}, {}: {}", schema.name, schema.display(result.parameters),
+                     describe_subject(result.subject), result.reason);
 }
 
 // Whether a result with no host of its own was measured on a disk that only its one node has.
 bool on_own_disk(const Result& result) {
-  constexpr std::array local = {"ext2", "ext3", "ext4",    "xfs",   "btrfs",
-                                "f2fs", "zfs",  "overlay", "tmpfs", "ramfs"};
+  constexpr std::array local = {"ext2",  "ext3",     "ext4",    "xfs",  "btrfs", "f2fs",
+                                "zfs",   "bcachefs", "fuseblk", "jfs",  "ntfs3", "vfat",
+                                "exfat", "overlay",  "tmpfs",   "ramfs"};
   const Value *nodes = result.parameters.find("nodes"), *type = result.details.find("filesystem");
   return nodes != nullptr && nodes->text() == "1" &&
          (type == nullptr || contains(local, type->text()));
@@ -107,16 +110,21 @@ void name_hosts(VersionIndex& index, const Identities& identities, const Names& 
 // Until finish(), hosts are numbered by spelling.
 class Loader {
  public:
-  Loader(const std::vector<std::string>& files, const Roster& roster)
-      : roster_(roster), faults_(files.size()), has_lines_(files.size()) {
+  Loader(const std::vector<std::string>& files, const Roster& roster, const History& history)
+      : roster_(roster), history_(history), files_(files.size()) {
     campaign_.files = files;
+    campaign_.set_aside.resize(history.repairs().size());
+    for (const Loss& loss : history.journal().losses) host_id(history.own_name(loss.node));
   }
 
-  void add(std::size_t file, const Line& line) {
-    has_lines_[file] = true;
+  void add(const Line& line) {
+    const std::size_t file = line.file;
+    FileState& state = files_[file];
+    state.last_line = line.number;
     const std::string fault = line.fault.empty() ? add_record(file, line) : line.fault;
-    if (!fault.empty() && faults_[file].empty()) {
-      faults_[file] = fmt::format("{}, line {}: {}", campaign_.files[file], line.number, fault);
+    if (!fault.empty() && state.fault.empty()) {
+      state.faulty_line = line.number;
+      state.fault = fmt::format("{}, line {}: {}", campaign_.files[file], line.number, fault);
     }
   }
 
@@ -167,11 +175,11 @@ class Loader {
 
   // Returns what is amiss with the record, if anything.
   std::string add_record(std::size_t file, const Line& line) {
-    const auto& [run_id, body] = line.record;
+    const auto& [run_id, body, kind] = line.record;
     if (std::holds_alternative<std::monostate>(body)) return {};
     const auto* header = std::get_if<RunRecord>(&body);
     const auto* result = std::get_if<Result>(&body);
-    if (header != nullptr && !campaign_.run_ids.find(run_id)) add_run(file, *header);
+    if (header != nullptr && !campaign_.run_ids.find(run_id)) add_run(file, *header, kind);
     const std::optional<Id> id = campaign_.run_ids.find(run_id);
     if (!id) {
       if (result != nullptr && result->status == Status::wrong) {
@@ -190,11 +198,36 @@ class Loader {
     }
     run.line_hashes.push_back(line.hash);
     if (const auto* end = std::get_if<EndRecord>(&body)) run.end = *end;
-    if (const auto* suspect = std::get_if<Suspect>(&body)) {
-      for (const std::string& host : campaign_.suspects.emplace_back(*suspect).hosts)
-        spellings_.id(host);
+    if (const auto* suspect = std::get_if<Suspect>(&body)) add_suspect(*id, *suspect);
+    return result == nullptr ? "" : add_result(*id, *result, kind);
+  }
+
+  std::optional<std::size_t> first_repair(const std::vector<std::string>& hosts,
+                                          const Run& run) const {
+    std::optional<std::size_t> first;
+    for (const std::string& host : hosts) {
+      const std::optional<std::size_t> repair = history_.repair_after(host, run.began);
+      if (repair && *repair < first.value_or(SIZE_MAX)) first = repair;
     }
-    return result == nullptr ? "" : add_result(*id, *result);
+    return first;
+  }
+
+  // The repair that sets a result aside.
+  std::optional<std::size_t> repair_of(Id run, const Fields& subject, Status status) const {
+    if (status == Status::wrong && !runs_[run].had_repaired_host) return std::nullopt;
+    if (!runs_[run].repair || !subject.has("host")) return runs_[run].repair;
+    std::vector<std::string> hosts;
+    for (const auto& [key, name] : subject.only({"host", "peer"})) hosts.push_back(name.text());
+    return first_repair(hosts, campaign_.runs[run]);
+  }
+
+  void add_suspect(Id run, const Suspect& suspect) {
+    if (const auto repair = first_repair(suspect.hosts, campaign_.runs[run])) {
+      campaign_.set_aside[*repair].suspects.insert(describe_suspect(suspect));
+      return;
+    }
+    for (const std::string& host : campaign_.suspects.emplace_back(suspect).hosts)
+      spellings_.id(host);
   }
 
   VersionIndex& index_for(const Schema& schema, const std::string& file_name) {
@@ -208,8 +241,10 @@ class Loader {
         .first->second;
   }
 
-  void add_run(std::size_t file, const RunRecord& run) {
-    VersionIndex& index = index_for(run.schema, campaign_.files[file]);
+  void add_run(std::size_t file, const RunRecord& run, const std::string& declarations) {
+    VersionIndex*& known = by_declarations_[declarations];
+    if (known == nullptr) known = &index_for(run.schema, campaign_.files[file]);
+    VersionIndex& index = *known;
     campaign_.run_ids.id(run.id);
     std::vector<Id> hosts;
     for (const std::string& host : run.hosts) hosts.push_back(host_id(host));
@@ -228,10 +263,17 @@ class Loader {
     if (const Value* list = environment.find("SLURM_STEP_NODELIST"))
       facts.step_hosts = list->text();
     facts.tasks = run.ranks == 1 ? std::max(1, run.ranks_per_node) : 0;
-    runs_.push_back({&index});
+    facts.batch_step = history_.step_of(facts.file);
+    facts.began = facts.batch_step != nullptr ? facts.batch_step->began : facts.started;
+    RunState& state = runs_.emplace_back(RunState{&index});
+    state.repair = first_repair(run.hosts, facts);
+    for (const Fields& device : run.devices) {
+      if (!state.repair) state.shown.push_back(add_device(index, device));
+    }
+    state.had_repaired_host = state.repair.has_value();
+    if (!state.repair) state.repair = history_.repair_awaited(facts.began);
+    facts.outdated = state.repair.has_value();
 
-    for (const Fields& device : run.devices)
-      runs_.back().shown.push_back(add_device(index, device));
     ++index.version.app.runs;
     if (!run.note.empty()) campaign_.notes.insert(run.note);
     if (!run.started.empty()) campaign_.start_times.insert(run.started);
@@ -275,14 +317,14 @@ class Loader {
     }
   }
 
-  Id subject_id(VersionIndex& index, const Run& run, const Result& result) {
+  Fields subject_of(const Schema& schema, const Run& run, const Result& result) const {
+    Fields fields = result.subject.only(schema.subject);
+    if (fields.has("host") || run.hosts.size() != 1 || !on_own_disk(result)) return fields;
+    return fields.set("host", spellings_[run.hosts[0]]).only(schema.subject);
+  }
+
+  Id subject_id(VersionIndex& index, Fields fields) {
     App& app = index.version.app;
-    Fields fields = result.subject.only(app.schema.subject);
-    if (!fields.has("host") && run.hosts.size() == 1 && on_own_disk(result))
-      fields = fields.set("host", spellings_[run.hosts[0]]).only(app.schema.subject);
-    // A run may list no devices, but a device that has any result was seen.
-    if (fields.has("host") && fields.has("device") && fields.has("device_id"))
-      add_device(index, merged(fields, result.parameters.only(app.schema.observed)));
     const Id id = index.subjects.id(fields.str());
     if (id < app.subjects.size()) return id;
     for (const auto& [key, name] : fields.only({"host", "peer"})) host_id(name.text());
@@ -291,45 +333,79 @@ class Loader {
   }
 
   Id remark_id(const Result& result) {
+    if (last_remark_ < campaign_.remarks.size()) {
+      const auto& [reason, labels] = campaign_.remarks[last_remark_];
+      if (reason == result.reason && labels == result.labels) return last_remark_;
+    }
     const Id id = remarks_.id(result.reason + '\n' + join(result.labels, "\n"));
     if (id == campaign_.remarks.size()) campaign_.remarks.push_back({result.reason, result.labels});
-    return id;
+    return last_remark_ = id;
   }
 
-  std::string add_result(Id run_id, const Result& result) {
+  std::string add_result(Id run_id, const Result& result, const std::string& case_key) {
     RunState& run = runs_[run_id];
     App& app = run.index->version.app;
-    if (std::string fault = fault_in_figures(app.schema, result); !fault.empty()) return fault;
-    const Id series = run.index->cases.id(result.parameters.str());
+    if (std::string fault = flatten_figures(app.schema, result, figures_); !fault.empty())
+      return fault;
+    const Id series = run.index->cases.id(case_key);
     if (series == app.series.size()) app.series.push_back({result.parameters});
-    const Id subject = subject_id(*run.index, campaign_.runs[run_id], result);
     Run& facts = campaign_.runs[run_id];
     facts.has_results = true;
+    Fields fields = subject_of(app.schema, facts, result);
+    const bool is_device = fields.has("host") && fields.has("device") && fields.has("device_id");
+    if (const std::optional<std::size_t> repair = repair_of(run_id, fields, result.status)) {
+      note_set_aside(run_id, result, campaign_.set_aside[*repair]);
+      if (result.status == Status::skipped && !is_device) return {};
+      app.series[series].readings.push_back({.series = series,
+                                             .subject = subject_id(*run.index, std::move(fields)),
+                                             .run = run_id,
+                                             .stated_series = series,
+                                             .remark = remark_id({}),
+                                             .set_aside = true});
+      return {};
+    }
+    // A run may list no devices, but a device that has any result was seen.
+    if (is_device)
+      add_device(*run.index, merged(fields, result.parameters.only(app.schema.observed)));
+    const Id subject = subject_id(*run.index, std::move(fields));
     if (result.details.has("filesystem")) facts.filesystem = result.details.text("filesystem");
     if (result.details.has("mount")) facts.mount = result.details.text("mount");
     cabling_.add(result, facts.started, spellings_);
-    app.series[series].readings.push_back(
-        {.series = series,
-         .subject = subject,
-         .run = run_id,
-         .stated_series = series,
-         .remark = remark_id(result),
-         .samples =
-             static_cast<std::uint32_t>(std::min<std::uint64_t>(result.samples(), UINT32_MAX)),
-         .status = result.status,
-         .figures = flatten_figures(app.schema, result)});
+    app.series[series].add({.series = series,
+                            .subject = subject,
+                            .run = run_id,
+                            .stated_series = series,
+                            .remark = remark_id(result),
+                            .samples = static_cast<std::uint32_t>(
+                                std::min<std::uint64_t>(result.samples(), UINT32_MAX)),
+                            .status = result.status},
+                           figures_);
     ++campaign_.counts[result.status];
     // A device's software is known only once the device has been opened.
     for (const char* key : {"platform", "driver"}) {
       if (!result.details.has(key) || !result.subject.has("host")) continue;
       app.software[key][result.details.text(key)].insert(host_id(result.subject.text("host")));
     }
-    if (result.status == Status::wrong && !std::exchange(run.wrong, true)) {
-      campaign_.wrong_answers.push_back(
-          fmt::format("{} {}, {}: {}", app.schema.name, app.schema.display(result.parameters),
-                      describe_subject(result.subject), result.reason));
-    }
+    if (result.status == Status::wrong && !std::exchange(run.wrong, true))
+      campaign_.wrong_answers.push_back(describe_wrong(app.schema, result));
     return {};
+  }
+
+  void note_set_aside(Id run, const Result& result, SetAside& set_aside) {
+    const Schema& schema = runs_[run].index->version.app.schema;
+    ++set_aside.results[schema.name];
+    set_aside.files.insert(campaign_.runs[run].file);
+    if (result.status == Status::wrong && !std::exchange(runs_[run].wrong_set_aside, true))
+      set_aside.wrong_answers.push_back(describe_wrong(schema, result));
+  }
+
+  // It was cut short for a known cause, or was one node's alone and that has been repaired.
+  bool is_excused(const Run& run, const std::string& error) const {
+    std::vector<std::string> hosts;
+    hosts.reserve(run.hosts.size());
+    for (const Id host : run.hosts) hosts.push_back(spellings_[host]);
+    return (hosts.size() == 1 && first_repair(hosts, run)) ||
+           (run.batch_step != nullptr && history_.explains(*run.batch_step, hosts, error));
   }
 
   void list_damage() {
@@ -342,34 +418,44 @@ class Loader {
       } else if (!run.end->error.empty()) {
         facts.damage = file + ": the run stopped early: " + run.end->error;
       }
+      if (!facts.damage.empty() && is_excused(facts, run.end ? run.end->error : ""))
+        facts.damage.clear();
       if (run.end && facts.started > 0)
         facts.ended = seconds_of(run.end->ended).value_or(facts.started);
-      if (run.end && run.end->outcome == Outcome::wrong && !run.wrong) {
+      if (run.end && run.end->outcome == Outcome::wrong && !run.wrong && !run.wrong_set_aside) {
         campaign_.wrong_answers.push_back(file + ": the run ended WRONG");
       }
     }
-    for (std::size_t file = 0; file < faults_.size(); ++file) {
-      if (!has_lines_[file]) campaign_.damage.push_back(campaign_.files[file] + " is empty");
-      if (!faults_[file].empty()) campaign_.damage.push_back(faults_[file]);
+    for (std::size_t file = 0; file < files_.size(); ++file) {
+      const auto& [last_line, faulty_line, fault] = files_[file];
+      if (last_line > 0 && fault.empty()) continue;
+      // Only the end of a file can be lost when its step is cut short.
+      const Step* step = history_.step_of(campaign_.files[file]);
+      if (step != nullptr && step->cut && faulty_line == last_line) continue;
+      campaign_.damage.push_back(last_line == 0 ? campaign_.files[file] + " is empty" : fault);
     }
   }
 
   const Roster& roster_;
+  const History& history_;
   Campaign campaign_;
   Names spellings_, remarks_;
+  Id last_remark_ = 0;
   std::set<Id> ran_;
   Cabling cabling_;
   std::map<std::string, std::map<std::string, VersionIndex>> indexes_;  // by miniapp, declarations
+  std::unordered_map<std::string, VersionIndex*> by_declarations_;
   std::vector<RunState> runs_;
-  std::vector<std::string> faults_;  // the first in each file
-  std::vector<bool> has_lines_;
+  std::vector<FileState> files_;
+  std::vector<double> figures_;  // of the result in hand
 };
 
 }  // namespace
 
-Campaign load_campaign(const std::vector<std::string>& files, const Roster& roster) {
-  Loader loader(files, roster);
-  for_each_line(files, [&](std::size_t file, const Line& line) { loader.add(file, line); });
+Campaign load_campaign(const std::vector<std::string>& files, const Roster& roster,
+                       const History& history) {
+  Loader loader(files, roster, history);
+  for_each_line(files, [&](const Line& line) { loader.add(line); });
   return loader.finish();
 }
 

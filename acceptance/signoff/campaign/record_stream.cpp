@@ -2,14 +2,15 @@
 
 #include <fmt/core.h>
 
-#include <cctype>
 #include <cstring>
-#include <deque>
 #include <filesystem>
 #include <fstream>
 #include <future>
 #include <set>
+#include <thread>
+#include <utility>
 
+#include "acceptance/signoff/campaign/journal.hpp"
 #include "common/base/text.hpp"
 
 namespace shakedown::signoff {
@@ -17,10 +18,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr unsigned most_threads = 4;
 constexpr std::size_t block_bytes = 256 << 10;
 constexpr std::size_t longest_line_bytes = 64'000'000;
 
-std::vector<std::string> files_under(const std::string& folder) {
+std::vector<std::string> files_under(const std::string& folder, bool may_be_empty) {
   std::vector<std::string> files;
   // A linked folder that was passed over could hide a failure. Links may form a loop.
   std::set<fs::path> visited = {fs::canonical(folder)};
@@ -28,7 +30,7 @@ std::vector<std::string> files_under(const std::string& folder) {
   for (; entry != fs::end(entry); ++entry) {
     if (entry->is_directory()) {
       if (!visited.insert(fs::canonical(*entry)).second) entry.disable_recursion_pending();
-    } else if (entry->path().extension() == ".jsonl") {
+    } else if (entry->path().extension() == ".jsonl" || is_journal(entry->path())) {
       if (!entry->is_regular_file()) throw SharedError(entry->path().string() + " is not a file");
       // The shell has just made it, for `signoff FOLDER > FOLDER/verdicts.jsonl`.
       std::error_code no_file;
@@ -36,76 +38,95 @@ std::vector<std::string> files_under(const std::string& folder) {
       files.push_back(entry->path());
     }
   }
-  if (files.empty()) throw SharedError("there is no .jsonl file under " + folder);
+  if (files.empty() && !may_be_empty) throw SharedError("there is no .jsonl file under " + folder);
   std::sort(files.begin(), files.end());
   return files;
 }
 
-// Histograms can be most of a file, and take half the time to parse; signoff has no use for them.
-std::string without_number_lists(std::string_view line) {
-  constexpr std::string_view opening = "\":[";
-  const auto numeric = [](char c) { return (c >= '0' && c <= '9') || c == ',' || c == '.'; };
-  std::string kept;
-  for (std::size_t at = 0; (at = line.find(opening)) != std::string_view::npos;) {
-    // A quote after a letter is not escaped and opens no string, so it ends a key.
-    const bool key = at > 0 && std::isalpha(static_cast<unsigned char>(line[at - 1])) != 0;
-    kept += line.substr(0, at + opening.size());
-    line.remove_prefix(at + opening.size());
-    const std::size_t end = std::find_if_not(line.begin(), line.end(), numeric) - line.begin();
-    if (key && line.substr(end).starts_with(']')) line.remove_prefix(end);
-  }
-  return kept.append(line);
-}
+// Whole lines of one file.
+struct Block {
+  std::size_t file, first_number;
+  std::string text;
+};
 
-std::vector<Line> parse_lines(const std::string& block, std::size_t first_number,
-                              const std::string& file_name) {
+std::vector<Line> parse_lines(const std::vector<Block>& blocks,
+                              const std::vector<std::string>& files) {
   std::vector<Line> lines;
-  std::size_t number = first_number - 1;
-  for (const std::string& text : split(block, '\n')) {
-    ++number;
-    if (text.empty()) continue;
-    Line& line = lines.emplace_back(Line{number, std::hash<std::string>()(text)});
-    try {
-      line.record = parse_record(without_number_lists(text));
-    } catch (const SharedError& error) {
-      throw SharedError(file_name + ": " + error.what());
-    } catch (const std::runtime_error& error) {
-      line.fault = error.what();
+  for (const auto& [file, first_number, block] : blocks) {
+    std::size_t number = first_number;
+    for (std::string_view rest = block; !rest.empty(); ++number) {
+      std::string_view text = rest.substr(0, rest.find('\n'));
+      rest.remove_prefix(std::min(rest.size(), text.size() + 1));
+      text.remove_prefix(std::min(text.size(), text.find_first_not_of(" \t\r")));
+      if (text.empty()) continue;
+      text = text.substr(0, text.find_last_not_of(" \t\r") + 1);
+      Line& line = lines.emplace_back(Line{file, number, std::hash<std::string_view>()(text)});
+      try {
+        line.record = parse_record(text);
+      } catch (const SharedError& error) {
+        throw SharedError(files[file] + ": " + error.what());
+      } catch (const std::runtime_error& error) {
+        line.fault = error.what();
+      }
     }
   }
   return lines;
 }
 
-// Calls `use` with whole lines, and the number of the first.
-void for_each_block(const std::string& path, std::vector<char>& buffer,
-                    const std::function<void(std::string, std::size_t)>& use) {
-  std::ifstream file(path, std::ios::binary);
-  std::string pending;
-  std::size_t number = 1;
-  while (file.read(buffer.data(), static_cast<std::streamsize>(buffer.size()))) {
-    const std::string_view fresh(buffer.data(), buffer.size());
-    const std::size_t end = fresh.rfind('\n');
-    if (end == std::string_view::npos) {
-      if (pending.append(fresh).size() <= longest_line_bytes) continue;
-      throw SharedError(fmt::format("{}, line {}: too long to be a record", path, number));
-    }
-    use(pending.append(fresh.substr(0, end)), number);
-    number += static_cast<std::size_t>(std::count(fresh.begin(), fresh.end(), '\n'));
-    pending = fresh.substr(end + 1);
+class BlockReader {
+ public:
+  explicit BlockReader(const std::vector<std::string>& files) : files_(files) {}
+
+  // About `block_bytes` in all; none at the end.
+  std::vector<Block> next() {
+    std::vector<Block> blocks;
+    for (std::size_t bytes = 0; bytes < block_bytes && file_ < files_.size();)
+      bytes += blocks.emplace_back(next_block()).text.size();
+    return blocks;
   }
-  if (!file.eof()) throw SharedError(fmt::format("cannot read {}: {}", path, std::strerror(errno)));
-  use(pending.append(buffer.data(), static_cast<std::size_t>(file.gcount())), number);
-}
+
+ private:
+  Block next_block() {
+    const std::string& path = files_[file_];
+    if (!stream_.is_open()) stream_.open(path, std::ios::binary);
+    Block block{file_, number_, std::exchange(pending_, {})};
+    while (stream_.read(buffer_.data(), block_bytes)) {
+      const std::string_view fresh(buffer_.data(), block_bytes);
+      if (const std::size_t end = fresh.rfind('\n'); end != std::string_view::npos) {
+        block.text += fresh.substr(0, end);
+        number_ += static_cast<std::size_t>(std::ranges::count(fresh, '\n'));
+        pending_ = fresh.substr(end + 1);
+        return block;
+      }
+      if (block.text.append(fresh).size() > longest_line_bytes)
+        throw SharedError(fmt::format("{}, line {}: too long to be a record", path, number_));
+    }
+    if (!stream_.eof())
+      throw SharedError(fmt::format("cannot read {}: {}", path, std::strerror(errno)));
+    block.text.append(buffer_.data(), static_cast<std::size_t>(stream_.gcount()));
+    stream_.close();
+    ++file_;
+    number_ = 1;
+    return block;
+  }
+
+  const std::vector<std::string>& files_;
+  std::size_t file_ = 0, number_ = 1;
+  std::ifstream stream_;
+  std::vector<char> buffer_ = std::vector<char>(block_bytes);
+  std::string pending_;
+};
 
 }  // namespace
 
-std::vector<std::string> find_result_files(const std::vector<std::string>& paths) {
+std::vector<std::string> find_result_files(const std::vector<std::string>& paths,
+                                           bool may_be_empty) {
   std::vector<std::string> files;
   std::set<std::string> seen;
   for (const std::string& path : paths) {
     try {
       for (const std::string& file :
-           fs::is_directory(path) ? files_under(path) : std::vector{path}) {
+           fs::is_directory(path) ? files_under(path, may_be_empty) : std::vector{path}) {
         std::error_code unresolved;  // A pipe has no path; a missing file is reported when read.
         const std::string real = fs::canonical(file, unresolved);
         if (seen.insert(unresolved ? file : real).second) files.push_back(file);
@@ -119,22 +140,40 @@ std::vector<std::string> find_result_files(const std::vector<std::string>& paths
   return files;
 }
 
+// Each thread reads some lines, parses them, and uses them when their turn has come, so that they
+// stay in its cache.
 void for_each_line(const std::vector<std::string>& files,
-                   const std::function<void(std::size_t, const Line&)>& use) {
-  const std::size_t most_ahead = std::clamp(2 * std::thread::hardware_concurrency(), 2U, 8U);
-  std::deque<std::pair<std::size_t, std::future<std::vector<Line>>>> ahead;
-  const auto use_oldest = [&] {
-    for (const Line& line : ahead.front().second.get()) use(ahead.front().first, line);
-    ahead.pop_front();
+                   const std::function<void(const Line&)>& use) {
+  BlockReader reader(files);
+  std::mutex reading;
+  std::shared_future<void> latest = std::async(std::launch::deferred, [] {});
+  const auto work = [&] {
+    for (bool more = true; more;) {
+      std::promise<void> done;
+      std::unique_lock lock(reading);
+      const std::shared_future<void> before = std::exchange(latest, done.get_future());
+      try {
+        const std::vector<Block> blocks = reader.next();
+        lock.unlock();
+        more = !blocks.empty();
+        const std::vector<Line> lines = parse_lines(blocks, files);
+        before.get();
+        std::ranges::for_each(lines, std::cref(use));
+        done.set_value();
+      } catch (...) {
+        before.wait();
+        done.set_exception(std::current_exception());
+        return;
+      }
+    }
   };
-  std::vector<char> buffer(block_bytes);
-  for (std::size_t file = 0; file < files.size(); ++file) {
-    for_each_block(files[file], buffer, [&](std::string block, std::size_t number) {
-      if (ahead.size() == most_ahead) use_oldest();
-      ahead.emplace_back(file, std::async(parse_lines, std::move(block), number, files[file]));
-    });
+  {
+    std::vector<std::jthread> helpers;
+    while (helpers.size() + 1 < std::min(std::thread::hardware_concurrency(), most_threads))
+      helpers.emplace_back(work);
+    work();
   }
-  while (!ahead.empty()) use_oldest();
+  latest.get();
 }
 
 }  // namespace shakedown::signoff

@@ -29,7 +29,7 @@ Roster::Roster(const Strings& entries) {
   for (Id host = 0; host < own_names_.size(); ++host) index_.add(own_names_[host], host);
 }
 
-Roster read_roster(const std::string& list_or_file) {
+Roster read_roster(const std::string& list_or_file, const std::string& flag) {
   try {
     std::error_code ignored;
     const bool file =
@@ -39,7 +39,7 @@ Roster read_roster(const std::string& list_or_file) {
     if (roster.names().empty()) throw SharedError(in_quotes(list_or_file) + " names no host");
     return roster;
   } catch (const SharedError& error) {
-    throw SharedError(std::string("--hosts: ") + error.what());
+    throw SharedError(flag + ": " + error.what());
   }
 }
 

@@ -26,6 +26,6 @@ class Roster {
 };
 
 // From the value of --hosts: a file, or else a hostlist. Throws SharedError.
-Roster read_roster(const std::string& list_or_file);
+Roster read_roster(const std::string& list_or_file, const std::string& flag = "--hosts");
 
 }  // namespace shakedown::signoff

@@ -7,7 +7,11 @@ using Shown = Sightings::mapped_type;
 
 void add_lost(const Shown& earlier, const Shown& later, std::vector<Fields>& lost) {
   const auto remains = [&](const auto& entry) { return later.contains(entry.first); };
-  if (std::ranges::none_of(earlier, remains)) return;
+  const auto is_cpu = [](const auto& entry) { return rule_holds("device_type=cpu", entry.second); };
+  // Launches may be shown different cards, but a CPU by itself is what a failed driver leaves.
+  const bool cards_gone =
+      std::ranges::all_of(later, is_cpu) && std::ranges::none_of(earlier, is_cpu);
+  if (!cards_gone && std::ranges::none_of(earlier, remains)) return;
   for (const auto& entry : earlier) {
     if (!remains(entry)) add_once(lost, entry.second);
   }
@@ -110,8 +114,8 @@ void link_folders(App& app, const std::vector<Run>& runs) {
     for (const Reading& reading : series.readings) {
       const std::string& mount = runs[reading.run].mount;
       const Fields& subject = app.subjects[reading.subject].fields;
-      if (!mount.empty() && subject.has("host"))
-        identities[subject.text("host") + ' ' + mount].insert(reading.identity);
+      if (!mount.empty())
+        identities[subject.only({"host"}).str() + ' ' + mount].insert(reading.identity);
     }
   }
   link(identities, app);

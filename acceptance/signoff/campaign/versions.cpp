@@ -21,12 +21,12 @@ void check_lineage(const Version& older, const Version& newer) {
       files, older.app.schema.name, conflict));
 }
 
-std::valarray<double> rearranged(const Reading& reading, const Schema& from, const Schema& to) {
+std::vector<double> rearranged(const Reading& reading, const Schema& from, const Schema& to) {
   constexpr std::size_t stats = statistic_names.size();
-  std::valarray<double> figures(NAN, to.metrics.size() * stats);
-  for (std::size_t i = 0; i < reading.figures.size() / stats; ++i) {
-    const std::size_t at = to.metric(from.metrics[i].name) - to.metrics.data();
-    std::copy_n(&reading.figures[i * stats], stats, &figures[at * stats]);
+  std::vector<double> figures(to.metrics.size() * stats, NAN);
+  for (std::size_t i = 0; i < reading.slots; ++i) {
+    const std::size_t at = to.metric(from.metrics[i / stats].name) - to.metrics.data();
+    figures[at * stats + i % stats] = reading.figure(i / stats, i % stats).value_or(NAN);
   }
   return figures;
 }
@@ -127,8 +127,7 @@ void absorb(App& app, App older) {
       reading.series = successor ? successor->series : own;
       reading.identity = successor ? successor->identity : app.subjects[reading.subject].identity;
       reading.age = static_cast<std::uint16_t>(app.older_schemas.size());
-      reading.figures = rearranged(reading, older.schema, app.schema);
-      app.series[reading.series].readings.push_back(std::move(reading));
+      app.series[reading.series].add(reading, rearranged(reading, older.schema, app.schema));
     }
   }
 }

@@ -2,10 +2,11 @@
 
 #include <fmt/core.h>
 
+#include "acceptance/signoff/judging/stretches.hpp"
+#include "common/results/table.hpp"
+
 namespace shakedown::signoff {
 namespace {
-
-const Run& run_of(const Exhibit& e) { return *static_cast<const Run*>(e.run); }
 
 // Nodes' own disks may be formatted differently.
 bool are_mounted_alike(const Exhibit& a, const Exhibit& b) {
@@ -19,10 +20,65 @@ bool are_mounted_alike(const Exhibit& a, const Exhibit& b) {
 
 }  // namespace
 
+// A term on hops or switches would pass over a run without a topology, however slow it was.
+void Debts::note(const std::vector<const Reading*>& readings) {
+  const auto needs_topology = [](const Term& term) {
+    return term.key == "hops" || term.names_switches();
+  };
+  if (!unplaced_.empty() || std::ranges::none_of(clause_.terms, needs_topology)) return;
+  for (const Reading* reading : readings) {
+    const Subject& subject = app_.subjects[reading->subject];
+    if (reading->status != Status::verified || subject.hosts.size() != 2 ||
+        subject.fields.has("switch") || !contains(app_.schema_behind(*reading).subject, "switch"))
+      continue;
+    unplaced_ = campaign_.runs[reading->run].file +
+                " was run without a topology, and may have paths of this clause; replace the run";
+    return;
+  }
+}
+
+// Far pairs load the top of the fabric only if they all run at once.
+std::string Debts::pieced_together(const Case& wanted, const std::vector<Exhibit>& evidence) const {
+  const auto sets_size = [](const Term& term) {
+    return term.key == "nodes" || term.key == "ranks";
+  };
+  if (!rule_holds("pairing=far", wanted) || std::ranges::any_of(clause_.terms, sets_size))
+    return {};
+  std::set<Id> hosts;
+  std::set<const Witness*> runs;
+  for (const Exhibit& e : evidence) {
+    hosts.insert(e.hosts->begin(), e.hosts->end());
+    runs.insert(e.run);
+  }
+  const auto has_all = [&](const Witness* run) { return std::ranges::includes(run->hosts, hosts); };
+  if (runs.empty() || std::ranges::any_of(runs, has_all)) return {};
+  return "no run of pairing=far had all the hosts; run on them at once, or give a size with nodes=";
+}
+
 std::string Debts::operator()(const Case& wanted, const std::vector<Exhibit>& evidence) {
   for (const std::string& debt :
-       {odd_mount(evidence), missing_rail(wanted, evidence), missing_way(wanted, evidence)}) {
+       {unplaced_, too_brief(evidence), pieced_together(wanted, evidence), odd_mount(evidence),
+        missing_mount(evidence), cards_counted_twice(evidence), missing_rail(wanted, evidence),
+        missing_way(wanted, evidence)}) {
     if (!debt.empty()) return debt;
+  }
+  return {};
+}
+
+// Each client of a file system must last.
+std::string Debts::too_brief(const std::vector<Exhibit>& evidence) const {
+  const double wanted = clause_.duration_seconds;
+  if (wanted <= 0) return {};
+  for (const auto& [key, launches] : launches_of(evidence)) {
+    const double seconds = stretches_of(launches, wanted).longest_seconds;
+    if (seconds >= wanted) continue;
+    const Exhibit& last = *launches.rbegin()->second;
+    const std::string clients = " on " + hosts_.list({last.hosts->begin(), last.hosts->end()}, 2);
+    return fmt::format(
+        "it needs launches over {:g} h, with no gap over {:g} h, and has {:.3g} h of {}, {}{}; "
+        "keep it running",
+        wanted / 3600, wanted / 36000, seconds / 3600, app_.schema.display(*last.parameters),
+        describe_subject(*last.subject), last.subject->has("host") ? "" : clients);
   }
   return {};
 }
@@ -30,15 +86,22 @@ std::string Debts::operator()(const Case& wanted, const std::vector<Exhibit>& ev
 std::string Debts::missing_rail(const Case& wanted, const std::vector<Exhibit>& evidence) const {
   if (!wanted.has("rails") || wanted.text("rails") != "all") return {};
   std::map<Id, std::set<std::string>> by_host;
+  std::map<std::pair<Id, Id>, std::set<std::string>> by_pair;
   std::set<std::string> rails;
   for (const Exhibit& e : evidence) {
     if (!e.subject->has("rail")) continue;
     rails.insert(e.subject->text("rail"));
     for (const Id host : *e.hosts) by_host[host].insert(e.subject->text("rail"));
+    by_pair[std::minmax(e.hosts->front(), e.hosts->back())].insert(e.subject->text("rail"));
   }
   std::set<Id> lacking;
   for (const auto& [host, own] : by_host) {
     if (own != rails) lacking.insert(host);
+  }
+  for (const auto& [pair, own] : by_pair) {
+    if (!lacking.empty() || own == rails) continue;
+    return fmt::format("{} were paired on {} of {} rails; run a rank for each NIC on both at once",
+                       hosts_.list({pair.first, pair.second}, 2), own.size(), rails.size());
   }
   if (lacking.empty()) return {};
   return fmt::format(
@@ -70,15 +133,69 @@ std::string Debts::odd_mount(const std::vector<Exhibit>& evidence) const {
   return {};
 }
 
+// Folders may differ from node to node, and so may a mount point that has its node's name in it.
+std::string Debts::missing_mount(const std::vector<Exhibit>& evidence) const {
+  std::map<std::string, std::set<Id>> users;
+  std::set<Id> all;
+  for (const Exhibit& e : evidence) {
+    const std::string& mount = run_of(e).mount;
+    if (mount.empty()) continue;
+    all.insert(e.hosts->begin(), e.hosts->end());
+    users[mount].insert(e.hosts->begin(), e.hosts->end());
+    if (e.hosts->size() == 1)
+      users[replace_all(mount, without_domain(hosts_.names[e.hosts->front()]), "NODE")].insert(
+          e.hosts->front());
+  }
+  if (users.empty()) return {};
+  const auto& [mount, hosts] =
+      *std::ranges::max_element(users, {}, [](const auto& entry) { return entry.second.size(); });
+  for (const Id host : hosts) all.erase(host);
+  if (all.empty()) return {};
+  return printable(
+      fmt::format("{} was not measured on {}, only another mount; run on it there, or give each a "
+                  "clause with host=",
+                  mount, hosts_.list(all, 4)));
+}
+
+// A new driver may give a node's cards other ids, and each would then count under both.
+std::string Debts::cards_counted_twice(const std::vector<Exhibit>& evidence) const {
+  if (clause_.subjects == 1) return {};
+  std::set<Id> subjects;
+  std::map<std::pair<Id, std::string>, std::set<Id>> cards;
+  for (const Exhibit& e : evidence) {
+    if (!e.subject->has("device") || e.hosts->empty()) continue;
+    subjects.insert(e.identity);
+    cards[{e.hosts->front(), e.subject->text("device")}].insert(e.identity);
+  }
+  std::size_t surplus = 0;
+  std::set<Id> hosts;
+  for (const auto& [place, ids] : cards) {
+    std::size_t room = 0;
+    const auto [first, last] = app_.devices.equal_range(place.first);
+    for (auto entry = first; entry != last; ++entry) {
+      if (entry->second.has("on_node") && entry->second.text("device") == place.second)
+        room = std::max(room, entry->second.count("on_node"));
+    }
+    if (room == 0 || ids.size() <= room) continue;
+    surplus += ids.size() - room;
+    hosts.insert(place.first);
+  }
+  if (surplus == 0 || subjects.size() - surplus >= clause_.subjects) return {};
+  return fmt::format("it needs {} subjects, and has {}, since {} has fewer cards than ids for them",
+                     clause_.subjects, subjects.size() - surplus, hosts_.list(hosts, 4));
+}
+
 // Which end is first depends on the launch, so the two directions may have gone the same way.
 std::string Debts::missing_way(const Case& wanted, const std::vector<Exhibit>& evidence) {
   if (!wanted.has("direction")) return {};
+  const std::string axes = Case(wanted).set("direction", "").str();
   Ways ways;
   for (const Exhibit& e : evidence) {
-    if (e.hosts->size() == 2) ways.emplace(e.hosts->front(), e.hosts->back());
+    if (e.hosts->size() != 2) continue;
+    ways.emplace(e.hosts->front(), e.hosts->back());
+    launches_by_way_[{axes, e.hosts->front(), e.hosts->back()}].insert(e.run->launch);
   }
-  const auto [first, fresh] =
-      first_direction_.try_emplace(Case(wanted).set("direction", "").str(), ways);
+  const auto [first, fresh] = first_direction_.try_emplace(axes, ways);
   if (fresh || ways.empty() || first->second.empty()) return {};
   Ways both = first->second;
   both.insert(ways.begin(), ways.end());
@@ -88,6 +205,11 @@ std::string Debts::missing_way(const Case& wanted, const std::vector<Exhibit>& e
     receivers.insert(to);
   }
   for (const auto& [from, to] : both) {
+    if (const std::size_t count = launches_by_way_[{axes, from, to}].size();
+        count < clause_.launches) {
+      return fmt::format("{} sent to {} in only {}; run both directions in one launch",
+                         hosts_.names[from], hosts_.names[to], counted(count, "launch"));
+    }
     const bool twice = ways.contains({from, to}) && first->second.contains({from, to});
     const bool each_does_both = receivers.contains(from) && senders.contains(to);
     if (both.contains({to, from}) || (each_does_both && !twice)) continue;

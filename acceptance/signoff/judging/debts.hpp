@@ -8,18 +8,30 @@ namespace shakedown::signoff {
 // Machine::debt_in. Each exhibit's run must be one of the campaign's.
 class Debts {
  public:
-  explicit Debts(const Hosts& hosts) : hosts_(hosts) {}
+  Debts(const Campaign& campaign, const App& app, const Clause& clause)
+      : campaign_(campaign), hosts_(campaign.hosts), app_(app), clause_(clause) {}
 
+  // All the results with a case's axes, before it is heard.
+  void note(const std::vector<const Reading*>& readings);
   std::string operator()(const Case& wanted, const std::vector<Exhibit>& evidence);
 
  private:
   using Ways = std::set<std::pair<Id, Id>>;  // from a host, to a host
 
+  std::string too_brief(const std::vector<Exhibit>& evidence) const;
+  std::string pieced_together(const Case& wanted, const std::vector<Exhibit>& evidence) const;
   std::string odd_mount(const std::vector<Exhibit>& evidence) const;
+  std::string missing_mount(const std::vector<Exhibit>& evidence) const;
+  std::string cards_counted_twice(const std::vector<Exhibit>& evidence) const;
   std::string missing_rail(const Case& wanted, const std::vector<Exhibit>& evidence) const;
   std::string missing_way(const Case& wanted, const std::vector<Exhibit>& evidence);
 
+  const Campaign& campaign_;
   const Hosts& hosts_;
+  const App& app_;
+  const Clause& clause_;
+  std::string unplaced_;
+  std::map<std::tuple<std::string, Id, Id>, std::set<Id>> launches_by_way_;  // and other axes
   std::map<std::string, Ways> first_direction_;  // by the case's other axes
 };
 

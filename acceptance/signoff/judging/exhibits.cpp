@@ -10,6 +10,7 @@ Archive::Archive(const Campaign& campaign, const App& app) : campaign_(campaign)
   const std::vector<std::string> axes = app.schema.axis_names();
   for (Id id = 0; id < app.series.size(); ++id)
     series_by_axes_[app.series[id].parameters.only(axes).str()].push_back(id);
+  for (const std::string& name : campaign.hosts.names) anonymous_.push_back(is_anonymous(name));
   Names sites;
   for (const Run& run : campaign.runs) {
     clusters_.push_back(sites.id("cluster " + run.cluster));
@@ -45,6 +46,7 @@ std::vector<const Reading*> Archive::readings(const Case& wanted, const std::set
 std::vector<Exhibit> Archive::exhibits(const std::vector<const Reading*>& readings,
                                        const Clause& clause) const {
   const Measure measure = measure_of(app_.schema, clause.metric, clause.stat);
+  const bool aggregate = clause.is_aggregate();
   std::vector<Exhibit> all;
   all.reserve(readings.size());
   for (const Reading* reading : readings) {
@@ -52,8 +54,7 @@ std::vector<Exhibit> Archive::exhibits(const std::vector<const Reading*>& readin
     const std::vector<Id>& hosts = campaign_.hosts_behind(app_, *reading);
     const Remark& remark = campaign_.remarks[reading->remark];
     // Each launch on "localhost" may be of another node. Their differing is what cv asks about.
-    const bool alone = clause.across != Across::cv && !hosts.empty() &&
-                       is_anonymous(campaign_.hosts.names[hosts[0]]);
+    const bool alone = clause.across != Across::cv && !hosts.empty() && anonymous_[hosts[0]];
     const Id site = (alone                   ? loners_
                      : subject.hosts.empty() ? host_sets_
                                              : clusters_)[reading->run];
@@ -64,7 +65,7 @@ std::vector<Exhibit> Archive::exhibits(const std::vector<const Reading*>& readin
          .parameters = &app_.series[reading->stated_series].parameters,
          .subject = &subject.fields,
          .hosts = &hosts,
-         .status = reading->status,
+         .status = reading->set_aside ? Status::verified : reading->status,
          .reason = &remark.reason,
          .labels = &remark.labels,
          .figure = reading->figure(measure.metric, measure.stat),
@@ -73,7 +74,9 @@ std::vector<Exhibit> Archive::exhibits(const std::vector<const Reading*>& readin
          .identity = reading->identity,
          .route = std::uint64_t{reading->identity} << 32 | site << 1 | (reversed ? 1 : 0),
          .aliases = aliases != app_.aliases.end() ? &aliases->second : nullptr,
-         .predates_metric = app_.schema_behind(*reading).metric(clause.metric) == nullptr});
+         .predates_metric =
+             reading->age > 0 && app_.schema_behind(*reading).metric(clause.metric) == nullptr,
+         .set_aside = reading->set_aside || (aggregate && campaign_.runs[reading->run].outdated)});
   }
   return all;
 }

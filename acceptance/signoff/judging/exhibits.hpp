@@ -23,6 +23,7 @@ class Archive {
       by_host_;  // by series, when first asked
   // By run. Launches are pooled only where these agree, lest some outvote those of other hardware.
   std::vector<Id> clusters_, host_sets_, loners_;
+  std::vector<bool> anonymous_;  // by host
 };
 
 }  // namespace shakedown::signoff

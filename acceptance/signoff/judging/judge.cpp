@@ -122,19 +122,33 @@ std::vector<Figure> figures_from(const Finding& finding, const Standings& standi
   return figures;
 }
 
+// A launch whose nodes did not suit the pairing says nothing about them, once another has.
+void drop_unpaired_launches(const App& app, const Case& wanted,
+                            std::vector<const Reading*>& readings) {
+  if (!rule_holds("pairing=near,far", wanted) ||
+      std::ranges::count(readings, Status::verified, &Reading::status) == 0)
+    return;
+  std::erase_if(readings, [&](const Reading* reading) {
+    return reading->status == Status::skipped && !app.subjects[reading->subject].fields.has("peer");
+  });
+}
+
 void try_clause(Finding& finding, const BoundClause& bound, const Machine& machine,
-                Archive& archive, Inquest& inquest) {
+                Archive& archive, Debts& debts, Inquest& inquest) {
   const Clause& clause = finding.clause = bound.clause;
   const Schema& schema = finding.app->schema;
   const std::set<Id>* named = finding.named ? &*finding.named : nullptr;
   Judgement judgement = rule(schema, bound, machine, [&](const Case& wanted) {
-    const std::vector<const Reading*> readings = archive.readings(wanted, named);
+    std::vector<const Reading*> readings = archive.readings(wanted, named);
+    drop_unpaired_launches(*finding.app, wanted, readings);
     for (const Reading* reading : readings)
       inquest.note_rail(finding.app->subjects[reading->subject]);
+    debts.note(readings);
     return archive.exhibits(readings, clause);
   });
   const Verdict& verdict = finding.verdict = judgement.verdict;
   finding.untested = std::move(judgement.untested);
+  finding.unfinished = std::move(judgement.unfinished);
   finding.warnings = bound.warnings;
   finding.subjects = judgement.subjects;
   finding.launches = judgement.launches == SIZE_MAX ? 0 : judgement.launches;
@@ -173,7 +187,8 @@ void try_clause(Finding& finding, const BoundClause& bound, const Machine& machi
 
 }  // namespace
 
-std::vector<Finding> judge(const Contract& contract, const Campaign& campaign, Inquest& inquest) {
+std::vector<Finding> judge(const Contract& contract, const Campaign& campaign, Inquest& inquest,
+                           const History& history, Planner* planner) {
   std::vector<Finding> findings;
   std::map<std::string, std::size_t> positions;
   for (const Clause& clause : contract.clauses) {
@@ -188,16 +203,30 @@ std::vector<Finding> judge(const Contract& contract, const Campaign& campaign, I
       if (!finding.named) finding.named.emplace();
       finding.named->insert(end.begin(), end.end());
     }
+    if (planner == nullptr || campaign.apps.contains(clause.miniapp)) continue;
+    planner->open(clause, finding.named ? &*finding.named : nullptr).hear({}, {}, {});
   }
   Machine machine{.hosts = campaign.hosts, .doubt = doubt_about_clusters(campaign)};
   for (const auto& [name, app] : campaign.apps) {
     machine.devices = app.devices;
     Archive archive(campaign, app);
     for (const BoundClause& bound : bind_clauses(contract, app.schema)) {
-      Finding& finding = findings[positions.at(bound.clause.id)];
+      const std::size_t position = positions.at(bound.clause.id);
+      Finding& finding = findings[position];
       finding.app = &app;
-      machine.debt_in = Debts(campaign.hosts);
-      try_clause(finding, bound, machine, archive, inquest);
+      const std::set<Id>* named = finding.named ? &*finding.named : nullptr;
+      Arrears* arrears =
+          planner != nullptr ? &planner->open(contract.clauses[position], named) : nullptr;
+      Debts debts(campaign, app, bound.clause);
+      const Renewer renewer(campaign, history, bound.clause, named);
+      machine.debt_in = [&](const Case& wanted, const Exhibits& evidence, const Exhibits& aside) {
+        const Renewals renewals = renewer(wanted, evidence, aside);
+        if (arrears != nullptr) arrears->hear(wanted, evidence, renewals);
+        const std::string debt = debts(wanted, evidence);
+        return debt.empty() ? renewals.reason : debt;
+      };
+      try_clause(finding, bound, machine, archive, debts, inquest);
+      if (arrears != nullptr) arrears->owe(finding.unfinished);
     }
   }
   return findings;

@@ -147,13 +147,34 @@ void accuse_placed(const std::vector<Path>& paths, bool one_way, const Fabric& f
   }
 }
 
+// An uplink may be slow one way. A node whose misses all cross it that way must be compared with
+// leaf-mates that sent or received as it did.
+void drop_one_sided(const std::vector<Path>& paths, const Fabric& fabric, Evidence& accused) {
+  std::set<Id> senders, receivers;
+  for (const auto& [from, to, missed] : paths) {
+    const std::optional<Route> route = missed ? fabric.route(from, to) : std::nullopt;
+    if (!route) continue;
+    senders.insert(from);
+    receivers.insert(to);
+    if (route->first != route->second) continue;
+    senders.insert(to);
+    receivers.insert(from);
+  }
+  std::erase_if(accused, [&](const auto& node) {
+    return !senders.contains(node.first) || !receivers.contains(node.first);
+  });
+}
+
 }  // namespace
 
 Evidence nodes_at_fault(const Survey& survey, const Fabric& fabric) {
   Evidence accused;
   const std::vector<Path> pairs = distinct(survey.paths, false);
   accuse_unplaced(pairs, fabric, accused);
-  accuse_placed(pairs, false, fabric, accused);
+  Evidence either_way;
+  accuse_placed(pairs, false, fabric, either_way);
+  if (survey.one_way) drop_one_sided(survey.paths, fabric, either_way);
+  accused.merge(either_way);
   if (survey.one_way) accuse_placed(survey.paths, true, fabric, accused);
   return accused;
 }

@@ -4,20 +4,22 @@
 
 #include "acceptance/signoff/report/curves.hpp"
 #include "acceptance/signoff/report/fleet.hpp"
+#include "acceptance/signoff/report/soak.hpp"
 #include "common/base/text.hpp"
 
 namespace shakedown::signoff {
 namespace {
 
 // The case whose subjects differ most.
-void add_widest_fleet(const App& app, const std::vector<Overview>& overviews,
-                      std::vector<Chart>& charts) {
+void add_widest_fleet(const Campaign& campaign, const App& app,
+                      const std::vector<Overview>& overviews, std::vector<Chart>& charts) {
   const auto widest =
       std::max_element(overviews.begin(), overviews.end(), [](const auto& a, const auto& b) {
         return a.fleet.spread.between_subjects < b.fleet.spread.between_subjects;
       });
   if (widest == overviews.end()) return;
-  const Topic topic{app, measure_of(app.schema, app.schema.metrics[widest->lead].name, "median")};
+  const Topic topic{campaign, app,
+                    measure_of(app.schema, app.schema.metrics[widest->lead].name, "median")};
   add_fleet_charts(topic, widest->series, figures_of(app.series[widest->series], topic.measure),
                    charts);
 }
@@ -40,6 +42,7 @@ Scale scale_of(const Topic& topic, double typical) {
 }
 
 std::vector<Chart> plan_charts(const Assessment& assessment, std::size_t most, bool& cut) {
+  const Campaign& campaign = assessment.inputs.campaign;
   std::vector<Chart> charts;
   std::map<const App*, std::set<Id>> answering;
   for (const bool failed : {true, false}) {
@@ -47,18 +50,21 @@ std::vector<Chart> plan_charts(const Assessment& assessment, std::size_t most, b
       if (finding.figures.empty() || (finding.verdict.ruling == Ruling::fail) != failed) continue;
       for (const auto& [series, limit] : finding.limits) answering[finding.app].insert(series);
       if (charts.size() > most) continue;
-      const Topic topic{*finding.app, finding.measure, &finding};
+      const Topic topic{campaign, *finding.app, finding.measure, &finding};
+      add_soak(topic, charts);
       add_curves(topic, {}, charts);
       add_fleet_charts(topic, finding.worst_series, finding.figures, charts);
     }
   }
   // In turns, so that one miniapp's many curves leave room for another's.
   std::multimap<std::size_t, Chart> others;
-  for (const auto& [name, app] : assessment.inputs.campaign.apps) {
+  for (const auto& [name, app] : campaign.apps) {
     std::vector<Chart> own;
-    if (answering[&app].empty()) add_widest_fleet(app, assessment.overviews.at(name), own);
+    if (answering[&app].empty())
+      add_widest_fleet(campaign, app, assessment.overviews.at(name), own);
     for (const Metric& metric : app.schema.metrics) {
-      add_curves({app, measure_of(app.schema, metric.name, "median")}, answering[&app], own);
+      add_curves({campaign, app, measure_of(app.schema, metric.name, "median")}, answering[&app],
+                 own);
     }
     for (std::size_t i = 0; i < own.size(); ++i) others.emplace(i / 2, std::move(own[i]));
   }

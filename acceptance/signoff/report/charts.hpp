@@ -19,6 +19,7 @@ struct Chart {
 
 // What a chart shows: a measure, for a clause if `finding` is not null.
 struct Topic {
+  const Campaign& campaign;
   const App& app;
   Measure measure;
   const Finding* finding = nullptr;

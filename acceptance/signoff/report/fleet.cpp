@@ -2,13 +2,12 @@
 
 #include <fmt/core.h>
 
-#include "common/base/text.hpp"
+#include "acceptance/signoff/report/heat_map.hpp"
 
 namespace shakedown::signoff {
 namespace {
 
 constexpr double bins = 40;
-constexpr std::size_t most_blocks = 40, most_host_ticks = 16, longest_tick = 13;
 
 Chart distribution(const Topic& topic, const std::vector<Figure>& figures, const Fleet& fleet,
                    std::optional<double> limit) {
@@ -56,82 +55,15 @@ Chart distribution(const Topic& topic, const std::vector<Figure>& figures, const
   return chart;
 }
 
-// Each host's place, in order of name.
-std::map<std::string, std::size_t> hosts_of_pairs(const App& app,
-                                                  const std::vector<Figure>& pairs) {
-  std::map<std::string, std::size_t> places;
-  for (const Figure& figure : pairs) {
-    for (const char* key : {"host", "peer"}) places[app.subjects[figure.subject].fields.text(key)];
-  }
-  std::size_t next = 0;
-  for (auto& entry : places) entry.second = next++;
-  return places;
-}
-
-std::string tick_text(const std::string& host) {
-  std::string text = without_domain(host);
-  if (display_width(text) <= longest_tick) return text;
-  // Numbers come at the end of a name.
-  while (display_width(text) >= longest_tick || (text[0] & 0xc0) == 0x80) text.erase(0, 1);
-  return "…" + text;
-}
-
-Chart heat_map(const Topic& topic, const std::vector<Figure>& pairs, const Fleet& fleet) {
-  const std::map<std::string, std::size_t> places = hosts_of_pairs(topic.app, pairs);
-  const std::size_t per_block = (places.size() + most_blocks - 1) / most_blocks;
-  const std::size_t blocks = (places.size() + per_block - 1) / per_block;
-  std::map<std::pair<std::size_t, std::size_t>, double> cells;
-  for (const Figure& figure : pairs) {
-    const Fields& pair = topic.app.subjects[figure.subject].fields;
-    const std::size_t a = places.at(pair.text("host")) / per_block;
-    const std::size_t b = places.at(pair.text("peer")) / per_block;
-    for (const auto& cell : {std::pair(a, b), std::pair(b, a)}) {
-      double& worst = cells.try_emplace(cell, figure.value).first->second;
-      if (topic.measure.worse(figure.value, worst)) worst = figure.value;
-    }
-  }
-
-  Chart chart{topic.title() + " of each pair", "", Plot(480, 380)};
-  if (per_block > 1)
-    chart.caption = fmt::format("; a cell is the worst among {} hosts a side", per_block);
-  Plot& plot = chart.plot;
-  std::vector<std::string> ticks;
-  const std::size_t stride = per_block * ((blocks + most_host_ticks - 1) / most_host_ticks);
-  for (const auto& [host, place] : places) {
-    if (place % stride != 0) continue;
-    ticks.push_back(fmt::format("{} {}", plot.label(tick_text(host)), place / per_block));
-  }
-  // At least 20% of range, so that noise in a healthy fabric does not look like a fault.
-  const bool low_is_bad = topic.measure.lower_is_worse;
-  const double low = low_is_bad ? std::min(fleet.low, 0.8 * fleet.high) : fleet.low;
-  const double high = low_is_bad ? fleet.high : std::max(fleet.high, 1.2 * fleet.low);
-  const Scale scale = scale_of(topic, fleet.median);
-  plot << "set lmargin 12"
-       << "set bmargin 5"
-       << "set rmargin at screen 0.8"
-       << "set xtics rotate by 45 right font ',10' (" + join(ticks, ",") + ")"
-       << "set ytics font ',10' (" + join(ticks, ",") + ")"
-       << fmt::format("set xrange [-0.5:{0}-0.5]; set yrange [{0}-0.5:-0.5]", blocks)
-       << fmt::format("set cbrange [{}:{}]", low / scale.factor, high / scale.factor)
-       << "set format cb '%g'"
-       << "set cblabel " + plot.label(scale.unit)
-       << "set palette defined (0 '#cfe2f3', 1 '#f5d58b', 2 '#e07b39', 3 '#8f1218') maxcolors 32"
-       << (low_is_bad ? "set palette negative" : "") << "$cells << END";
-  for (const auto& [cell, value] : cells) {
-    plot << fmt::format("{} {} {}", cell.first, cell.second, value / scale.factor);
-  }
-  plot << "END"
-       << "plot $cells using 1:2:(0.48):(0.48):3 with boxxyerror fillstyle solid noborder "
-          "linecolor palette";
-  return chart;
-}
-
 }  // namespace
 
 void add_fleet_charts(const Topic& topic, Id series, const std::vector<Figure>& figures,
                       std::vector<Chart>& charts) {
+  Case shared = topic.app.series[series].parameters;
+  for (const Figure& figure : figures)
+    shared = in_common(shared, topic.app.series[figure.series].parameters);
   const auto add = [&](Chart chart) {
-    chart.caption.insert(0, topic.app.schema.display(topic.app.series[series].parameters));
+    chart.caption.insert(0, topic.app.schema.display(shared));
     charts.push_back(std::move(chart));
   };
   std::optional<double> limit;
@@ -143,7 +75,7 @@ void add_fleet_charts(const Topic& topic, Id series, const std::vector<Figure>& 
   for (const Figure& figure : figures) {
     if (topic.app.subjects[figure.subject].hosts.size() == 2) pairs.push_back(figure);
   }
-  if (pairs.size() >= 2) add(heat_map(topic, pairs, fleet_of(pairs, topic.measure)));
+  if (pairs.size() >= 2) add(heat_map(topic, pairs));
 }
 
 }  // namespace shakedown::signoff

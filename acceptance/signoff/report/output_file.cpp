@@ -8,6 +8,7 @@
 #include <fstream>
 #include <system_error>
 
+#include "acceptance/signoff/campaign/journal.hpp"
 #include "common/base/text.hpp"
 #include "common/contract/contract.hpp"
 #include "common/run/host.hpp"
@@ -56,18 +57,25 @@ std::string at_stake(const std::string& path, const Options& options) {
   }
   if (results) return "results";
   if (same_file(path, options.limits) || (exists && holds_contract(path))) return "a contract";
-  return same_file(path, options.hosts) ? "the list of --hosts" : "";
+  if (same_file(path, options.repairs)) return "the list of --repairs";
+  if (is_journal(path)) return "a journal";
+  return same_file(path, options.hosts) || same_file(path, options.plan_on) ? "the list of --hosts"
+                                                                            : "";
 }
 
 }  // namespace
 
 void check_outputs(const Options& options) {
-  if (same_file(options.html, options.exclude_file)) {
-    throw SharedError("--html and --exclude-file name the same file");
-  }
-  for (const auto& [flag, path] :
-       {std::pair{"--html", options.html}, {"--exclude-file", options.exclude_file}}) {
+  const std::vector<std::pair<std::string, std::string>> outputs = {
+      {"--html", options.html},
+      {"--exclude-file", options.exclude_file},
+      {"--drain-file", options.drain_file}};
+  for (const auto& [flag, path] : outputs) {
     if (path.empty()) continue;
+    for (const auto& [other, other_path] : outputs) {
+      if (other != flag && same_file(path, other_path))
+        throw SharedError(fmt::format("{} and {} name the same file", flag, other));
+    }
     if (const std::string loss = at_stake(path, options); !loss.empty()) {
       throw SharedError(
           fmt::format("{}: {} is a file for {}; give the output another name", flag, path, loss));

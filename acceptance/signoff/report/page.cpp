@@ -6,6 +6,8 @@
 #include <mustache.hpp>
 
 #include "acceptance/signoff/report/charts.hpp"
+#include "acceptance/signoff/report/digest.hpp"
+#include "acceptance/signoff/report/labels.hpp"
 #include "acceptance/signoff/report/wording.hpp"
 #include "common/base/text.hpp"
 #include "common/base/version.hpp"
@@ -41,6 +43,12 @@ Data table(const Range& items, Row row, std::size_t most = most_rows) {
 template <class Range>
 Data texts(const Range& items) {
   return table(items, [](const std::string& text) { return Object{{"text", text}}; });
+}
+
+Data explained(const Strings& labels) {
+  return table(labels, [](const std::string& label) {
+    return Object{{"text", explain_label(label)}};
+  });
 }
 
 Data if_any(const std::string& text) { return text.empty() ? Data(false) : Data(text); }
@@ -90,7 +98,7 @@ Object clause_row(const Finding& finding) {
        {"margin", verdict.margin ? fmt::format("{:+.1f}%", *verdict.margin) : "-"},
        {"worst", if_any(worst)},
        {"extent", extent},
-       {"labels", if_any(join(verdict.labels, ", "))},
+       {"labels", explained(verdict.labels)},
        {"reason", if_any(verdict.reason)},
        {"disagreement", if_any(finding.disagreement)}},
       finding.spread);
@@ -112,7 +120,9 @@ Object change_row(const Change& change) {
 Object figures_table(const App& app, const std::vector<Overview>& overviews) {
   const Fields shared = shared_keys(app, overviews);
   std::set<std::size_t> columns;
+  Strings labels;
   for (const Overview& overview : overviews) {
+    for (const std::string& label : overview.labels) add_once(labels, label);
     for (std::size_t i = 0; i < overview.medians.size(); ++i) {
       if (overview.medians[i]) columns.insert(i);
     }
@@ -138,6 +148,7 @@ Object figures_table(const App& app, const std::vector<Overview>& overviews) {
   return {{"miniapp", app.schema.name},
           {"extent", counted(app.launches, "launch")},
           {"shared", app.schema.display(shared)},
+          {"glossary", explained(labels)},
           {"metrics", metrics},
           {"cases", table(overviews, row)}};
 }
@@ -217,6 +228,9 @@ void add_particulars(const Options& options, const Inputs& inputs, Data& page) {
 void add_faults(const Assessment& assessment, Data& page) {
   const Campaign& campaign = assessment.inputs.campaign;
   page.set("wrong_answers", texts(campaign.wrong_answers));
+  page.set("wrong_set_aside", texts(wrong_answers_set_aside(campaign)));
+  page.set("repairs", texts(describe_repairs(assessment.inputs)));
+  page.set("cuts", texts(describe_cuts(assessment.inputs.history)));
   page.set("shortfalls", texts(assessment.shortfalls));
   page.set("pull", table(assessment.nodes_to_pull(), [&](const auto& node) {
              return Object{
@@ -243,6 +257,10 @@ std::string render_page(const Options& options, const Assessment& assessment, St
                      {"clauses", table(assessment.findings, clause_row, most_clauses)}};
   add_particulars(options, assessment.inputs, page);
   add_faults(assessment, page);
+  page.set("digest", table(digest_of(assessment), [](const DigestEntry& entry) {
+             return Object{
+                 {"heading", entry.heading}, {"tone", entry.tone}, {"lines", texts(entry.lines)}};
+           }));
   if (assessment.comparison) {
     page.set("baseline", texts(describe_comparison(*assessment.comparison)));
     page.set("changes", table(assessment.comparison->changes, change_row, most_changes));

@@ -139,6 +139,9 @@ std::string render_closing(const Assessment& assessment, bool verbose) {
          list("Misses so widespread that no part is accused:", assessment.blame.widespread,
               verbose) +
          list("Wrong answers:", campaign.wrong_answers, verbose) +
+         list("Wrong answers from before a repair:", wrong_answers_set_aside(campaign), verbose) +
+         list("Repairs:", describe_repairs(assessment.inputs), verbose) +
+         list("Steps that were cut short:", describe_cuts(assessment.inputs.history), verbose) +
          list("Incomplete:", assessment.shortfalls, verbose) +
          fmt::format("\nRESULT: {} ({})\n", outcome_name(assessment.outcome()),
                      printable(describe_tally(assessment)));
@@ -219,16 +222,18 @@ std::string render_json(const Assessment& assessment) {
   return text + to_json(run, EndRecord{assessment.outcome(), "", assessment.shortfalls});
 }
 
-std::string render_exclude_list(const Assessment& assessment, Strings& warnings) {
-  Strings names;
-  for (const auto& [name, host] : assessment.nodes_to_pull()) {
-    if (is_host_name(name)) {
-      names.push_back(name);
-    } else {
-      warnings.push_back(in_quotes(name) + " is no name for Slurm, so it is not in --exclude-file");
-    }
-  }
-  return names.empty() ? "" : join(names, ",") + '\n';
+std::string render_verdicts_so_far(const Assessment& assessment) {
+  constexpr std::size_t most_ids = 20;
+  std::map<Ruling, Strings> ids;
+  for (const Finding& finding : assessment.findings)
+    ids[finding.verdict.ruling].push_back(finding.clause.id);
+  Strings parts, nodes;
+  for (const auto& [ruling, some] : ids)
+    parts.push_back(ruling_name(ruling) + ' ' + first_few(some, most_ids));
+  if (!assessment.inputs.campaign.wrong_answers.empty()) parts.emplace_back("WRONG answers");
+  for (const auto& [name, host] : assessment.nodes_to_pull()) nodes.push_back(name);
+  if (!nodes.empty()) parts.push_back("pull " + first_few(nodes, most_ids));
+  return wrap("so far: " + join(parts, "; "));
 }
 
 }  // namespace shakedown::signoff

@@ -15,7 +15,7 @@ std::string render_csv(const Assessment& assessment);
 // Suspect, verdict and end records.
 std::string render_json(const Assessment& assessment);
 
-// One line of names and commas; nothing if there is no node to pull.
-std::string render_exclude_list(const Assessment& assessment, std::vector<std::string>& warnings);
+// "so far: PASS NET-1; NOT TESTED NET-2"
+std::string render_verdicts_so_far(const Assessment& assessment);
 
 }  // namespace shakedown::signoff

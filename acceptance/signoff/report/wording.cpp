@@ -1,7 +1,8 @@
 #include "acceptance/signoff/report/wording.hpp"
 
-#include <fmt/core.h>
+#include <fmt/chrono.h>
 
+#include "acceptance/signoff/report/commands.hpp"
 #include "common/base/text.hpp"
 #include "common/results/table.hpp"
 #include "common/run/summary.hpp"
@@ -18,6 +19,10 @@ Suspect suspect_of(const std::string& kind, const Part& part, const std::string&
 
 std::string rail_text(const Part& part) {
   return part.rail ? fmt::format(" rail {}", *part.rail) : "";
+}
+
+std::string time_text(double seconds) {
+  return fmt::format("{:%Y-%m-%dT%H:%M:%SZ}", fmt::gmtime(static_cast<std::time_t>(seconds)));
 }
 
 }  // namespace
@@ -49,6 +54,11 @@ std::string describe_tally(const Assessment& assessment) {
   if (!assessment.untested.empty()) {
     parts.push_back(counted(assessment.untested.size(), "untested host"));
   }
+  if (const std::size_t repairs = assessment.inputs.history.repairs().size(); repairs > 0)
+    parts.push_back(counted(repairs, "repair"));
+  if (const std::size_t wrong = wrong_answers_set_aside(assessment.inputs.campaign).size();
+      wrong > 0)
+    parts.push_back(counted(wrong, "wrong answer") + " set aside");
   if (assessment.has_damage) parts.emplace_back("unfinished files");
   for (const auto& [name, host] : assessment.nodes_to_pull()) nodes.push_back(name);
   if (!nodes.empty()) parts.push_back("pull: " + first_few(nodes, 2));
@@ -132,6 +142,48 @@ std::vector<Check> links_to_check(const Assessment& assessment, std::string_view
     checks.push_back({join(suspect.hosts, dash) + rail_text(part), std::move(suspect)});
   }
   return checks;
+}
+
+std::vector<std::string> describe_repairs(const Inputs& inputs) {
+  const History& history = inputs.history;
+  std::vector<std::string> lines;
+  for (std::size_t i = 0; i < history.repairs().size(); ++i) {
+    const auto& [nodes, seconds, note] = history.repairs()[i];
+    const SetAside& aside = inputs.campaign.set_aside[i];
+    std::string line = compress_hostlist(nodes) + " at " + time_text(seconds);
+    if (!note.empty()) line += " (" + note + ")";
+    for (const Loss& loss : history.journal().losses) {
+      if (history.repair_after(history.own_name(loss.node), loss.seconds) == i)
+        line += fmt::format("; {} had dropped out: {}", loss.node, loss.cause);
+    }
+    if (!aside.suspects.empty())
+      line += "; suspected before: " + first_few({aside.suspects.begin(), aside.suspects.end()}, 3);
+    std::vector<std::string> counts;
+    for (const auto& [miniapp, count] : aside.results)
+      counts.push_back(counted(count, "result") + " of " + miniapp);
+    lines.push_back(line + (counts.empty()
+                                ? "; it had no earlier results"
+                                : fmt::format("; set aside: {}, in {}", join(counts, ", "),
+                                              counted(aside.files.size(), "file"))));
+  }
+  return lines;
+}
+
+std::vector<std::string> describe_cuts(const History& history) {
+  std::vector<std::string> lines;
+  for (const Step& step : history.journal().steps) {
+    if (!step.cut) continue;
+    lines.push_back(fmt::format("{} on {}, at {}: {}", step.folder, compress_hostlist(step.nodes),
+                                time_text(step.cut->seconds), step.cut->cause));
+  }
+  return lines;
+}
+
+std::vector<std::string> wrong_answers_set_aside(const Campaign& campaign) {
+  std::vector<std::string> all;
+  for (const SetAside& aside : campaign.set_aside)
+    all.insert(all.end(), aside.wrong_answers.begin(), aside.wrong_answers.end());
+  return all;
 }
 
 std::vector<std::string> describe_comparison(const Comparison& comparison) {

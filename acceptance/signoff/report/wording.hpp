@@ -34,6 +34,11 @@ std::vector<Check> switches_to_check(const Assessment& assessment, std::size_t m
 std::vector<Check> rails_to_check(const Assessment& assessment, std::size_t most_charges);
 std::vector<Check> links_to_check(const Assessment& assessment, std::string_view dash = " - ");
 
+// A line for each repair, with what it set aside, and for each step that was cut short.
+std::vector<std::string> describe_repairs(const Inputs& inputs);
+std::vector<std::string> describe_cuts(const History& history);
+std::vector<std::string> wrong_answers_set_aside(const Campaign& campaign);
+
 // How much could be compared with the baseline, and what differs besides the figures.
 std::vector<std::string> describe_comparison(const Comparison& comparison);
 // The subject that changed, or that all did.

@@ -1,0 +1,89 @@
+#include "acceptance/signoff/campaign/history.hpp"
+
+#include <filesystem>
+
+namespace shakedown::signoff {
+namespace {
+
+std::string real_path(const std::filesystem::path& path) {
+  std::error_code unreadable;
+  return std::filesystem::weakly_canonical(std::filesystem::absolute(path), unreadable);
+}
+
+}  // namespace
+
+History::History(Journal journal, std::vector<Repair> repairs, const Roster& roster)
+    : journal_(std::move(journal)), repairs_(std::move(repairs)) {
+  for (std::size_t host = 0; host < roster.names().size(); ++host) {
+    if (roster.own_name(host) != roster.names()[host])
+      own_names_[lower(roster.names()[host])] = roster.own_name(host);
+  }
+  std::ranges::stable_sort(repairs_, {}, &Repair::seconds);
+  for (std::size_t i = 0; i < repairs_.size(); ++i) {
+    for (const std::string& node : repairs_[i].nodes) repairs_of_.emplace(add_node(node), i);
+  }
+  for (const Loss& loss : journal_.losses) add_node(loss.node);
+  for (std::size_t i = 0; i < journal_.steps.size(); ++i)
+    steps_by_folder_[real_path(journal_.steps[i].folder)] = i;
+}
+
+std::string History::own_name(const std::string& node) const {
+  const auto found = own_names_.find(lower(node));
+  return found == own_names_.end() ? node : found->second;
+}
+
+Id History::add_node(const std::string& node) {
+  const Id id = nodes_.find(own_name(node)).value_or(nodes_.names.size());
+  nodes_.add(own_name(node), id);
+  return id;
+}
+
+const Step* History::step_of(const std::string& file) const {
+  if (steps_by_folder_.empty()) return nullptr;
+  const auto found =
+      steps_by_folder_.find(real_path(std::filesystem::absolute(file).parent_path()));
+  return found == steps_by_folder_.end() ? nullptr : &journal_.steps[found->second];
+}
+
+std::optional<std::size_t> History::repair_after(const std::string& host, double seconds) const {
+  const std::optional<Id> id = repairs_.empty() ? std::nullopt : nodes_.find(host);
+  if (!id) return std::nullopt;
+  const auto [first, last] = repairs_of_.equal_range(*id);
+  for (auto entry = first; entry != last; ++entry) {
+    if (repairs_[entry->second].seconds >= seconds) return entry->second;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::size_t> History::repair_awaited(double seconds) const {
+  for (const Loss& loss : journal_.losses) {
+    const std::optional<std::size_t> repair = repair_after(own_name(loss.node), loss.seconds);
+    if (repair && loss.seconds <= seconds && seconds <= repairs_[*repair].seconds) return repair;
+  }
+  return std::nullopt;
+}
+
+std::vector<Loss> History::open_losses() const {
+  std::map<std::string, Loss> latest;
+  for (const Loss& loss : journal_.losses) {
+    if (!repair_after(own_name(loss.node), loss.seconds)) latest[loss.node] = loss;
+  }
+  std::vector<Loss> open;
+  open.reserve(latest.size());
+  for (const auto& [node, loss] : latest) open.push_back(loss);
+  return open;
+}
+
+bool History::explains(const Step& step, const std::vector<std::string>& hosts,
+                       const std::string& error) const {
+  if (!step.cut) return false;
+  if (step.cut->nodes.empty())
+    return error.empty() || error.find("stopped by SIG") != std::string::npos;
+  return std::ranges::any_of(step.cut->nodes, [&](const std::string& node) {
+    const std::optional<Id> lost = nodes_.find(own_name(node));
+    return lost && std::ranges::any_of(
+                       hosts, [&](const std::string& host) { return nodes_.find(host) == lost; });
+  });
+}
+
+}  // namespace shakedown::signoff

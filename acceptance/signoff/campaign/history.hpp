@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+
+#include "acceptance/signoff/campaign/journal.hpp"
+#include "acceptance/signoff/campaign/repairs.hpp"
+#include "acceptance/signoff/campaign/roster.hpp"
+
+namespace shakedown::signoff {
+
+// What happened to the machine beside its results, and which of them that outdates. Hosts may be
+// named as Slurm does, or as they call themselves.
+class History {
+ public:
+  History() = default;
+  History(Journal journal, std::vector<Repair> repairs, const Roster& roster);
+
+  const Journal& journal() const { return journal_; }
+  const std::vector<Repair>& repairs() const { return repairs_; }
+
+  // Null for a file that the batch script did not start.
+  const Step* step_of(const std::string& file) const;
+  // The first repair of a host that was made at this time or later, by its position.
+  std::optional<std::size_t> repair_after(const std::string& host, double seconds) const;
+  // The repair of a node that was out of the campaign at this time.
+  std::optional<std::size_t> repair_awaited(double seconds) const;
+  // The latest loss of each node that has not been repaired since.
+  std::vector<Loss> open_losses() const;
+  // Whether a run of this step that did not finish is accounted for. `error` is its own last word.
+  bool explains(const Step& step, const std::vector<std::string>& hosts,
+                const std::string& error) const;
+  std::string own_name(const std::string& node) const;
+
+ private:
+  Id add_node(const std::string& node);
+
+  Journal journal_;
+  std::vector<Repair> repairs_;                   // in order of time
+  std::map<std::string, std::string> own_names_;  // by Slurm's name, where they differ
+  Hosts nodes_;                                   // that were lost or repaired
+  std::multimap<Id, std::size_t> repairs_of_;
+  std::map<std::string, std::size_t> steps_by_folder_;
+};
+
+}  // namespace shakedown::signoff

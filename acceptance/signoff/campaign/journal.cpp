@@ -1,0 +1,72 @@
+#include "acceptance/signoff/campaign/journal.hpp"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <map>
+
+#include "acceptance/signoff/campaign/records.hpp"
+#include "common/contract/hosts.hpp"
+#include "common/run/host.hpp"
+
+namespace shakedown::signoff {
+namespace {
+
+namespace fs = std::filesystem;
+using Cells = std::vector<std::string>;
+
+constexpr std::size_t most_file_bytes = 500'000'000;
+
+class Reader {
+ public:
+  Reader(fs::path folder, Journal& journal) : folder_(std::move(folder)), journal_(journal) {}
+
+  void add(const Cells& cells) {
+    const std::optional<double> seconds = seconds_of(cells[0]);
+    if (!seconds || cells.size() < 4) throw SharedError("it is not an entry");
+    const std::string &event = cells[1], &name = cells[2];
+    if (event == "lost" && is_host_name(name)) {
+      journal_.losses.push_back({name, cells[3], *seconds});
+    } else if (event == "began" && cells.size() > 4) {
+      positions_[name] = journal_.steps.size();
+      journal_.steps.push_back({(folder_ / name).string(), cells[3], expand_hostlist(cells[4]),
+                                Cells(cells.begin() + 5, cells.end()), *seconds});
+    } else if (event == "ended") {
+      step(name).ended = true;
+    } else if (event == "cut") {
+      step(name).cut = Cut{*seconds, expand_hostlist(cells.size() > 4 ? cells[4] : ""), cells[3]};
+    } else {
+      throw SharedError("it is not an entry that this version knows");
+    }
+  }
+
+ private:
+  Step& step(const std::string& name) {
+    const auto found = positions_.find(name);
+    if (found == positions_.end()) throw SharedError(in_quotes(name) + " never began");
+    return journal_.steps[found->second];
+  }
+
+  fs::path folder_;
+  Journal& journal_;
+  std::map<std::string, std::size_t> positions_;
+};
+
+}  // namespace
+
+bool is_journal(const std::string& path) { return fs::path(path).filename() == "campaign.journal"; }
+
+void read_journal(const std::string& path, Journal& journal) {
+  Reader reader(fs::path(path).parent_path(), journal);
+  std::size_t number = 0;
+  for (const std::string& line : split(read_file(path, most_file_bytes), '\n')) {
+    ++number;
+    try {
+      if (!line.empty()) reader.add(split(line, '\t'));
+    } catch (const SharedError& error) {
+      journal.damage.push_back(fmt::format("{}, line {}: {}", path, number, error.what()));
+    }
+  }
+}
+
+}  // namespace shakedown::signoff

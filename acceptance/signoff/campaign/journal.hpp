@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+// What the batch script saw happen. docs/results.md defines the file. Times are seconds since 1970.
+namespace shakedown::signoff {
+
+struct Cut {
+  double seconds = 0;
+  std::vector<std::string> nodes;  // that dropped out; none if the job was stopped
+  std::string cause;
+};
+
+struct Step {
+  std::string folder, miniapp;
+  std::vector<std::string> nodes, clauses;
+  double began = 0;
+  bool ended = false;
+  std::optional<Cut> cut = {};
+};
+
+// A node that failed a check.
+struct Loss {
+  std::string node, cause;
+  double seconds = 0;
+};
+
+struct Journal {
+  std::vector<Step> steps;
+  std::vector<Loss> losses;
+  std::vector<std::string> damage;
+};
+
+bool is_journal(const std::string& path);
+// Adds a file's entries. Throws SharedError if it cannot be read.
+void read_journal(const std::string& path, Journal& journal);
+
+}  // namespace shakedown::signoff

@@ -1,0 +1,74 @@
+#include "acceptance/signoff/campaign/repairs.hpp"
+
+#include <fmt/core.h>
+
+#include <ctime>
+
+#include "common/contract/hosts.hpp"
+#include "common/contract/sheet.hpp"
+#include "common/run/host.hpp"
+
+namespace shakedown::signoff {
+namespace {
+
+constexpr std::size_t most_file_bytes = 10'000'000, longest_line = 100'000;
+constexpr std::string_view separators = " \t,;|\"'";
+
+std::size_t find_date(const std::string& line) {
+  for (std::size_t at = 0; at < line.size(); ++at) {
+    if (glob_matches("2[0-9][0-9][0-9]-[01][0-9]-[0-3][0-9]", line.substr(at, 10))) return at;
+  }
+  return std::string::npos;
+}
+
+// The time that `text` starts with, and its length.
+std::pair<double, std::size_t> parse_time(std::string text) {
+  for (char& c : text) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
+  if (text.size() > 10 && text[10] == 'T') text[10] = ' ';
+  for (const char* format : {"%F %T %z", "%F %T UTC", "%F %R %z", "%F %R UTC"}) {
+    std::tm parts{};
+    const char* end = strptime(text.c_str(), format, &parts);
+    if (end == nullptr || std::isalnum(static_cast<unsigned char>(*end)) != 0) continue;
+    const long offset = parts.tm_gmtoff;
+    return {static_cast<double>(timegm(&parts) - offset), end - text.c_str()};
+  }
+  throw SharedError("a time needs its hour and zone, as in 2026-03-01T14:30Z or 14:30+01:00");
+}
+
+std::string stripped(const std::string& text) {
+  const std::size_t first = text.find_first_not_of(separators);
+  if (first == std::string::npos) return {};
+  return text.substr(first, text.find_last_not_of(separators) - first + 1);
+}
+
+Repair parse_line(const std::string& line) {
+  const std::size_t date = find_date(line);
+  if (date == std::string::npos || stripped(line.substr(0, date)).empty())
+    throw SharedError("write the nodes and then the time, as in: n[07,12] 2026-03-01T14:30Z");
+  const auto [seconds, length] = parse_time(line.substr(date));
+  if (seconds > static_cast<double>(std::time(nullptr)) + 3600)
+    throw SharedError("that time is still to come, so every new result would be set aside too");
+  return {expand_hostlist(stripped(line.substr(0, date))), seconds,
+          stripped(line.substr(date + length))};
+}
+
+}  // namespace
+
+std::vector<Repair> read_repairs(const std::string& path) {
+  std::vector<Repair> repairs;
+  std::size_t number = 0, nodes = 0;
+  for (const std::string& text : split(decode_text(read_file(path, most_file_bytes), path), '\n')) {
+    ++number;
+    const std::string line = stripped(text);
+    const bool is_heading = repairs.empty() && !glob_matches("*[0-9]*", line) &&
+                            line.find_first_of(separators) < line.size();
+    if (line.empty() || line.starts_with('#') || is_heading) continue;
+    within(fmt::format("--repairs: {}, line {}", path, number), [&] {
+      if (line.size() > longest_line) throw SharedError("it is too long; use a hostlist");
+      check_host_count(nodes += repairs.emplace_back(parse_line(line)).nodes.size());
+    });
+  }
+  return repairs;
+}
+
+}  // namespace shakedown::signoff

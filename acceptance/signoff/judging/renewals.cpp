@@ -1,0 +1,126 @@
+#include "acceptance/signoff/judging/renewals.hpp"
+
+#include <fmt/core.h>
+
+#include "common/results/table.hpp"
+
+namespace shakedown::signoff {
+namespace {
+
+using Exhibits = std::vector<Exhibit>;
+
+bool is_device(const Exhibit& e) { return e.subject->has("device_id") && !e.hosts->empty(); }
+
+// A card may be replaced, so a node owes as many of each kind as one launch had.
+void add_missing_devices(const Exhibits& evidence, const Exhibits& set_aside, Exhibits& owed) {
+  using Kind = std::pair<Id, std::string>;
+  const auto kind_of = [](const Exhibit& e) {
+    return Kind(e.hosts->front(), e.parameters->only({"device_type", "backend"}).str());
+  };
+  std::map<Kind, std::set<Id>> now;
+  for (const Exhibit& e : evidence) {
+    if (is_device(e)) now[kind_of(e)].insert(e.identity);
+  }
+  std::map<std::pair<Kind, Id>, std::set<Id>> then;
+  for (const Exhibit& e : set_aside) {
+    if (is_device(e)) then[{kind_of(e), e.run->launch}].insert(e.identity);
+  }
+  for (const Exhibit& e : set_aside) {
+    if (!is_device(e)) continue;
+    const std::set<Id>& measured = now[kind_of(e)];
+    if (!measured.contains(e.identity) &&
+        then[{kind_of(e), e.run->launch}].size() > measured.size())
+      owed.push_back(e);
+  }
+}
+
+// Any other subject is owed as it was: with as many ranks on a node, and in the same direction.
+// The pairs of a run may have slowed each other, so one new run must have all that it lost.
+void add_missing_others(const Case& wanted, const Exhibits& evidence, const Exhibits& set_aside,
+                        Exhibits& owed) {
+  const auto way_of = [&](const Exhibit& e) {
+    return wanted.has("direction") && e.hosts->size() == 2 && e.hosts->front() > e.hosts->back();
+  };
+  using Runs = std::set<const Witness*>;
+  std::map<std::tuple<Id, bool, std::uint64_t>, Runs> measured;
+  for (const Exhibit& e : evidence) {
+    std::set<Id> identities = e.aliases != nullptr ? *e.aliases : std::set<Id>();
+    identities.insert(e.identity);
+    for (const Id identity : identities) {
+      measured[{identity, way_of(e), e.run->ranks_per_node}].insert(e.run);
+      measured[{identity, way_of(e), 0}].insert(e.run);  // for a number that is not known
+    }
+  }
+  std::map<const Witness*, Runs> successors;
+  for (const Exhibit& e : set_aside) {
+    if (is_device(e)) continue;
+    const Runs& own = measured[{e.identity, way_of(e), e.run->ranks_per_node}];
+    if (e.hosts->size() == 2 && e.subject->has("peer")) {
+      std::erase_if(successors.try_emplace(e.run, own).first->second,
+                    [&](const Witness* run) { return !own.contains(run); });
+    } else if (own.empty()) {
+      owed.push_back(e);
+    }
+  }
+  for (const Exhibit& e : set_aside) {
+    if (e.hosts->size() == 2 && e.subject->has("peer") && successors.at(e.run).empty())
+      owed.push_back(e);
+  }
+}
+
+}  // namespace
+
+Renewer::Renewer(const Campaign& campaign, const History& history, const Clause& clause,
+                 const std::set<Id>* named)
+    : hosts_(campaign.hosts), clause_(clause) {
+  for (const Step& step : history.journal().steps) {
+    if (!step.cut || step.miniapp != clause.miniapp ||
+        !contains(step.clauses, printable(clause.id)))
+      continue;
+    for (const std::string& node : step.nodes) {
+      const Id host = hosts_.find(node).value_or(hosts_.members);
+      if (host < hosts_.members && (named == nullptr || named->contains(host))) cuts_[host] = &step;
+    }
+  }
+}
+
+Renewals Renewer::operator()(const Case& wanted, const Exhibits& evidence,
+                             const Exhibits& set_aside) const {
+  Renewals owed;
+  // An aggregate is of a whole run, so every host that had a part in it is untested anyway.
+  if (!set_aside.empty() && !clause_.is_aggregate()) {
+    Exhibits ours = set_aside;
+    std::erase_if(ours, [&](const Exhibit& e) {
+      return e.subject->has("host") && std::ranges::max(*e.hosts) >= hosts_.members;
+    });
+    add_missing_devices(evidence, ours, owed.subjects);
+    add_missing_others(wanted, evidence, ours, owed.subjects);
+  }
+  for (const auto& [host, step] : cuts_) owed.hosts.insert(host);
+  for (const Exhibit& e : evidence) {
+    if (owed.hosts.empty()) break;
+    const Run& run = run_of(e);
+    for (const Id host : *e.hosts) {
+      const auto cut = cuts_.find(host);
+      if (cut != cuts_.end() && run.batch_step != cut->second &&
+          run.began >= cut->second->cut->seconds)
+        owed.hosts.erase(host);
+    }
+  }
+  if (!owed.subjects.empty()) {
+    const Exhibit& first = owed.subjects.front();
+    owed.reason = fmt::format(
+        "a repair set aside the results of {}, and no run has taken their place; run it again{}{}",
+        describe_subject(*first.subject),
+        first.subject->has("peer") ? ", beside any other such pair of its launch," : "",
+        first.run->ranks_per_node > 0
+            ? " with " + counted(first.run->ranks_per_node, "rank") + " on each node"
+            : "");
+  } else if (!owed.hosts.empty()) {
+    owed.reason = fmt::format("a step on {} was cut short, and has not been done again; resume it",
+                              hosts_.list(owed.hosts, 4));
+  }
+  return owed;
+}
+
+}  // namespace shakedown::signoff

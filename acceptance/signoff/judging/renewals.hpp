@@ -1,0 +1,32 @@
+#pragma once
+
+#include "acceptance/signoff/campaign/campaign.hpp"
+#include "acceptance/signoff/campaign/history.hpp"
+
+namespace shakedown::signoff {
+
+// What must be measured again in one case of a clause.
+struct Renewals {
+  // Results that a repair set aside, and whose subjects have had no successor.
+  std::vector<Exhibit> subjects;
+  // Hosts of a step that was cut short, and that have had no launch since.
+  std::set<Id> hosts;
+  std::string reason;  // empty if nothing
+};
+
+// One of these serves one clause. Each exhibit's run must be one of the campaign's.
+class Renewer {
+ public:
+  Renewer(const Campaign& campaign, const History& history, const Clause& clause,
+          const std::set<Id>* named);
+
+  Renewals operator()(const Case& wanted, const std::vector<Exhibit>& evidence,
+                      const std::vector<Exhibit>& set_aside) const;
+
+ private:
+  const Hosts& hosts_;
+  const Clause& clause_;
+  std::map<Id, const Step*> cuts_;  // the last of each host that the clause is about
+};
+
+}  // namespace shakedown::signoff

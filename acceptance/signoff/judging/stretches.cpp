@@ -1,0 +1,35 @@
+#include "acceptance/signoff/judging/stretches.hpp"
+
+#include <cmath>
+
+namespace shakedown::signoff {
+
+std::map<std::tuple<Id, Id, std::optional<Id>>, Launches> launches_of(const Exhibits& evidence) {
+  std::map<std::tuple<Id, Id, std::optional<Id>>, Launches> records;
+  for (const Exhibit& e : evidence) {
+    records[{e.series, e.identity, {}}].emplace(e.run->launch, &e);
+    if (e.subject->has("host")) continue;
+    for (const Id host : *e.hosts) records[{e.series, e.identity, host}].emplace(e.run->launch, &e);
+  }
+  return records;
+}
+
+Stretches stretches_of(const Launches& launches, double duration_seconds) {
+  const double longest_gap = duration_seconds / 10;
+  Stretches stretches;
+  double from = 0, to = -HUGE_VAL;
+  for (const auto& [launch, e] : launches) {
+    if (e->run->started - to > longest_gap) {
+      from = e->run->started;
+      stretches.latest_launches = 0;
+    }
+    // However long a launch takes, it gives one figure.
+    to = std::max(to, std::min(e->run->ended, e->run->started + longest_gap));
+    ++stretches.latest_launches;
+    stretches.latest_seconds = to - from;
+    stretches.longest_seconds = std::max(stretches.longest_seconds, to - from);
+  }
+  return stretches;
+}
+
+}  // namespace shakedown::signoff

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "common/contract/ruling.hpp"
+
+// How long subjects have been under test.
+namespace shakedown::signoff {
+
+using Launches = std::map<Id, const Exhibit*>;  // in order of starting
+
+// By series and identity; for a shared file system, also by each of its clients.
+std::map<std::tuple<Id, Id, std::optional<Id>>, Launches> launches_of(const Exhibits& evidence);
+
+// Of launches with no gap over a tenth of a duration.
+struct Stretches {
+  double longest_seconds = 0, latest_seconds = 0;
+  std::size_t latest_launches = 0;
+};
+Stretches stretches_of(const Launches& launches, double duration_seconds);
+
+}  // namespace shakedown::signoff

@@ -1,0 +1,147 @@
+#include "acceptance/signoff/plan/arrears.hpp"
+
+namespace shakedown::signoff {
+namespace {
+
+bool has_all(const std::set<Id>& set, const std::vector<Id>& hosts) {
+  return std::ranges::all_of(hosts, [&](Id host) { return set.contains(host); });
+}
+
+}  // namespace
+
+void Need::add(const Need& other) {
+  launches = std::max(launches, other.launches);
+  soaking = std::max(soaking, other.soaking);
+  progress += other.progress;
+  last_started = std::max(last_started, other.last_started);
+}
+
+Arrears::Arrears(const Clause& clause, Launching how, std::size_t launches, std::set<Id> pool,
+                 const std::set<Id>& available)
+    : clause_(clause),
+      how_(std::move(how)),
+      launches_(std::max<std::size_t>(
+          {launches, clause.launches, clause.across == Across::cv ? 2U : 1U})),
+      pool_(std::move(pool)),
+      available_(available) {}
+
+Need Arrears::need_of(const Launches& launches, bool counts_launches) const {
+  Need need{.last_started = launches.rbegin()->second->run->started};
+  if (counts_launches && launches.size() < launches_) {
+    need.launches = launches_ - launches.size();
+    need.progress = launches.size();
+  }
+  const double wanted = clause_.duration_seconds;
+  if (const auto [longest, seconds, count] = stretches_of(launches, wanted); longest < wanted) {
+    const double each = std::max(1.0, seconds / static_cast<double>(count));
+    need.soaking = static_cast<std::size_t>(std::min(std::ceil((wanted - seconds) / each), 1e9));
+    need.progress += count;
+  }
+  return need;
+}
+
+std::uint64_t Arrears::load_of(const Exhibit& e) const {
+  return e.run->ranks_per_node > 0 ? e.run->ranks_per_node : how_.ranks;
+}
+
+// Null if the whole run is wanted, and some of its nodes are not to be had.
+Demand* Arrears::repeat_of(const Exhibit& e, bool whole) {
+  const auto [known, fresh] = by_run_.try_emplace({e.run, whole});
+  if (!fresh || (whole && !has_all(available_, e.run->hosts))) return known->second;
+  Demand& demand =
+      repeats_[{how_.tasks_alone ? std::vector<Id>() : e.run->hosts, load_of(e), whole}];
+  demand.ranks_per_node = load_of(e);
+  if (whole) demand.nodes.insert(e.run->hosts.begin(), e.run->hosts.end());
+  return known->second = &demand;
+}
+
+void Arrears::owe(Id host, std::uint64_t ranks_per_node, std::size_t launches) {
+  if (!pool_.contains(host)) return;
+  Demand& demand = fresh_[ranks_per_node];
+  demand.ranks_per_node = ranks_per_node;
+  demand.nodes.insert(host);
+  demand.need.add({.launches = launches});
+}
+
+void Arrears::owe(const std::set<Id>& hosts) {
+  for (const Id host : hosts) owe(host, how_.ranks, 1);
+}
+
+bool Arrears::has_whole_run(const std::vector<Exhibit>& evidence) const {
+  std::set<const Run*> runs;
+  for (const Exhibit& e : evidence) runs.insert(&run_of(e));
+  return std::ranges::any_of(runs, [&](const Run* run) {
+    const bool cut = run->batch_step != nullptr && run->batch_step->cut;
+    return run->damage.empty() && !cut && has_all(available_, run->hosts) &&
+           std::ranges::includes(run->hosts, pool_);
+  });
+}
+
+bool Arrears::has_every_pair(const std::vector<Exhibit>& evidence) const {
+  std::set<std::pair<Id, Id>> pairs;
+  for (const Exhibit& e : evidence) {
+    if (e.hosts->size() == 2 && has_all(pool_, *e.hosts))
+      pairs.insert(std::minmax(e.hosts->front(), e.hosts->back()));
+  }
+  return pairs.size() == pool_.size() * (pool_.size() - 1) / 2;
+}
+
+// Of ranks that were paired off in order, any of the pairs meet again when launched by themselves.
+void Arrears::renew(const Exhibit& e) {
+  if (!e.subject->has("peer")) {
+    for (const Id host : *e.hosts) owe(host, load_of(e), launches_);
+  } else if (Demand* demand =
+                 has_all(available_, *e.hosts) ? repeat_of(e, how_.needs_all) : nullptr) {
+    demand->nodes.insert(e.hosts->begin(), e.hosts->end());
+    demand->need.add({.launches = launches_});
+  }
+}
+
+void Arrears::hear(const Case& wanted, const std::vector<Exhibit>& evidence,
+                   const Renewals& renewals) {
+  std::set<Id> served;    // by a subject that has enough, or can get it
+  bool stranded = false;  // a shared file system lacks launches, and its last cannot be repeated
+  for (const auto& [key, launches] : launches_of(evidence)) {
+    const Exhibit& last = *launches.rbegin()->second;
+    const std::optional<Id> client = std::get<2>(key);
+    if (const Need need = need_of(launches, !client); need.any()) {
+      Demand* demand = repeat_of(last, true);
+      if (demand != nullptr) demand->need.add(need);
+      if (demand == nullptr && !last.subject->has("host") && !client) stranded = true;
+      if (demand == nullptr) continue;
+    }
+    if (client) served.insert(*client);
+    if (last.subject->has("host")) served.insert(last.hosts->begin(), last.hosts->end());
+  }
+  // A whole run leaves out only the pairs that the clause does.
+  const bool lacks_pairs = rule_holds("pairing=all rounds!=*", wanted) && !has_every_pair(evidence);
+  const bool is_far = rule_holds("pairing=far", wanted) && !how_.has_size();
+  if ((stranded || lacks_pairs || is_far) && !has_whole_run(evidence)) served.clear();
+  for (const Id host : pool_) {
+    if (!served.contains(host)) owe(host, how_.ranks, launches_);
+  }
+  for (const Exhibit& e : renewals.subjects) renew(e);
+  owe(renewals.hosts);
+}
+
+std::vector<Demand> Arrears::repeats() const {
+  std::vector<Demand> demands;
+  demands.reserve(repeats_.size());
+  for (const auto& [key, demand] : repeats_) demands.push_back(demand);
+  return demands;
+}
+
+std::vector<Demand> Arrears::fresh() const {
+  std::vector<Demand> demands;
+  for (const auto& [ranks, owed] : fresh_) {
+    Demand demand = owed;
+    for (const auto& [key, repeat] : repeats_) {
+      if (repeat.ranks_per_node != ranks) continue;
+      for (const Id host : repeat.nodes) demand.nodes.erase(host);
+    }
+    if (!demand.nodes.empty()) demands.push_back(std::move(demand));
+  }
+  return demands;
+}
+
+}  // namespace shakedown::signoff

@@ -1,0 +1,33 @@
+#include "acceptance/signoff/report/labels.hpp"
+
+#include <map>
+
+namespace shakedown::signoff {
+
+std::string explain_label(const std::string& label) {
+  static const std::map<std::string, std::string> meanings = {
+      {"by-wall-clock", "the device's own timer was implausible, so the node's clock was used"},
+      {"cache-sized", "the data was small enough for a cache, so this is not the speed of memory"},
+      {"cache-unused", "the cache setting of this case has no effect on the figure"},
+      {"clock-bound", "each sample was so short that reading the clock is a large part of it"},
+      {"cut-short", "time ran out, so the figure rests on fewer samples than usual"},
+      {"hint-ignored", "a setting for the file system was asked for and not applied"},
+      {"idle-ranks", "some processes had nothing to write"},
+      {"in-memory", "the folder is held in memory, so this is not the speed of a disk"},
+      {"max-iterations", "the number of calls in a sample was changed, which moves small cases"},
+      {"max-mb", "the amount of data in a sample was changed, which moves small cases"},
+      {"maybe-cached", "the data may have been read from a cache, and not from the disks"},
+      {"no-huge-pages", "large memory pages were asked for and not all granted"},
+      {"one-nic", "all the processes of a node were given the same network card"},
+      {"oversubscribed", "there were more processes or threads than cores, which slows them"},
+      {"sampled", "only a sample of the possible pairs of nodes was measured"},
+      {"shared-device", "several tasks used one device at once, which slows each"},
+      {"small-slabs", "each process wrote in pieces under 1 MiB, which file systems do slowly"},
+      {"timers-disagree", "the device's timer and the node's clock give different times"},
+      {"unbound", "threads were free to move between cores, which makes the figure vary"}};
+  const auto found = meanings.find(label.substr(0, label.find('=')));
+  return label + ": " +
+         (found != meanings.end() ? found->second : "not known to this version of signoff");
+}
+
+}  // namespace shakedown::signoff

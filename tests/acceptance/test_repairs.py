@@ -1,0 +1,121 @@
+"""signoff --repairs and --drain-file."""
+
+import subprocess
+
+import pytest
+
+from acceptance.campaigns import (
+    Page,
+    assert_result,
+    device,
+    flowed,
+    gpu,
+    net,
+    pair,
+    seen,
+    suspect,
+)
+
+BEFORE, AFTER = {"started": "2026-01-01T09:00:00Z"}, {"started": "2026-01-01T11:00:00Z"}
+REPAIR = "n2 2026-01-01T10:00:00Z new board\n"
+
+
+def judge(campaign, clause, *arguments, repairs=REPAIR):
+    (campaign.folder / "repairs").write_bytes(
+        repairs.encode() if isinstance(repairs, str) else repairs
+    )
+    return campaign.signoff("--repairs", "repairs", *arguments, clauses=[clause])
+
+
+@pytest.fixture
+def slow_gpu(campaign):
+    campaign.launch(gpu("n1"), **BEFORE)
+    campaign.launch(gpu("n2", 1), gpu("n2", number=1), seen("n2"), seen("n2", 1), **BEFORE)
+    return campaign
+
+
+def test_earlier_results_are_set_aside_listed_and_owed_again(slow_gpu):
+    assert_result(judge(slow_gpu, device()), "INCOMPLETE")
+    slow_gpu.launch(gpu("n2", number=1), gpu("n2", number=9), seen("n2", 1), seen("n2", 9), **AFTER)
+    assert slow_gpu.verdict(device())["verdict"] == "FAIL"
+    done = judge(slow_gpu, device())
+    assert_result(done, "PASS")
+    assert "(new board); set aside: 2 results of ocl_uncoalesced, in 1 file" in flowed(done.stdout)
+
+
+def test_taking_the_slow_card_out_is_no_repair(slow_gpu):
+    slow_gpu.launch(gpu("n2", number=1), seen("n2", 1), **AFTER)
+    done = judge(slow_gpu, device())
+    assert_result(done, "INCOMPLETE")
+    assert "set aside the results of n2 H100 gpu0" in flowed(done.stdout)
+
+
+def test_the_repair_of_another_node_leaves_a_failure_standing(slow_gpu):
+    slow_gpu.launch(gpu("n1"), **AFTER)
+    assert_result(judge(slow_gpu, device(), repairs=REPAIR.replace("n2", "n1")), "FAIL")
+
+
+@pytest.mark.parametrize(
+    ("partner", "ranks", "outcome"),
+    [("n1", 4, "PASS"), ("n3", 4, "INCOMPLETE"), ("n1", 1, "INCOMPLETE")],
+)
+def test_a_pair_is_owed_again_as_it_was(campaign, partner, ranks, outcome):
+    accused = suspect("node", "n2")
+    campaign.launch(pair("n1", "n2", 9), pair("n1", "n3"), accused, ranks_per_node=4, **BEFORE)
+    campaign.launch(pair(partner, "n2"), ranks_per_node=ranks, **AFTER)
+    done = judge(campaign, net())
+    assert_result(done, outcome)
+    assert "pull" not in done.stdout
+
+
+def test_a_wrong_answer_that_was_set_aside_stays_at_the_top(campaign):
+    wrong = gpu("n2", status="wrong", reason="element 7 differs")
+    campaign.launch(wrong, end={"result": "WRONG"}, **BEFORE)
+    campaign.launch(gpu("n2"), **AFTER)
+    assert_result(campaign.signoff(clauses=[device()]), "WRONG")
+    done = judge(campaign, device(), "--html", "report.html")
+    assert_result(done, "PASS")
+    assert "1 wrong answer set aside" in done.last_line
+    source = (campaign.folder / "report.html").read_text()
+    assert "element 7 differs" in Page(source[: source.index('<table id="clauses"')]).text
+
+
+@pytest.mark.parametrize(
+    "repairs",
+    [
+        'Repairs so far\n\nnode,time,note\r\nN2,2026-01-01 10:00:00Z,"new board, again"\r\n,,\r\n',
+        "# checked\nn2.example.org;2026-01-01t11:00+01:00\n",
+        "n[2]\t2026-01-01 10:00 UTC".encode("utf-16"),
+    ],
+)
+def test_a_file_of_repairs_may_be_as_people_save_it(slow_gpu, repairs):
+    slow_gpu.launch(gpu("n2"), gpu("n2", number=1), **AFTER)
+    assert_result(judge(slow_gpu, device(), repairs=repairs), "PASS")
+
+
+@pytest.mark.parametrize(
+    ("repairs", "cause"),
+    [
+        ("n2\n", "line 1: write the nodes and then the time"),
+        ("n2 2026-01-01 10:00\n", "its hour and zone"),
+        ("n2 2999-01-01T10:00Z\n", "still to come"),
+        ("n22 2026-01-01T10:00Z\n", "'n22' is not a host of this campaign"),
+    ],
+)
+def test_a_repair_that_is_unclear_is_refused(slow_gpu, repairs, cause):
+    done = judge(slow_gpu, device(), repairs=repairs)
+    assert (done.status, done.stdout) == (1, "")
+    assert cause in done.stderr
+
+
+def test_the_drain_file_is_commands_in_which_text_stays_text(campaign):
+    name = 'it\'s $(touch x); `touch y`\n"GPU"'
+    campaign.launch(gpu("n1", 1, name=name), gpu("n2"), gpu("ALL", 1), gpu("a;b", 1))
+    done = campaign.signoff("--drain-file", "drain.sh", clauses=[device()])
+    assert done.stderr.count("is no name for Slurm, so it is not in --drain-file") == 2
+    script = "scontrol() { printf '%s\\n' \"$@\"; }; . ./drain.sh"
+    words = subprocess.run(
+        ["sh", "-c", script], cwd=campaign.folder, capture_output=True, text=True, check=True
+    ).stdout.splitlines()
+    reason = f"shakedown: fails GPU (1.00 GB/s on {name} gpu0)".replace("\n", "?")
+    assert words == ["update", "NodeName=n1", "State=DRAIN", f"Reason={reason}"]
