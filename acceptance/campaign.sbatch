@@ -1,113 +1,226 @@
 #!/usr/bin/env bash
-# A whole campaign: each miniapp that the contract names, several times on every node, then signoff.
+# A whole campaign: it runs the steps that `signoff --plan` says are owed, and ends in a report.
 #
 #   sbatch --nodes=64 campaign.sbatch CONTRACT [FOLDER]
 #
-# FOLDER, campaign-JOBID by default, gets the results, report.html and exclude.txt. The job's exit
-# status is signoff's. These variables change what it does:
-#
-#   SHAKEDOWN_BIN       the folder of the executables, if it is not in PATH
-#   LAUNCHES            launches of each miniapp; 5
-#   RANKS_PER_NODE      for mpi_pingpong and pgas_gather; 1, or 2 in a job of one node
-#   IO_RANKS_PER_NODE   for nc4_parallel_io; the same
-#   IO_DIR              a folder on the file system under test; FOLDER
-#   DEVICES_PER_NODE    tasks of kokkos_umap on a node: one for each GPU, if it is built for GPUs; 1
+# FOLDER, campaign-JOBID by default, gets the results, report.html, exclude.txt and drain.sh. Name it
+# again to go on where it stopped. The job's exit status is signoff's. docs/acceptance.md has the
+# variables: SHAKEDOWN_BIN, LAUNCHES, TIMEOUT, REPAIRED, RANKS_PER_NODE, IO_RANKS_PER_NODE, IO_DIR
+# and DEVICES_PER_NODE.
 #
 #SBATCH --job-name=shakedown
 #SBATCH --exclusive
 #SBATCH --time=2:00:00
+#SBATCH --no-kill
+#SBATCH --open-mode=append
+#SBATCH --signal=B:USR1@60
 set -euo pipefail
 
-die() {
-  echo "campaign.sbatch: $*" >&2
-  exit 1
-}
+say() { echo "campaign.sbatch: $*" >&2; }
+die() { say "$@" && exit 1; }
+now() { date -u +%Y-%m-%dT%H:%M:%SZ; }
+record() { (IFS=$'\t' && echo "$(now)"$'\t'"$*") >>"$folder/campaign.journal"; }
 
 [[ -n ${SLURM_JOB_NODELIST-} && $# -ge 1 && $# -le 2 ]] ||
   die "usage: sbatch --nodes=N campaign.sbatch CONTRACT [FOLDER]"
 PATH=${SHAKEDOWN_BIN:+$SHAKEDOWN_BIN:}$PATH
-command -v signoff >/dev/null || die "signoff is not in PATH; set SHAKEDOWN_BIN"
-folder=${2:-campaign-$SLURM_JOB_ID}
-mapfile -t hosts < <(scontrol show hostnames "$SLURM_JOB_NODELIST")
-nodes=${#hosts[@]}
-: "${LAUNCHES:=5}" "${RANKS_PER_NODE:=$((nodes > 1 ? 1 : 2))}" "${DEVICES_PER_NODE:=1}"
-: "${IO_RANKS_PER_NODE:=$RANKS_PER_NODE}" "${IO_DIR:=$folder}"
-for name in LAUNCHES RANKS_PER_NODE IO_RANKS_PER_NODE DEVICES_PER_NODE; do
-  [[ ${!name} =~ ^[1-9][0-9]*$ ]] || die "$name is '${!name}'; it must be 1 or more"
+for name in signoff check_nodes; do
+  command -v "$name" >/dev/null || die "$name is not in PATH; set SHAKEDOWN_BIN"
 done
+folder=${2:-campaign-$SLURM_JOB_ID}
+[[ $folder != -* ]] || folder=./$folder
+contract=$folder/contract.csv
+mapfile -t live < <(scontrol show hostnames "$SLURM_JOB_NODELIST")
+[[ -z ${REPAIRED-} && ! -e $folder/repairs.txt ]] || : "${LAUNCHES:=1}"
+: "${LAUNCHES:=5}" "${TIMEOUT:=300}" "${DEVICES_PER_NODE:=1}" "${IO_DIR:=$folder}"
+: "${RANKS_PER_NODE:=$((${#live[@]} > 1 ? 1 : 2))}" "${IO_RANKS_PER_NODE:=$RANKS_PER_NODE}"
+for name in LAUNCHES TIMEOUT RANKS_PER_NODE IO_RANKS_PER_NODE DEVICES_PER_NODE; do
+  [[ ${!name} =~ ^[1-9][0-9]{0,5}$ ]] || die "$name is '${!name}'; it must be 1 to 999999"
+done
+# Each step asks for whole nodes, whatever shares the job was submitted with.
+unset "${!SLURM_GPUS@}" "${!SLURM_TRES_@}" SLURM_GPU_BIND SLURM_NTASKS_PER_GPU SLURM_CPUS_PER_GPU \
+  SLURM_CPUS_PER_TASK SRUN_CPUS_PER_TASK
+export OMP_PROC_BIND=${OMP_PROC_BIND:-spread} OMP_PLACES=${OMP_PLACES:-threads}
+declare -A installed cpus gpus tries
+stop='' fabric=()
 
 # A mistake in the contract stops the job here. For a missing miniapp, signoff says NOT TESTED.
-miniapps=()
-for name in mpi_pingpong pgas_gather nc4_parallel_io kokkos_umap ocl_uncoalesced; do
-  if ! command -v "$name" >/dev/null; then
-    echo "campaign.sbatch: warning: $name is not installed" >&2
-  elif message=$("$name" --limits "$1" --dry-run 2>&1 >/dev/null); then
-    miniapps+=("$name")
-    [[ -z $message ]] || echo "$message" >&2
-  elif [[ $message != *"has no clause for $name" ]]; then
-    die "$message"
-  fi
-done
+check_contract() {
+  for name in mpi_pingpong pgas_gather nc4_parallel_io kokkos_umap ocl_uncoalesced; do
+    if ! command -v "$name" >/dev/null; then
+      say "warning: $name is not installed"
+    elif message=$("$name" --limits "$1" --dry-run 2>&1 >/dev/null); then
+      installed[$name]=1
+      [[ -z $message ]] || echo "$message" >&2
+      if ! is_per_task "$name" && command -v mpi_pingpong >/dev/null; then fabric=(--fabric); fi
+    elif [[ $message != *"has no clause for $name" ]]; then
+      die "$message"
+    fi
+  done
+}
+
+is_per_task() { [[ $1 == kokkos_umap || $1 == ocl_uncoalesced ]]; }
 
 # The copy is what is measured, judged and checksummed, whatever happens to the original meanwhile.
-contract=$folder/contract.csv
-mkdir -p -- "$folder"
-[[ -z $(ls -A -- "$folder") ]] || die "$folder is not empty; name a new folder"
-cp -- "$1" "$contract"
-
-# Results carry the name that a node calls itself, which need not be Slurm's name for it.
-printf '%s\n' "${hosts[@]}" >"$folder/hosts.txt"
-# shellcheck disable=SC2016 # Each node expands these.
-srun --nodes="$nodes" --ntasks="$nodes" --ntasks-per-node=1 \
-  sh -c 'echo "$SLURMD_NODENAME=$(uname -n)"' </dev/null |
-  grep -Ex '[[:alnum:]._-]+=[[:alnum:]._-]+' >>"$folder/hosts.txt" || true
-
-# step NAME NODES TASKS_PER_NODE SRUN_OPTION... MINIAPP OPTION...
-step() {
-  local out=$folder/launch-$launch/$1 status=0
-  mkdir -p -- "$out"
-  srun --nodes="$2" --ntasks=$(($2 * $3)) --ntasks-per-node="$3" "${@:4}" \
-    --limits "$contract" --out "$out" </dev/null >"$out/output.txt" 2>&1 || status=$?
-  echo "launch $launch of $LAUNCHES, $1: status $status; see $out/output.txt"
-  # A step or a task that never started must not vanish: an empty file is INCOMPLETE.
-  local files=("$out"/*.jsonl) runs=1
-  case $1 in kokkos_umap | ocl_uncoalesced) runs=$(($2 * $3)) ;; esac
-  [[ -e ${files[0]} && ${#files[@]} -ge $runs ]] || : >"$out/never-started.jsonl"
-}
-
-run_pairs() {
-  if ((nodes > 1 && nodes * RANKS_PER_NODE % 2)); then
-    # One node would sit out, so the first and the last take turns.
-    step "$1-a" $((nodes - 1)) "$RANKS_PER_NODE" --kill-on-bad-exit --exclude="${hosts[-1]}" "$1"
-    step "$1-b" $((nodes - 1)) "$RANKS_PER_NODE" --kill-on-bad-exit --exclude="${hosts[0]}" "$1"
-    # Those two have not met, and pairing=all owes every pair.
-    if [[ $("$1" --limits "$contract" --dry-run 2>/dev/null) == *pairing=all* ]]; then
-      step "$1-c" $((nodes - 1)) "$RANKS_PER_NODE" --kill-on-bad-exit --exclude="${hosts[1]}" "$1"
-    fi
-  else
-    step "$1" "$nodes" "$RANKS_PER_NODE" --kill-on-bad-exit "$1"
+open_folder() {
+  [[ ! -e $folder || -z $(ls -A "$folder") ]] || cmp -s -- "$1" "$contract" ||
+    die "$folder is not empty, and holds no campaign of this contract; name a new folder"
+  for name in ${REPAIRED:+$(scontrol show hostnames "$REPAIRED" || echo "$REPAIRED")}; do
+    grep -qsxF -- "$name" "$folder/hosts.txt" || die "REPAIRED: $name is no node of $folder"
+    [[ " ${live[*]} " == *" $name "* ]] || die "REPAIRED: $name is not in this job; add --nodelist"
+  done
+  other=$(cat "$folder/job.txt" 2>/dev/null) || other=$SLURM_JOB_ID
+  [[ $other == "$SLURM_JOB_ID" || $(squeue -h -j "$other" -o %T 2>/dev/null) != RUNNING ]] ||
+    die "job $other is still running in $folder"
+  mkdir -p "$folder"
+  [[ -e $contract ]] || cp -- "$1" "$contract"
+  echo "$SLURM_JOB_ID" >"$folder/job.txt"
+  touch "$folder"/{campaign.journal,hosts.txt}
+  printf '%s\n' "${live[@]}" | add_hosts
+  last=$(awk -F'\t' '$2 != "lost" { last = $2 == "began" ? $3 : "" } END { print last }' \
+    "$folder/campaign.journal")
+  [[ -z $last ]] || record cut "$last" "its job ended without notice"
+  # The same command again resumes an unfinished repair, and does not make another.
+  if [[ -n ${REPAIRED-} && $REPAIRED != "$(cat "$folder/repairing.txt" 2>/dev/null)" ]]; then
+    echo "$(scontrol show hostlist "$REPAIRED") $(now) job $SLURM_JOB_ID" >>"$folder/repairs.txt"
+    echo "$REPAIRED" >"$folder/repairing.txt"
+    sleep 1 # What starts within the second of a repair is set aside.
   fi
 }
 
-# Each task is a run of its own, and one that misses a limit must not end the others.
-run_tasks() {
-  step "$1" "$nodes" "$2" --cpus-per-task=$((SLURM_CPUS_ON_NODE / $2)) --kill-on-bad-exit=0 \
-    --wait=0 "$1" "${@:3}"
+add_hosts() {
+  local new
+  new=$(grep -vxFf "$folder/hosts.txt") || return 0
+  echo "$new" >>"$folder/hosts.txt"
 }
 
-export OMP_PROC_BIND=${OMP_PROC_BIND:-spread} OMP_PLACES=${OMP_PLACES:-threads}
-for ((launch = 1; launch <= LAUNCHES; launch++)); do
-  for name in "${miniapps[@]}"; do
-    case $name in
-      nc4_parallel_io)
-        step "$name" "$nodes" "$IO_RANKS_PER_NODE" --kill-on-bad-exit "$name" --dir "$IO_DIR"
-        ;;
-      kokkos_umap) run_tasks "$name" "$DEVICES_PER_NODE" ;;
-      ocl_uncoalesced) run_tasks "$name" 1 --device all ;;
-      *) run_pairs "$name" ;;
-    esac
-  done
-done
+# Leaves in `live` the nodes that pass, and in `lost` those that do not.
+check() {
+  local answers node state name cpu_count gpu_count
+  lost=()
+  answers=$(check_nodes "${fabric[@]}" $((TIMEOUT > 50 ? TIMEOUT / 10 : 5)) "${live[@]}") || return 0
+  [[ -z $stop ]] || return 0
+  live=()
+  while IFS=$'\t' read -r node state name cpu_count gpu_count; do
+    if [[ $state == ok ]]; then
+      live+=("$node") cpus[$node]=$cpu_count gpus[$node]=$gpu_count
+    else
+      say "$node is out: $name"
+      record lost "$node" "$name"
+      lost+=("$node")
+      rm -f "$folder/repairing.txt"
+    fi
+  done <<<"$answers"
+  # Results carry the name that a node calls itself, which need not be Slurm's name for it.
+  awk -F'\t' '$2 == "ok" { print $1 "=" $3 }' <<<"$answers" | add_hosts
+}
 
-signoff --limits "$contract" --hosts "$folder/hosts.txt" --html "$folder/report.html" \
-  --exclude-file "$folder/exclude.txt" "$folder"
+judge() {
+  local repairs=()
+  [[ ! -e $folder/repairs.txt ]] || repairs=(--repairs "$folder/repairs.txt")
+  signoff --limits "$contract" --hosts "$folder/hosts.txt" "${repairs[@]}" "$@" \
+    --html "$folder/report.html" --exclude-file "$folder/exclude.txt" \
+    --drain-file "$folder/drain.sh" "$folder"
+}
+
+# Sets `step` to the plan's first line that can still help, and `owed` to the launches of all such.
+# One that has twice made no progress cannot.
+choose_step() {
+  local plan cells key chosen=
+  printf '%s\n' "${live[@]}" >"$folder/live.txt"
+  plan=$(judge --plan --on "$folder/live.txt" --launches "$LAUNCHES" \
+    --ranks-per-node={mpi_pingpong,pgas_gather}="$RANKS_PER_NODE" \
+    --ranks-per-node={nc4_parallel_io="$IO_RANKS_PER_NODE",kokkos_umap="$DEVICES_PER_NODE"}) || return
+  owed=0
+  while IFS=$'\t' read -ra cells; do
+    key="${cells[*]:0:4} ${cells[*]:6}"
+    [[ -v installed[${cells[0]}] && ${tries[$key]-} != "${cells[5]} twice" ]] || continue
+    [[ -n $chosen ]] || { chosen=$key && step=("${cells[@]}"); }
+    owed=$((owed + cells[4]))
+  done <<<"$plan"
+  [[ -n $chosen ]] || return
+  if [[ ${tries[$chosen]-} == "${step[5]}" ]]; then tries[$chosen]+=" twice"; else tries[$chosen]=${step[5]}; fi
+}
+
+# launch NODE...: the step, with a share of each node for each rank. The smallest node sets it.
+launch() {
+  local miniapp=${step[0]} ranks=${step[2]} least_cpus least_gpus options flags=()
+  least_cpus=$(for node; do echo "${cpus[$node]-1}"; done | sort -n | sed -n 1p)
+  least_gpus=$(for node; do echo "${gpus[$node]-0}"; done | sort -n | sed -n 1p)
+  options=(--overlap --nodelist="$(IFS=, && echo "$*")" --nodes=$# --ntasks=$(($# * ranks))
+    --ntasks-per-node="$ranks" --distribution="${step[3]}" --cpu-bind=cores)
+  ((least_gpus == 0)) || options+=(--gres="gpu:$least_gpus")
+  if ((ranks > 1)) || is_per_task "$miniapp"; then
+    options+=(--cpus-per-task=$((least_cpus > ranks ? least_cpus / ranks : 1)))
+  fi
+  # Where each task is a run of its own, one that fails must not end the others.
+  if is_per_task "$miniapp"; then
+    options+=(--kill-on-bad-exit=0 --wait=0 --no-kill)
+  else
+    options+=(--kill-on-bad-exit)
+  fi
+  [[ $miniapp != nc4_parallel_io ]] || flags=(--dir "$IO_DIR")
+  [[ $miniapp != ocl_uncoalesced || $ranks != 1 ]] || flags=(--device all)
+  for id in "${step[@]:6}"; do flags+=("--clause=$id"); done
+  exec srun "${options[@]}" "$miniapp" "${flags[@]}" \
+    --limits "$contract" --timeout "$TIMEOUT" --out "$out"
+}
+
+# Tasks that run by themselves get all of their own node, so each kind of node has a launch.
+launch_step() {
+  local -A kinds
+  trap : TERM INT HUP
+  for node in "${nodes[@]}"; do
+    if is_per_task "${step[0]}"; then kind="${cpus[$node]-} ${gpus[$node]-}"; else kind=all; fi
+    kinds[$kind]+=" $node"
+  done
+  # shellcheck disable=SC2086 # Each name is a word.
+  for kind in "${!kinds[@]}"; do launch ${kinds[$kind]} & done
+  until wait; do :; done
+}
+
+has_finished() { # RUNS
+  (($(find "$out" -name '*.jsonl' -exec tail -qn1 {} + | grep '^{"record":"end"' | grep -vc '"error":') >= $1))
+}
+
+run_step() {
+  local name runs=1 culprits
+  number=$(($(grep -c $'\tbegan\t' "$folder/campaign.journal") + 1)) || true
+  name=$(printf 'step-%04d-%s' "$number" "${step[0]}")
+  out=$folder/$name
+  mapfile -t nodes < <(scontrol show hostnames "${step[1]}")
+  if is_per_task "${step[0]}"; then runs=$((${#nodes[@]} * step[2])); fi
+  echo "step $number of $((number - 1 + owed)): ${step[0]} on ${step[1]}, ${step[2]} on each," \
+    "for ${step[*]:6:8}${step[14]+ and others}; time left $(squeue -h -j "$SLURM_JOB_ID" -o %L)"
+  record began "$name" "${step[@]:0:2}" "${step[@]:6}"
+  mkdir -p "$out"
+  launch_step </dev/null >>"$out/output.txt" 2>&1 &
+  wait $! || true
+  if ! has_finished "$runs" && [[ -z $stop ]]; then
+    say "step $number did not finish, so the nodes are checked; see $out/output.txt"
+    check
+    culprits=$(printf '%s\n' "${nodes[@]}" "${lost[@]}" | sort | uniq -d | paste -sd,)
+    [[ -z $culprits ]] || { record cut "$name" "$culprits dropped out" "$culprits" && return; }
+  fi
+  if [[ -n $stop ]] && ! has_finished "$runs"; then
+    record cut "$name" "$stop"
+    for _ in {1..100}; do [[ -z $(jobs -pr) ]] || sleep 0.1; done # The runs close their files.
+    return
+  fi
+  # A step or a task that never started must not vanish: an empty file is INCOMPLETE.
+  (($(find "$out" -name '*.jsonl' | wc -l) >= runs)) || : >"$out/never-started.jsonl"
+  record ended "$name" "job $SLURM_JOB_ID"
+}
+
+check_contract "$1"
+open_folder "$1"
+trap 'stop="the time limit was near" && scancel --signal=TERM "$SLURM_JOB_ID"' USR1
+trap 'stop=${stop:-the job was cancelled, requeued or out of time}' TERM INT HUP
+check
+while [[ -z $stop ]] && choose_step && [[ -z $stop ]]; do run_step; done
+if [[ -n $stop ]]; then
+  say "stopped, since $stop; to go on, submit it again with $folder"
+else
+  rm -f "$folder/repairing.txt"
+fi
+judge

@@ -26,8 +26,10 @@ function(shakedown_shim name)
   set_target_properties(${name} PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/tests/shims)
 endfunction()
 
-# Every test_*.py in the calling folder becomes a CTest test.
+# Every test_*.py in the calling folder becomes a CTest test. It has the machine to itself, unless
+# it is among the files after SIDE_BY_SIDE, which mostly wait or measure nothing.
 function(shakedown_end_to_end_tests)
+  cmake_parse_arguments(PARSE_ARGV 0 arg "" "" SIDE_BY_SIDE)
   file(GLOB files CONFIGURE_DEPENDS test_*.py)
   cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
   foreach(file IN LISTS files)
@@ -35,6 +37,11 @@ function(shakedown_end_to_end_tests)
     add_test(NAME ${folder}.${stem} COMMAND ${SHAKEDOWN_PYTEST} ${file})
     set_tests_properties(${folder}.${stem} PROPERTIES TIMEOUT 1800 LABELS end-to-end
       SKIP_RETURN_CODE 77 ENVIRONMENT SHAKEDOWN_BUILD=${CMAKE_BINARY_DIR})
+    if(stem IN_LIST arg_SIDE_BY_SIDE)
+      set_tests_properties(${folder}.${stem} PROPERTIES COST 1)
+    else()
+      set_tests_properties(${folder}.${stem} PROPERTIES RUN_SERIAL ON)
+    endif()
   endforeach()
 endfunction()
 

@@ -25,6 +25,7 @@ class Miniapp(rfm.RunOnlyRegressionTest):
     tags = {"shakedown"}
     sourcesdir = None
     time_limit = "1h"
+    exclusive_access = True
 
     contract = variable(str)
     #: The folder of the executables, if it is not in PATH.
@@ -32,6 +33,9 @@ class Miniapp(rfm.RunOnlyRegressionTest):
     #: Where the result files gather, for signoff. ReFrame's output folder would not do: it keeps
     #: nothing of a check that failed.
     results = variable(str, value="results")
+
+    #: The GPUs to ask Slurm for on each node. By default, all that the partition declares.
+    gpus_per_node = variable(int, value=-1)
 
     #: Whether each task is a run of its own.
     independent_tasks = False
@@ -49,6 +53,18 @@ class Miniapp(rfm.RunOnlyRegressionTest):
         self.out = Path(tempfile.mkdtemp(prefix=f"{self.miniapp}-", dir=self.results))
         self.out.chmod(Path(self.results).stat().st_mode)
         self.add_options("--limits", self.contract, "--out", str(self.out))
+
+    @run_before("run")
+    def ask_slurm(self):
+        """Checks share the network and the file system, so Slurm runs them one after another."""
+        if self.current_partition.scheduler.registered_name not in ("slurm", "squeue"):
+            return
+        self.job.options += ["--job-name=shakedown-reframe", "--dependency=singleton"]
+        gpus = self.gpus_per_node
+        if gpus < 0:
+            gpus = sum(kind.num_devices for kind in self.current_partition.select_devices("gpu"))
+        if gpus > 0:
+            self.job.options += [f"--gres=gpu:{gpus}"]
 
     def add_options(self, *words):
         self.executable_opts = [*self.executable_opts, *map(shlex.quote, words)]

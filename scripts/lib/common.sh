@@ -47,5 +47,5 @@ build_tree() {
 
 # run_ctest BUILD [CTEST ARGUMENTS...]
 run_ctest() {
-  ctest --test-dir "$1" --output-on-failure --no-tests=error "${@:2}"
+  ctest --test-dir "$1" --output-on-failure --no-tests=error --parallel 4 "${@:2}"
 }

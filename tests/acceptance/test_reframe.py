@@ -7,19 +7,22 @@ from pathlib import Path
 import pytest
 
 from acceptance.campaigns import HEADER, assert_result
+from acceptance.jobs import runs_in
+from support.cluster import cluster
 from support.launch import SOURCE, program, run
 
 REFRAME = Path(sys.executable).with_name("reframe")
 LAPTOP = SOURCE / "acceptance/contracts/laptop.csv"
 PARTITION = {"name": "all", "scheduler": "squeue", "launcher": "srun", "environs": ["builtin"]}
-SITE = {"systems": [{"name": "rig", "hostnames": [".*"], "partitions": [PARTITION]}]}
 
 pytestmark = pytest.mark.skipif(not REFRAME.exists(), reason="needs ReFrame")
 
 
-def reframe(slurm, folder, contract, *arguments):
+def reframe(slurm, folder, contract, *arguments, **partition):
     """Returns ReFrame's status, and its report of each check by name."""
-    (folder / "settings.py").write_text(f"site_configuration = {SITE}")
+    system = {"name": "rig", "hostnames": [".*"], "partitions": [PARTITION | partition]}
+    site = {"systems": [system]}
+    (folder / "settings.py").write_text(f"site_configuration = {site}")
     checks = SOURCE / "acceptance/reframe"
     command = [REFRAME, "-C", "settings.py", "-c", checks, "--report-file", "report.json", "-r"]
     command += ["-S", f"contract={contract}", "-S", f"bin={Path(program('signoff')).parent}"]
@@ -29,7 +32,7 @@ def reframe(slurm, folder, contract, *arguments):
         "PYTHONDONTWRITEBYTECODE": "1",
         "RFM_ENABLE_RESULTS_STORAGE": "0",
     }
-    finished = slurm.run([*command, "--exec-policy=serial", *arguments], folder, env, timeout=900)
+    finished = slurm.run([*command, *arguments], folder, env, timeout=900)
     cases = json.loads((folder / "report.json").read_text())["runs"][0]["testcases"]
     return finished.status, {case["name"]: case for case in cases}
 
@@ -77,3 +80,18 @@ def test_reruns_make_the_launches_that_a_clause_asks_for(slurm, tmp_path):
     status, _ = reframe(slurm, tmp_path, contract, "-n", "KokkosUmap", "--reruns=1")
     assert status == 0
     assert_result(run("signoff", "--limits", contract, tmp_path / "results"), "PASS")
+
+
+def test_checks_get_their_nodes_and_gpus_to_themselves_one_after_another(tmp_path):
+    checks = ("-n", "KokkosUmap", "-n", "OclUncoalesced")
+    program("kokkos_umap"), program("ocl_uncoalesced")
+    with cluster(nodes=2, gpu_nodes=2) as rig:
+        status, _ = reframe(
+            rig, tmp_path, LAPTOP, *checks, devices=[{"type": "gpu", "num_devices": 2}]
+        )
+        jobs = rig.run(["scontrol", "--oneliner", "show", "job"]).stdout.splitlines()
+    assert status == 0
+    assert ["OverSubscribe=NO" in job for job in jobs] == [True, True]
+    first, second = sorted(runs_in(tmp_path / "results"), key=lambda run: run[0]["started"])
+    assert first[-1]["ended"] <= second[0]["started"]
+    assert {run[0]["environment"]["CUDA_VISIBLE_DEVICES"] for run in (first, second)} == {"0,1"}

@@ -1,16 +1,13 @@
 """campaign.sbatch, and the exclude file, under a real Slurm."""
 
-import json
-import os
 from pathlib import Path
 
 import pytest
 
-from acceptance.campaigns import HEADER, Page, assert_result, device, flowed, gpu, net
-from support.cluster import cluster
-from support.launch import SOURCE, finish, program, start
+from acceptance.campaigns import HEADER, STATUS, Page, device, flowed, gpu
+from acceptance.jobs import SCRIPT, runs_in
+from support.launch import SOURCE, program
 
-SCRIPT = SOURCE / "acceptance/campaign.sbatch"
 MAP = "MAP,kokkos_umap,table=flat keys=near capacity=1Ki,time_per_op,best,<=,{},s,{},\n"
 
 
@@ -91,32 +88,31 @@ def test_a_hostlist_means_what_it_does_to_scontrol(slurm, campaign, hostlist):
     assert (finished.status, finished.stderr) == (0, "")
 
 
-@pytest.mark.parametrize(
-    ("where", "sitting_out"), [("", ["n3", "n1"]), ("pairing=all", ["n3", "n1", "n2"])]
-)
-def test_with_three_nodes_they_take_turns_to_sit_out(tmp_path, where, sitting_out):
-    program("mpi_pingpong")
-    contract = HEADER + net(f"size=8 pages=normal {where}", limit=1e6) + "\n"
-    with cluster(nodes=3) as rig:
-        status, output = submit(rig, tmp_path, contract)
-    files = sorted((tmp_path / "my campaign/launch-1").glob("*/*.jsonl"))
-    headers = [json.loads(file.read_text().splitlines()[0]) for file in files]
-    assert [set(header["hosts"]) for header in headers] == [
-        {"n1", "n2", "n3"} - {node} for node in sitting_out
-    ]
-    assert status == 0
-    assert "RESULT: PASS" in output
-
-
 @pytest.mark.parametrize(("started", "outcome"), [(2, "PASS"), (1, "INCOMPLETE")])
-def test_a_task_that_never_starts_makes_the_campaign_incomplete(tmp_path, started, outcome):
-    """The stand-in for srun starts this many of a step's two tasks."""
-    srun = f"""while [ "${{1#--}}" != "$1" ]; do shift; done; for _ in $(seq {started}); do "$@"; done"""
-    for name, body in (("scontrol", "uname -n"), ("srun", srun)):
-        (tmp_path / name).write_text(f"#!/bin/sh\n{body}\n")
-        (tmp_path / name).chmod(0o755)
-    (tmp_path / "contract.csv").write_text(HEADER + MAP.format(1, ""))
-    path = f"{tmp_path}:{Path(program('kokkos_umap')).parent}:{os.environ['PATH']}"
-    env = {"PATH": path, "SLURM_JOB_NODELIST": "a", "SLURM_CPUS_ON_NODE": "2"}
-    env |= {"LAUNCHES": "1", "DEVICES_PER_NODE": "2", "OMP_NUM_THREADS": "1"}
-    assert_result(finish(start([SCRIPT, "contract.csv", "out"], cwd=tmp_path, env=env)), outcome)
+def test_a_task_that_never_starts_makes_the_campaign_incomplete(slurm, tmp_path, started, outcome):
+    """The stand-in for the miniapp starts this many of a step's two tasks."""
+    real = program("kokkos_umap")
+    stand_in = tmp_path / "kokkos_umap"
+    stand_in.write_text(
+        f'#!/bin/sh\n[ -z "$SLURM_STEP_ID" ] || [ $SLURM_PROCID -lt {started} ] && exec "{real}" "$@"\n'
+    )
+    stand_in.chmod(0o755)
+    variables = {"SHAKEDOWN_BIN": f"{tmp_path}:{Path(real).parent}", "DEVICES_PER_NODE": "2"}
+    status, output = submit(slurm, tmp_path, HEADER + MAP.format(1, ""), **variables)
+    assert status == STATUS[outcome]
+    assert f"RESULT: {outcome} " in output
+
+
+def test_ranks_are_bound_and_each_clause_gets_its_own_number(slurm, tmp_path):
+    contract = HEADER.strip() + ",ranks_per_node\n"
+    for name, ranks in (("'$(id)' [a]", 1), ("-two", 2)):
+        contract += f"{name},pgas_gather,op=gather target=local pattern=dense size={ranks}KiB,"
+        contract += f"bandwidth,best,>=,1,MB/s,,,{ranks}\n"
+    program("pgas_gather")
+    assert submit(slurm, tmp_path, contract)[0] == 0
+    runs = runs_in(tmp_path / "my campaign")
+    assert [(run[0]["ranks"], {r["case"]["size"] for r in run if "case" in r}) for run in runs] == [
+        (1, {1024}),
+        (2, {2048}),
+    ]
+    assert all("mask_cpu" in run[0]["environment"]["SLURM_CPU_BIND_TYPE"] for run in runs)

@@ -83,10 +83,11 @@ def skip_where_it_cannot_run():
 
 
 @contextlib.contextmanager
-def cluster(nodes=6, leaves=2, cabling="blocks", rate="100mbit", conf=""):
+def cluster(nodes=6, leaves=2, cabling="blocks", rate="100mbit", conf="", gpu_nodes=0):
     """Nodes n1 and up, under leaf1 and up. `conf` is appended to slurm.conf."""
     skip_where_it_cannot_run()
     shape = ["--nodes", nodes, "--leaves", min(leaves, nodes), "--cabling", cabling, "--rate", rate]
+    shape += ["--gpu-nodes", gpu_nodes]
     rig = start(
         [RIG, *shape, sys.executable, "-c", HOLD],
         stdin=subprocess.PIPE,

@@ -1,0 +1,91 @@
+"""Submits campaign.sbatch to a cluster, and watches it."""
+
+import json
+import re
+import time
+from pathlib import Path
+
+from acceptance.campaigns import HEADER, Page, flowed
+from support.launch import SOURCE, program, run_json
+
+SCRIPT = SOURCE / "acceptance/campaign.sbatch"
+# The cluster's links carry 100 Mb/s.
+NET = "NET,mpi_pingpong,size=128KiB pages=normal pairing=all,bandwidth,best,>=,30,Mb/s,,"
+PING = "PING,mpi_pingpong,size=8 pages=normal,latency,best,<=,1,s,,"
+MAP = "MAP,kokkos_umap,table=flat keys=near capacity=1Ki,time_per_op,best,<=,1,s,,"
+DISK = (
+    "DISK,nc4_parallel_io,workload=checkpoint grid=16x16 layout=tuned access=collective "
+    "chunks=slab cache=32,write_bandwidth,best,>=,1,B/s,,"
+)
+
+
+def runs_in(folder):
+    """The records of each file, in order of name."""
+    files = sorted(folder.rglob("*.jsonl"))
+    return [[json.loads(line) for line in file.read_text().splitlines()] for file in files]
+
+
+def wait_until(condition, seconds=240):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+class Jobs:
+    """One campaign's folder, and the jobs that work in it."""
+
+    def __init__(self, rig, home, *clauses, columns=""):
+        self.rig, self.home, self.folder = rig, home, home / "campaign"
+        for clause in clauses:
+            program(clause.split(",")[1])
+        (home / "contract.csv").write_text("\n".join([HEADER.strip() + columns, *clauses, ""]))
+
+    def start(self, *options, **variables):
+        env = {"SHAKEDOWN_BIN": Path(program("signoff")).parent, "OMP_NUM_THREADS": 1} | variables
+        command = [
+            "sbatch",
+            "--parsable",
+            f"--nodes={self.rig.nodes}",
+            "--output=job.txt",
+            *options,
+        ]
+        self.job = self.rig.run(
+            [*command, SCRIPT, "contract.csv", "campaign"], self.home, env
+        ).stdout
+
+    def finish(self):
+        """The job's exit status. `sbatch --wait` would sleep for up to half a minute."""
+        until_gone = 'while [ -n "$(squeue -hj $0)" ]; do sleep 0.2; done; scontrol show job $0'
+        shown = self.rig.run(["sh", "-c", until_gone, self.job.strip()], timeout=600).stdout
+        print(self.log)
+        return int(re.search(r" ExitCode=(\d+)", shown)[1])
+
+    def run(self, *options, **variables):
+        self.start(*options, **variables)
+        return self.finish()
+
+    def await_step(self, number):
+        """Until that step has opened a result file."""
+        wait_until(lambda: any(self.folder.glob(f"step-{number:04}-*/*.jsonl")))
+
+    @property
+    def log(self):
+        return flowed((self.home / "job.txt").read_text())
+
+    @property
+    def report(self):
+        return Page((self.folder / "report.html").read_text()).text
+
+    @property
+    def excluded(self):
+        return (self.folder / "exclude.txt").read_text().strip()
+
+    def entries(self, event):
+        lines = (self.folder / "campaign.journal").read_text().splitlines()
+        return [cells for line in lines if (cells := line.split("\t"))[1] == event]
+
+    def verdicts(self):
+        hosts = ("--hosts", self.folder / "hosts.txt")
+        done = run_json("signoff", "--limits", self.home / "contract.csv", *hosts, self.folder)
+        return {verdict["id"]: verdict["verdict"] for verdict in done.records("verdict")}

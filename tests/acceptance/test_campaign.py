@@ -1,0 +1,100 @@
+"""campaign.sbatch on a Slurm of several nodes: healthy, slow, repaired and interrupted."""
+
+import itertools
+
+import pytest
+
+from acceptance.jobs import DISK, MAP, NET, PING, Jobs, runs_in
+from support.cluster import cluster
+
+
+@pytest.fixture(scope="module")
+def rig():
+    with cluster(nodes=4, leaves=1) as running:
+        yield running
+
+
+def test_a_slow_node_fails_and_then_passes_after_its_repair(rig, tmp_path):
+    jobs = Jobs(rig, tmp_path, NET, MAP)
+    rig.control("throttle", "n3", "10mbit")
+    status = jobs.run(LAUNCHES=3)
+    rig.control("restore", "n3")
+    assert (status, jobs.excluded) == (5, "n3")
+    assert "step 2 of 6: kokkos_umap on n[1-4]" in jobs.log
+    assert "so far: FAIL NET; NOT TESTED MAP; pull n3" in jobs.log
+    assert rig.run(["sh", "-e", jobs.folder / "drain.sh"]).status == 0
+    assert "n3 shakedown: fails NET" in rig.run(["sinfo", "-hRo", "%N %E"]).stdout
+    rig.run(["scontrol", "update", "NodeName=n3", "State=RESUME"])
+
+    assert jobs.run(LAUNCHES=3) == 5
+    assert jobs.run(REPAIRED="n9") == 1
+    assert len(jobs.entries("began")) == 6
+    assert (jobs.run(REPAIRED="n3"), jobs.excluded) == (0, "")
+    assert [step[3:5] for step in jobs.entries("began")[6:]] == [
+        ["mpi_pingpong", "n[1-4]"],
+        ["kokkos_umap", "n3"],
+    ]
+    assert "1 repair: n3" in jobs.report
+    assert jobs.log.count("RESULT: ") == 3
+
+
+@pytest.mark.parametrize(
+    ("interruption", "cause"),
+    [
+        (["scancel"], "the job was cancelled"),
+        (["scancel", "--batch", "--signal=USR1"], "the time limit was near"),
+    ],
+    ids=["cancel", "time limit"],
+)
+def test_an_interrupted_campaign_has_a_report_and_resumes_to_the_same_verdicts(
+    rig, tmp_path, interruption, cause
+):
+    too_fast = PING.replace("PING", "FAST").replace("1,s", "1,ns")
+    jobs = Jobs(rig, tmp_path, NET, too_fast, DISK)
+    jobs.start(LAUNCHES=2)
+    jobs.await_step(3)
+    rig.run([*interruption, "--name=shakedown"])
+    jobs.finish()
+    assert "RESULT: INCOMPLETE" in jobs.log
+    assert cause in jobs.report
+    before = {path: path.read_bytes() for path in jobs.folder.glob("step-*/*")}
+
+    assert jobs.run(LAUNCHES=2) == 5
+    assert jobs.verdicts() == {"NET": "PASS", "FAST": "FAIL", "DISK": "PASS"}
+    assert (len(jobs.entries("ended")), jobs.excluded) == (4, "")
+    assert cause in jobs.report
+    assert {path: path.read_bytes() for path in before} == before
+
+
+@pytest.mark.parametrize("nodes", [5, 7])
+def test_a_healthy_odd_number_of_nodes_passes_with_every_pair(tmp_path, nodes):
+    with cluster(nodes=nodes) as rig:
+        jobs = Jobs(rig, tmp_path, NET, PING)
+        assert jobs.run(LAUNCHES=1) == 0
+    results = [record for run in runs_in(jobs.folder) for record in run if "case" in record]
+    pairs = [
+        sorted([r["subject"]["host"], r["subject"]["peer"]])
+        for r in results
+        if r["case"]["pairing"] == "all"
+    ]
+    hosts = [f"n{i + 1}" for i in range(nodes)]
+    assert sorted(map(tuple, pairs)) == list(itertools.combinations(hosts, 2))
+
+
+def test_gpus_reach_the_steps_of_the_nodes_that_have_them(tmp_path):
+    on_gpus = MAP.replace("MAP", "GPU").replace("1Ki", "2Ki host=n[2-3]")
+    with cluster(nodes=3, gpu_nodes=2) as rig:
+        jobs = Jobs(rig, tmp_path, MAP, on_gpus)
+        assert jobs.run(LAUNCHES=1) == 0
+    shown = [
+        (
+            run[0]["hosts"][0],
+            run[1]["case"]["capacity"],
+            run[0]["environment"].get("CUDA_VISIBLE_DEVICES"),
+        )
+        for run in runs_in(jobs.folder)
+    ]
+    assert sorted(shown) == [
+        ("n1", 1024, None),
+        *((host, capacity, "0,1") for host in ("n2", "n3") for capacity in (1024, 2048)),
+    ]
