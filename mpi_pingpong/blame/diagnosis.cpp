@@ -21,7 +21,8 @@ void drop_repeats(std::vector<Timing>& timings) {
                       std::max(t.nodes.first, t.nodes.second), t.rail);
   };
   std::ranges::sort(timings, {}, [&](const Timing& t) { return std::pair(path(t), -t.seconds); });
-  timings.erase(std::ranges::unique(timings, {}, path).begin(), timings.end());
+  const auto same = [&](const Timing& a, const Timing& b) { return path(a) == path(b); };
+  timings.erase(std::unique(timings.begin(), timings.end(), same), timings.end());
 }
 
 // Far pairs that share a narrow uplink hide a slow node, so each node needs a few on its own leaf.

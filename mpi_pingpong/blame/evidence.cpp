@@ -54,7 +54,7 @@ std::string figures(const Finding& finding, const Plan& plan) {
   if (finding.against_shorter_paths)
     return fmt::format("{} against {} for pairs that stay below them, measured by turns", alone,
                        control);
-  const std::string again =
+  std::string again =
       fmt::format("measured again alone, {} against {} for ordinary pairs", alone, control);
   if (finding.fleet_seconds == 0) return again;
   return fmt::format("{} against the fleet's {}; {}", quote(plan, finding.seconds),

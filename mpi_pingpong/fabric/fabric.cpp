@@ -16,7 +16,7 @@ std::string variable(const char* name) {
 std::string named_nic() {
   for (const char* name :
        {"UCX_NET_DEVICES", "MPIR_CVAR_CH4_OFI_PREF_NIC", "FI_CXI_DEVICE_NAME", "PSM3_NIC"}) {
-    const std::string value = variable(name);
+    std::string value = variable(name);
     if (!value.empty() && value != "all" && value != "any" && value != "-1") return value;
   }
   return "";

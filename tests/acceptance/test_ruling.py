@@ -122,6 +122,11 @@ def board(name, *numbers, on_node=None):
     return [*shown, *(card("a", one["device_id"], name)[0] for one in ids)]
 
 
+def one_of_two(host, number):
+    card_id = UUID.format(number)
+    return [seen(host, on_node=2, device_id=card_id), *card(host, card_id)]
+
+
 def written(host, path="/scratch", **details):
     return [disk(nodes=1, details=details) | {"subject": {"path": path}}, {"hosts": [host]}]
 
@@ -290,6 +295,13 @@ OWED = {
         ],
         "INCOMPLETE",
         "b sent to a in only 1 launch",
+    ),
+    "two cards that change nodes and pay for four": Road(
+        [device()],
+        [one_of_two(host, n) for n, host in enumerate("abab")],
+        [one_of_two(host, n) for n, host in zip((0, 1, 1, 0), "abab", strict=True)],
+        "INCOMPLETE",
+        "a has 2 cards of H100",
     ),
     "a CPU that is all that is left": Road(
         [device()],

@@ -17,8 +17,6 @@ void add_lost(const Shown& earlier, const Shown& later, std::vector<Fields>& los
   }
 }
 
-// A UUID goes where its card goes, and a PCI address stays with its slot. Other ids only count.
-bool is_uuid(const std::string& id) { return id.size() == 36 && glob_matches("*-*-*-*-*", id); }
 bool is_slot(const std::string& id) { return glob_matches("*:??:??.?", id); }
 
 struct Card {
@@ -80,6 +78,8 @@ void link(const std::map<std::string, std::set<Id>>& identities, App& app) {
 }
 
 }  // namespace
+
+bool is_uuid(const std::string& id) { return id.size() == 36 && glob_matches("*-*-*-*-*", id); }
 
 std::vector<Fields> devices_gone(const Sightings& sightings) {
   std::vector<Fields> gone = crowded_out(sightings);

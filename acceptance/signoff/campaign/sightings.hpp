@@ -20,4 +20,7 @@ void link_device_names(App& app);
 // The same for a node's own disk, in however many folders it was measured.
 void link_folders(App& app, const std::vector<Run>& runs);
 
+// A UUID goes where its card goes, and a PCI address stays with its slot. Other ids only count.
+bool is_uuid(const std::string& id);
+
 }  // namespace shakedown::signoff

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "acceptance/signoff/campaign/sightings.hpp"
 #include "acceptance/signoff/judging/stretches.hpp"
 #include "common/results/table.hpp"
 
@@ -58,8 +59,8 @@ std::string Debts::pieced_together(const Case& wanted, const std::vector<Exhibit
 std::string Debts::operator()(const Case& wanted, const std::vector<Exhibit>& evidence) {
   for (const std::string& debt :
        {unplaced_, too_brief(evidence), pieced_together(wanted, evidence), odd_mount(evidence),
-        missing_mount(evidence), cards_counted_twice(evidence), missing_rail(wanted, evidence),
-        missing_way(wanted, evidence)}) {
+        missing_mount(evidence), cards_counted_twice(evidence), cards_unmeasured(evidence),
+        missing_rail(wanted, evidence), missing_way(wanted, evidence)}) {
     if (!debt.empty()) return debt;
   }
   return {};
@@ -157,6 +158,46 @@ std::string Debts::missing_mount(const std::vector<Exhibit>& evidence) const {
                   mount, hosts_.list(all, 4)));
 }
 
+// 0 if no file says.
+std::size_t Debts::cards_on(Id host, const std::string& model) const {
+  std::size_t cards = 0;
+  const auto [first, last] = app_.devices.equal_range(host);
+  for (auto entry = first; entry != last; ++entry) {
+    if (entry->second.has("on_node") && entry->second.text("device") == model)
+      cards = std::max(cards, entry->second.count("on_node"));
+  }
+  return cards;
+}
+
+// A card that has moved pays only where it was last, and a UUID may be a card that has another id.
+std::string Debts::cards_unmeasured(const std::vector<Exhibit>& evidence) const {
+  if (app_.devices.empty() || std::ranges::count(clause_.terms, "device_id", &Term::key) > 0)
+    return {};
+  std::map<std::string, const Exhibit*> latest;
+  std::map<std::pair<Id, std::string>, std::pair<std::size_t, std::set<Id>>> places;
+  for (const Exhibit& e : evidence) {
+    if (!e.subject->has("device") || !e.subject->has("device_id") || e.hosts->empty()) continue;
+    std::set<Id>& others = places[{e.hosts->front(), e.subject->text("device")}].second;
+    if (const std::string id = lower(e.subject->text("device_id")); !is_uuid(id)) {
+      others.insert(e.identity);
+    } else if (const Exhibit*& last = latest[id];
+               last == nullptr || last->run->launch < e.run->launch) {
+      last = &e;
+    }
+  }
+  for (const auto& [id, e] : latest)
+    ++places[{e->hosts->front(), e->subject->text("device")}].first;
+  for (const auto& [place, found] : places) {
+    const std::size_t cards = cards_on(place.first, place.second);
+    if (std::max(found.first, found.second.size()) >= cards) continue;
+    return printable(
+        fmt::format("{} has {} of {}, and some that were measured there have moved or are one "
+                    "card; run on them all",
+                    hosts_.names[place.first], counted(cards, "card"), place.second));
+  }
+  return {};
+}
+
 // A new driver may give a node's cards other ids, and each would then count under both.
 std::string Debts::cards_counted_twice(const std::vector<Exhibit>& evidence) const {
   if (clause_.subjects == 1) return {};
@@ -170,12 +211,7 @@ std::string Debts::cards_counted_twice(const std::vector<Exhibit>& evidence) con
   std::size_t surplus = 0;
   std::set<Id> hosts;
   for (const auto& [place, ids] : cards) {
-    std::size_t room = 0;
-    const auto [first, last] = app_.devices.equal_range(place.first);
-    for (auto entry = first; entry != last; ++entry) {
-      if (entry->second.has("on_node") && entry->second.text("device") == place.second)
-        room = std::max(room, entry->second.count("on_node"));
-    }
+    const std::size_t room = cards_on(place.first, place.second);
     if (room == 0 || ids.size() <= room) continue;
     surplus += ids.size() - room;
     hosts.insert(place.first);

@@ -22,6 +22,8 @@ class Debts {
   std::string pieced_together(const Case& wanted, const std::vector<Exhibit>& evidence) const;
   std::string odd_mount(const std::vector<Exhibit>& evidence) const;
   std::string missing_mount(const std::vector<Exhibit>& evidence) const;
+  std::string cards_unmeasured(const std::vector<Exhibit>& evidence) const;
+  std::size_t cards_on(Id host, const std::string& model) const;
   std::string cards_counted_twice(const std::vector<Exhibit>& evidence) const;
   std::string missing_rail(const Case& wanted, const std::vector<Exhibit>& evidence) const;
   std::string missing_way(const Case& wanted, const std::vector<Exhibit>& evidence);

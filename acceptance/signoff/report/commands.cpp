@@ -49,7 +49,8 @@ std::string compress_hostlist(const Strings& names) {
       }
     }
     Strings texts;
-    for (const auto& [from, to] : ranges) texts.push_back(from == to ? from : from + '-' + to);
+    for (const auto& [from, to] : ranges)
+      texts.push_back(from == to ? from : fmt::format("{}-{}", from, to));
     words.push_back(name == first + 1 ? *first : stem + '[' + join(texts, ",") + ']');
   }
   return join(words, ",");
