@@ -41,7 +41,7 @@ done
 unset "${!SLURM_GPUS@}" "${!SLURM_TRES_@}" SLURM_GPU_BIND SLURM_NTASKS_PER_GPU SLURM_CPUS_PER_GPU \
   SLURM_CPUS_PER_TASK SRUN_CPUS_PER_TASK
 export OMP_PROC_BIND=${OMP_PROC_BIND:-spread} OMP_PLACES=${OMP_PLACES:-threads}
-declare -A installed cpus gpus tries
+declare -A installed cpus gpus progress tries
 stop='' fabric=()
 
 # A mistake in the contract stops the job here. For a missing miniapp, signoff says NOT TESTED.
@@ -124,9 +124,9 @@ judge() {
 }
 
 # Sets `step` to the plan's first line that can still help, and `owed` to the launches of all such.
-# One that has twice made no progress cannot.
+# One that has had its LAUNCHES without progress cannot; a soak that must start anew gets two.
 choose_step() {
-  local plan cells key chosen=
+  local plan cells key tried chosen=
   printf '%s\n' "${live[@]}" >"$folder/live.txt"
   plan=$(judge --plan --on "$folder/live.txt" --launches "$LAUNCHES" \
     --ranks-per-node={mpi_pingpong,pgas_gather}="$RANKS_PER_NODE" \
@@ -134,12 +134,16 @@ choose_step() {
   owed=0
   while IFS=$'\t' read -ra cells; do
     key="${cells[*]:0:4} ${cells[*]:6}"
-    [[ -v installed[${cells[0]}] && ${tries[$key]-} != "${cells[5]} twice" ]] || continue
+    [[ -v installed[${cells[0]}] ]] || continue
+    [[ ${progress[$key]-} == "${cells[5]}" ]] || { progress[$key]=${cells[5]} && tries[$key]=0; }
+    tried=${tries[$key]}
+    ((tried < LAUNCHES || (tried < 2 && cells[5] > 0))) || continue
     [[ -n $chosen ]] || { chosen=$key && step=("${cells[@]}"); }
     owed=$((owed + cells[4]))
   done <<<"$plan"
   [[ -n $chosen ]] || return
-  if [[ ${tries[$chosen]-} == "${step[5]}" ]]; then tries[$chosen]+=" twice"; else tries[$chosen]=${step[5]}; fi
+  tried=${tries[$chosen]}
+  tries[$chosen]=$((tried + 1))
 }
 
 # launch NODE...: the step, with a share of each node for each rank. The smallest node sets it.

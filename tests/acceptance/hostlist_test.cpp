@@ -70,7 +70,7 @@ TEST(HostFile, WhatMayBeNoHostIsRefusedByLine) {
         "\nn0 n1=ip-1", "NodeName=n0\nn1", "\nCompute nodes\nn0", "STATE NODELIST\nidle for now n0",
         "\nNodeName=n0, n1 CPUs=4", "NodeName=n0\nNodeName = n1", "NodeName=n0\nNodes=n1",
         "\nn01..n08", "Host,Host\nn0,n1", "NODELIST NODES\nn0,n1 8", "Host Rack\nn07 n08 r2",
-        "NODELIST STATE\nn7, m8 idle"}) {
+        "Host,Note\n,n4", "\nNodeName=n[1-3] n4 CPUs=4", "NODELIST STATE\nn7, m8 idle"}) {
     EXPECT_THAT([&] { parse_host_file(text, "f"); },
                 ThrowsMessage<SharedError>(HasSubstr("f, line 2")))
         << text;

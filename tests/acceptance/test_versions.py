@@ -406,8 +406,8 @@ def test_an_old_file_never_answers_a_term_about_a_new_key(versions, term):
 
 @pytest.mark.parametrize("section", ["observed", "subject"])
 def test_an_old_result_that_could_be_either_of_two_new_ones_adds_to_neither(versions, section):
-    versions.write("first", key(section, "rail", 0))
-    versions.write("second", key(section, "rail", 1))
+    versions.write("first", key(section, "lane", 0))
+    versions.write("second", key(section, "lane", 1))
     versions.write("old", slowed())
     folders = "released", "first", "second"
     subjects = 12 if section == "subject" else 6

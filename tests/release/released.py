@@ -105,7 +105,10 @@ def launch(miniapp, folder, *arguments):
 def batch_steps(folder, variables):
     """What campaign.sbatch asks of stand-ins for Slurm, by default on two nodes."""
     stand_ins = {
-        "scontrol": r'echo "$3" | tr , "\n"',
+        # A clause of the contract is about host=n*, and is launched only there.
+        "scontrol": r'echo "$3" | tr , "\n" | sed "s/^[ab]/n&/"',
+        "squeue": "",
+        "sinfo": "",
         "srun": 'echo "$@" "--bind=$OMP_PROC_BIND" "--places=$OMP_PLACES" >>steps',
     }
     for name, body in stand_ins.items():

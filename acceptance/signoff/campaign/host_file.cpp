@@ -115,7 +115,11 @@ class Reader {
       const std::string key = lower(word.substr(0, word.find('=') + 1)),
                         value = word.substr(key.size());
       const bool is_cut = key == "nodename=" && (value.empty() || value.ends_with(','));
-      if (is_cut || (&word == words.data() && (key == "nodes=" || lower(word) == "nodename")))
+      // The words of a node's Reason= or OS= may be anything, but they do not follow its name.
+      const bool goes_on =
+          key.empty() && &word != words.data() && lower(*(&word - 1)).starts_with("nodename=");
+      if (is_cut || goes_on ||
+          (&word == words.data() && (key == "nodes=" || lower(word) == "nodename")))
         throw SharedError("write NodeName= and its list, without spaces");
       if (key == "nodename=") nodes_ = lower(value) == "default" ? Strings() : add(value);
       if (key != "nodehostname=") continue;
@@ -177,7 +181,7 @@ Strings parse_host_file(std::string_view bytes, const std::string& file_name) {
         const bool aligned = cells.size() == table->width ||
                              (cells.size() < table->width && table->separator != ' ') ||
                              (table->column == 0 && table->separator == ' ');
-        if (!aligned || table->column >= cells.size())
+        if (!aligned || table->column >= cells.size() || cells[table->column].empty())
           throw SharedError(
               "its cells do not fit the header; give only the names, as sinfo -hN -o %N does");
         check_row(*table, cells, reader.add(cells[table->column]).size());

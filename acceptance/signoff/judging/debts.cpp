@@ -174,22 +174,22 @@ std::string Debts::cards_unmeasured(const std::vector<Exhibit>& evidence) const 
   if (app_.devices.empty() || std::ranges::count(clause_.terms, "device_id", &Term::key) > 0)
     return {};
   std::map<std::string, const Exhibit*> latest;
-  std::map<std::pair<Id, std::string>, std::pair<std::size_t, std::set<Id>>> places;
+  std::map<std::pair<Id, std::string>, std::set<std::string>> ids;
   for (const Exhibit& e : evidence) {
     if (!e.subject->has("device") || !e.subject->has("device_id") || e.hosts->empty()) continue;
-    std::set<Id>& others = places[{e.hosts->front(), e.subject->text("device")}].second;
-    if (const std::string id = lower(e.subject->text("device_id")); !is_uuid(id)) {
-      others.insert(e.identity);
-    } else if (const Exhibit*& last = latest[id];
-               last == nullptr || last->run->launch < e.run->launch) {
+    const std::string id = lower(e.subject->text("device_id"));
+    ids[{e.hosts->front(), e.subject->text("device")}].insert(id);
+    if (const Exhibit*& last = latest[id]; last == nullptr || last->run->launch < e.run->launch)
       last = &e;
-    }
   }
-  for (const auto& [id, e] : latest)
-    ++places[{e->hosts->front(), e->subject->text("device")}].first;
-  for (const auto& [place, found] : places) {
+  for (const auto& [place, own] : ids) {
+    std::size_t uuids = 0, others = 0;
+    for (const std::string& id : own) {
+      if (!is_uuid(id)) ++others;
+      if (is_uuid(id) && latest[id]->hosts->front() == place.first) ++uuids;
+    }
     const std::size_t cards = cards_on(place.first, place.second);
-    if (std::max(found.first, found.second.size()) >= cards) continue;
+    if (std::max(uuids, others) >= cards) continue;
     return printable(
         fmt::format("{} has {} of {}, and some that were measured there have moved or are one "
                     "card; run on them all",
