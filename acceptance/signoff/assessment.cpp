@@ -70,6 +70,14 @@ bool is_exempt(const Assessment& assessment, const std::string& miniapp,
   return has_clauses && !hosts.empty();
 }
 
+// With another separator than the header's, a whole clause is one cell of a title.
+bool reads_as_clause(const std::string& title) {
+  return std::ranges::any_of(split(miniapp_names, ','), [&](const std::string& name) {
+    return glob_matches(fmt::format("*{1}{0}{1}*{1}[<>]*{1}*", name, "[,;\t]"),
+                        replace_all(lower(title), " ", ""));
+  });
+}
+
 // A run that could not start, on a node that no clause of its miniapp is about, harms nothing.
 void list_shortfalls(Assessment& assessment) {
   const Campaign& campaign = assessment.inputs.campaign;
@@ -112,6 +120,11 @@ void list_shortfalls(Assessment& assessment) {
   for (const Loss& loss : assessment.inputs.history.open_losses())
     shortfalls.push_back(
         fmt::format("{} dropped out, and awaits repair: {}", loss.node, loss.cause));
+  for (const std::string& title : assessment.inputs.contract.titles) {
+    if (reads_as_clause(title))
+      shortfalls.push_back(in_quotes(title) +
+                           " looks like a clause, and is above the header; move it below");
+  }
   if (!assessment.plan.empty()) shortfalls.emplace_back("the campaign has steps still to run");
   if (!untested.empty()) {
     shortfalls.push_back(fmt::format("{} not fully tested: {}", counted(untested.size(), "host"),

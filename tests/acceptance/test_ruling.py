@@ -6,6 +6,7 @@ import pytest
 
 from acceptance.campaigns import (
     DECLARATIONS,
+    HEADER,
     RATE,
     Road,
     all_pairs,
@@ -890,3 +891,22 @@ def test_a_best_sample_that_the_wall_clock_contradicts_does_not_pass(campaign, w
     record["metrics"]["wall_bandwidth"]["best"] = wall_gbs * 1e9
     campaign.launch(record, **header)
     assert campaign.verdict(device("size=2GiB").replace("median", "best"))["verdict"] == verdict
+
+
+@pytest.mark.parametrize(("soaked_gbs", "verdict"), [(100, "PASS"), (20, "NOT TESTED")])
+def test_a_burst_of_good_launches_does_not_outvote_a_soak(campaign, soaked_gbs, verdict):
+    for _, header in at_hours(*range(11)):
+        campaign.launch(gpu("a", soaked_gbs), **header)
+    for record, header in at_hours(*[48] * 15):
+        campaign.launch(record, **header)
+    assert campaign.verdict(device() + ",10h", columns=",duration")["verdict"] == verdict
+
+
+@pytest.mark.parametrize(
+    ("title", "outcome"),
+    [("Terms for mpi_pingpong; latency <= 2 us", "PASS"), (net().replace(",", ";"), "INCOMPLETE")],
+)
+def test_a_clause_above_the_header_is_no_title(campaign, title, outcome):
+    campaign.launch(gpu("a"))
+    (campaign.folder / "contract.csv").write_text(f"{title}\n{HEADER}{device()}\n")
+    assert_result(campaign.signoff("--limits", "contract.csv"), outcome)

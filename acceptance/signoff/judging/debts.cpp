@@ -71,9 +71,16 @@ std::string Debts::too_brief(const std::vector<Exhibit>& evidence) const {
   const double wanted = clause_.duration_seconds;
   if (wanted <= 0) return {};
   for (const auto& [key, launches] : launches_of(evidence)) {
-    const double seconds = stretches_of(launches, wanted).longest_seconds;
-    if (seconds >= wanted) continue;
+    const Stretches stretches = stretches_of(launches, wanted, [&](const Exhibit& e) {
+      return clause_.unit.base == "%" || clause_.met_by(*e.figure);
+    });
+    if (stretches.held) continue;
+    const double seconds = stretches.longest_seconds;
     const Exhibit& last = *launches.rbegin()->second;
+    // Quick launches at another time may outvote these, and would show nothing about lasting.
+    if (seconds >= wanted)
+      return describe_subject(*last.subject) +
+             " has not held the limit for that long; soak it again";
     const std::string clients = " on " + hosts_.list({last.hosts->begin(), last.hosts->end()}, 2);
     return fmt::format(
         "it needs launches over {:g} h, with no gap over {:g} h, and has {:.3g} h of {}, {}{}; "

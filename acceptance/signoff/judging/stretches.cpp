@@ -14,20 +14,25 @@ std::map<std::tuple<Id, Id, std::optional<Id>>, Launches> launches_of(const Exhi
   return records;
 }
 
-Stretches stretches_of(const Launches& launches, double duration_seconds) {
+Stretches stretches_of(const Launches& launches, double duration_seconds,
+                       const std::function<bool(const Exhibit&)>& is_good) {
   const double longest_gap = duration_seconds / 10;
   Stretches stretches;
+  std::size_t good = 0;
   double from = 0, to = -HUGE_VAL;
   for (const auto& [launch, e] : launches) {
     if (e->run->started - to > longest_gap) {
       from = e->run->started;
-      stretches.latest_launches = 0;
+      stretches.latest_launches = good = 0;
     }
     // However long a launch takes, it gives one figure.
     to = std::max(to, std::min(e->run->ended, e->run->started + longest_gap));
     ++stretches.latest_launches;
     stretches.latest_seconds = to - from;
     stretches.longest_seconds = std::max(stretches.longest_seconds, to - from);
+    if (!is_good || is_good(*e)) ++good;
+    if (to - from >= duration_seconds && 2 * good >= stretches.latest_launches)
+      stretches.held = true;
   }
   return stretches;
 }
