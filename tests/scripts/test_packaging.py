@@ -71,6 +71,10 @@ def test_binary_archive_needs_nothing_in_the_checkout_or_the_build(tmp_path):
     prefix = unpacked(tmp_path, "CPackConfig.cmake")
     assert sorted(path.name for path in (prefix / "bin").iterdir()) == PROGRAMS
     for name in PROGRAMS:
+        if (script := SOURCE / "acceptance" / name).is_file():
+            assert (prefix / "bin" / name).read_text() == script.read_text()
+            assert os.access(prefix / "bin" / name, os.X_OK)
+            continue
         assert output(prefix / "bin" / name, "--version", cwd="/") == run(name, "--version").stdout
         libraries = output("ldd", prefix / "bin" / name)
         assert f"{SOURCE}/" not in libraries
