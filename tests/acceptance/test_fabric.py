@@ -578,3 +578,12 @@ def test_every_rail_is_owed_in_each_direction(campaign, pairing, term, rails_bac
     where = f'"test=stream {term} direction=forward,reverse"'
     clause = f"NET,mpi_pingpong,{where},bandwidth,median,>=,9,GB/s,,"
     assert campaign.verdict(clause)["verdict"] == verdict
+
+
+@pytest.mark.parametrize(("rails", "outcome"), [(4, "PASS"), (1, "INCOMPLETE")])
+def test_near_pairs_owe_every_rail_that_other_nodes_had(campaign, rails, outcome):
+    for leaf, count in [("A", 4), ("B", rails)]:
+        campaign.launch(*Tree({f"top/{leaf}": 2}).results(healthy, "near", count), **FABRIC)
+    done = campaign.signoff(clauses=[clause("pairing=near")])
+    assert_result(done, outcome)
+    assert ("fewer than 4 rails were measured on b0, b1" in flowed(done.stdout)) == (rails < 4)

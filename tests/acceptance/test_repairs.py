@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from acceptance.campaigns import (
+    DECLARATIONS,
     FABRIC,
     Page,
     Tree,
@@ -161,3 +162,21 @@ def test_a_repaired_far_pair_is_tested_again_under_the_whole_load(campaign, pair
     campaign.launch(*tree.results(lambda *_: False, "far")[:pairs], **FABRIC, **AFTER)
     clause = "NET,mpi_pingpong,pairing=far,bandwidth,median,>=,9,GB/s,,"
     assert_result(judge(campaign, clause, repairs=REPAIR.replace("n2", "a0")), outcome)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "outcome"), [(64, 64, "PASS"), (128, 64, "PASS"), (64, 32, "INCOMPLETE")]
+)
+def test_a_repaired_node_is_tested_again_on_all_its_cores(campaign, before, after, outcome):
+    declared = {"miniapp": "kokkos_umap", "observed": ["threads"], "subject": ["host"]}
+    declared = DECLARATIONS["ocl_uncoalesced"] | declared
+    for host, threads, gbs, time in [
+        ("n1", 64, 100, BEFORE),
+        ("n2", before, 1, BEFORE),
+        ("n2", after, 100, AFTER),
+    ]:
+        own = {"case": {"size": 8, "threads": threads}, "subject": {"host": host}}
+        campaign.launch(gpu(host, gbs) | own, **declared, **time)
+    done = judge(campaign, device().replace("ocl_uncoalesced", "kokkos_umap"))
+    assert_result(done, outcome)
+    assert ("on 64 threads" in flowed(done.stdout)) == (outcome != "PASS")

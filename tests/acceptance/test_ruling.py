@@ -939,3 +939,30 @@ def test_a_clause_above_the_header_is_no_title(campaign, title, outcome):
     campaign.launch(gpu("a"))
     (campaign.folder / "contract.csv").write_text(f"{title}\n{HEADER}{device()}\n")
     assert_result(campaign.signoff("--limits", "contract.csv"), outcome)
+
+
+def test_a_clause_on_a_domain_does_not_pass_over_a_node_that_gave_none(campaign):
+    campaign.launch(gpu("n1.a.org"), gpu("n2", 1))
+    clause = device("host=*.a.org")
+    assert "that of n2 is not known" in campaign.verdict(clause)["reason"]
+    assert campaign.verdict(clause)["verdict"] == "NOT TESTED"
+    assert campaign.verdict(clause, "--hosts", "n1.a.org,n2.a.org")["verdict"] == "FAIL"
+    assert campaign.verdict(clause, "--hosts", "n1.a.org,n2.b.org")["verdict"] == "PASS"
+
+
+@pytest.mark.parametrize(("other", "warned"), [("n2", True), ("n2.b.org", False)])
+def test_a_node_without_domain_or_results_is_pointed_out(campaign, other, warned):
+    campaign.launch(gpu("n1.a.org"))
+    campaign.launch(pair("n1.a.org", other))
+    done = campaign.signoff(clauses=[device("host=*.a.org")])
+    assert_result(done, "PASS")
+    assert ("leaves out n2, of unknown domain" in flowed(done.stdout + done.stderr)) == warned
+
+
+@pytest.mark.parametrize(("label", "warned"), [("narrow-link", True), ("unbound", False)])
+def test_a_forbidden_label_that_came_and_went_is_pointed_out(campaign, label, warned):
+    for labels in ([], [label], []):
+        campaign.launch(gpu("a", labels=labels))
+    done = campaign.signoff(clauses=[device() + ",narrow-link"], columns=",forbid")
+    assert_result(done, "PASS")
+    assert ("in an earlier launch" in flowed(done.stdout + done.stderr)) == warned

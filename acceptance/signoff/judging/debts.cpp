@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "acceptance/signoff/campaign/sightings.hpp"
+#include "acceptance/signoff/judging/signs.hpp"
 #include "acceptance/signoff/judging/stretches.hpp"
 #include "common/results/table.hpp"
 
@@ -40,6 +41,20 @@ std::string lane_of(const Exhibit& e) {
 }
 
 }  // namespace
+
+Debts::Debts(const Campaign& campaign, const App& app, const Clause& clause,
+             const std::set<Id>* named)
+    : campaign_(campaign), hosts_(campaign.hosts), app_(app), clause_(clause) {
+  const std::set<Id> unknown = maybe_meant(hosts_, clause, named);
+  if (unknown.empty()) return;
+  std::set<Id> measured;
+  const auto is_unknown = [&](Id host) { return unknown.contains(host); };
+  for (const Subject& subject : app.subjects)
+    std::ranges::copy_if(subject.hosts, std::inserter(measured, measured.end()), is_unknown);
+  if (measured.empty()) return;
+  unplaced_ = "the clause names a domain, and that of " + hosts_.list(measured, 4) +
+              " is not known; give full names in --hosts, or list the clause's hosts";
+}
 
 // A term on hops or switches would pass over a run without a topology, however slow it was.
 void Debts::note(const std::vector<const Reading*>& readings) {
@@ -126,7 +141,8 @@ std::string Debts::too_brief(const std::vector<Exhibit>& evidence) const {
 }
 
 std::string Debts::missing_rail(const Case& wanted, const std::vector<Exhibit>& evidence) {
-  if (!wanted.has("rails") || wanted.text("rails") != "all") return {};
+  const bool every_pair = wanted.has("rails") && wanted.text("rails") == "all";
+  if (!every_pair && !rule_holds("pairing=near,far", wanted)) return {};
   std::map<Id, std::set<std::string>> by_host;
   std::map<std::pair<Id, Id>, std::set<std::string>> by_pair;
   std::set<std::string> rails;
@@ -141,12 +157,12 @@ std::string Debts::missing_rail(const Case& wanted, const std::vector<Exhibit>& 
     if (own != rails) lacking.insert(host);
   }
   for (const auto& [pair, own] : by_pair) {
-    if (!lacking.empty() || own == rails) continue;
+    if (!every_pair || !lacking.empty() || own == rails) continue;
     return fmt::format("{} were paired on {} of {} rails; run a rank for each NIC on both at once",
                        hosts_.list({pair.first, pair.second}, 2), own.size(), rails.size());
   }
-  if (rails_.empty()) rails_ = rails;
-  if (lacking.empty() && !rails.empty() && rails != rails_) {
+  if (every_pair && rails_.empty()) rails_ = rails;
+  if (every_pair && lacking.empty() && !rails.empty() && rails != rails_) {
     return fmt::format(
         "one case was measured on {} and another on {}; run a rank for each NIC in all",
         counted(rails_.size(), "rail"), rails.size());

@@ -8,8 +8,7 @@ namespace shakedown::signoff {
 // Machine::debt_in. Each exhibit's run must be one of the campaign's.
 class Debts {
  public:
-  Debts(const Campaign& campaign, const App& app, const Clause& clause)
-      : campaign_(campaign), hosts_(campaign.hosts), app_(app), clause_(clause) {}
+  Debts(const Campaign& campaign, const App& app, const Clause& clause, const std::set<Id>* named);
 
   // All the results with a case's axes, before it is heard.
   void note(const std::vector<const Reading*>& readings);
@@ -35,7 +34,7 @@ class Debts {
   const Hosts& hosts_;
   const App& app_;
   const Clause& clause_;
-  std::string unplaced_;
+  std::string unplaced_;          // why results may be passed over that the clause is about
   std::set<std::string> mounts_;  // of any result, though it be void or set aside
   std::map<std::string, std::set<std::string>> lanes_;  // of the first direction, by other axes
   std::set<std::string> rails_;                         // of the first case

@@ -146,6 +146,7 @@ void try_clause(Finding& finding, const BoundClause& bound, const Machine& machi
   const Clause& clause = finding.clause = bound.clause;
   const Schema& schema = finding.app->schema;
   const std::set<Id>* named = finding.named ? &*finding.named : nullptr;
+  Exhibits voided;
   Judgement judgement = rule(schema, bound, machine, [&](const Case& wanted) {
     std::vector<const Reading*> readings = archive.readings(wanted, named);
     drop_unpaired_launches(*finding.app, wanted, readings);
@@ -155,7 +156,11 @@ void try_clause(Finding& finding, const BoundClause& bound, const Machine& machi
     for (const Reading* reading : readings)
       inquest.note_rail(finding.app->subjects[reading->subject]);
     debts.note(readings);
-    return archive.exhibits(readings, clause);
+    Exhibits exhibits = archive.exhibits(readings, clause);
+    std::ranges::copy_if(exhibits, std::back_inserter(voided), [&](const Exhibit& e) {
+      return !e.set_aside && !forbidden_label(clause, e).empty();
+    });
+    return exhibits;
   });
   const Verdict& verdict = finding.verdict = judgement.verdict;
   finding.untested = std::move(judgement.untested);
@@ -167,8 +172,12 @@ void try_clause(Finding& finding, const BoundClause& bound, const Machine& machi
   if (!clause.doubt.empty()) return;
 
   if (verdict.ruling == Ruling::pass) {
-    std::ranges::move(doubts_about_pass(clause, judgement.cases),
+    std::ranges::move(doubts_about_pass(clause, voided, judgement.cases),
                       std::back_inserter(finding.warnings));
+    if (const std::set<Id> hosts = maybe_meant(machine.hosts, clause, named); !hosts.empty()) {
+      finding.warnings.push_back(fmt::format("{} leaves out {}, of unknown domain", clause.id,
+                                             machine.hosts.list(hosts, 4)));
+    }
   }
   const bool has_level = clause.across != Across::cv;  // A limit on cv is none on any one figure.
   if (has_level) {
@@ -228,7 +237,7 @@ std::vector<Finding> judge(const Contract& contract, const Campaign& campaign, I
       const std::set<Id>* named = finding.named ? &*finding.named : nullptr;
       Arrears* arrears =
           planner != nullptr ? &planner->open(contract.clauses[position], named) : nullptr;
-      Debts debts(campaign, app, bound.clause);
+      Debts debts(campaign, app, bound.clause, named);
       const Renewer renewer(campaign, history, bound.clause, named);
       machine.debt_in = [&](const Case& wanted, const Exhibits& evidence, const Exhibits& aside) {
         const Renewals renewals = renewer(wanted, evidence, aside);

@@ -92,6 +92,24 @@ void add_missing_scale(const Exhibits& evidence, const Exhibits& set_aside, bool
   }
 }
 
+// Fewer threads may pass a bad core or socket by. A node that now has as many as any other was
+// the odd one before, as when its repair was to switch SMT off.
+void add_missing_threads(const Exhibits& evidence, const Exhibits& set_aside, Exhibits& owed) {
+  const auto threads_of = [](const Exhibit& e) {
+    return e.parameters->has("threads") && !is_device(e) ? e.parameters->count("threads") : 0;
+  };
+  std::map<Id, std::uint64_t> now;
+  std::uint64_t most = 0;
+  for (const Exhibit& e : evidence) {
+    now[e.identity] = std::max(now[e.identity], threads_of(e));
+    most = std::max(most, threads_of(e));
+  }
+  for (const Exhibit& e : set_aside) {
+    const auto own = now.find(e.identity);
+    if (own != now.end() && own->second < std::min(threads_of(e), most)) owed.push_back(e);
+  }
+}
+
 }  // namespace
 
 Renewer::Renewer(const Campaign& campaign, const History& history, const Clause& clause,
@@ -119,6 +137,7 @@ Renewals Renewer::operator()(const Case& wanted, const Exhibits& evidence,
     });
     add_missing_devices(evidence, ours, owed.subjects);
     add_missing_others(wanted, evidence, ours, owed.subjects);
+    add_missing_threads(evidence, ours, owed.subjects);
   }
   const bool for_scale = owed.subjects.empty();
   if (!set_aside.empty())
@@ -141,11 +160,15 @@ Renewals Renewer::operator()(const Case& wanted, const Exhibits& evidence,
   } else if (!owed.subjects.empty()) {
     const Exhibit& first = owed.subjects.front();
     owed.reason = fmt::format(
-        "a repair set aside the results of {}, and no run has taken their place; run it again{}{}",
+        "a repair set aside the results of {}, and no run has taken their place; run it "
+        "again{}{}{}",
         describe_subject(*first.subject),
         first.subject->has("peer") ? ", beside any other such pair of its launch," : "",
         first.run->ranks_per_node > 0
             ? " with " + counted(first.run->ranks_per_node, "rank") + " on each node"
+            : "",
+        first.parameters->has("threads") && !is_device(first)
+            ? ", on " + first.parameters->text("threads") + " threads"
             : "");
   } else if (!owed.hosts.empty()) {
     owed.reason = fmt::format("a step on {} was cut short, and has not been done again; resume it",

@@ -55,7 +55,47 @@ std::string split_by_load(const Clause& clause, const std::vector<Standings>& ca
   return {};
 }
 
+// A later launch made up for it, but the cause may only be away for now.
+std::string passing_label(const Clause& clause, const Exhibits& voided,
+                          const std::vector<Standings>& cases) {
+  std::map<std::pair<Id, std::uint64_t>, const Exhibit*> by_route;
+  for (const Exhibit& e : voided) by_route.emplace(std::pair(e.series, e.route), &e);
+  for (const Standings& standings : cases) {
+    for (const Standing& standing : standings) {
+      const auto found = by_route.find({standing.exhibit.series, standing.exhibit.route});
+      if (found == by_route.end()) continue;
+      return fmt::format("in {}, {} was labelled {} in an earlier launch; check that it was mended",
+                         clause.id, describe_subject(*standing.exhibit.subject),
+                         forbidden_label(clause, *found->second));
+    }
+  }
+  return {};
+}
+
 }  // namespace
+
+std::set<Id> maybe_meant(const Hosts& hosts, const Clause& clause, const std::set<Id>* named) {
+  const auto names_domain = [](const Term& term) {
+    return term.names_hosts() && !term.names_switches() &&
+           std::ranges::any_of(hostlist_words(term.value),
+                               [](const std::string& word) { return word.starts_with("*."); });
+  };
+  if (named == nullptr || std::ranges::none_of(clause.terms, names_domain)) return {};
+  std::vector<std::string> absent;
+  const std::set<Id> with_domain = hosts.select("*.*", absent);
+  std::set<Id> unknown;
+  for (Id host = 0; host < hosts.members; ++host) {
+    if (!with_domain.contains(host) && !named->contains(host)) unknown.insert(host);
+  }
+  return unknown;
+}
+
+std::string forbidden_label(const Clause& clause, const Exhibit& exhibit) {
+  for (const std::string& label : *exhibit.labels) {
+    if (contains(clause.forbid, label.substr(0, label.find('=')))) return label;
+  }
+  return {};
+}
 
 std::string uneven_parts(const Hosts& hosts, const Standings& standings) {
   std::map<Id, std::set<std::string>> parts;
@@ -78,13 +118,14 @@ std::string uneven_parts(const Hosts& hosts, const Standings& standings) {
                      hosts.list(fewer, 4));
 }
 
-std::vector<std::string> doubts_about_pass(const Clause& clause,
+std::vector<std::string> doubts_about_pass(const Clause& clause, const Exhibits& voided,
                                            const std::vector<Standings>& cases) {
   std::string ahead;
   for (const Standings& standings : cases) {
     if (ahead.empty()) ahead = (clause.relative() ? far_ahead : too_good)(clause, standings);
   }
-  std::vector<std::string> doubts = {ahead, clause.relative() ? split_by_load(clause, cases) : ""};
+  std::vector<std::string> doubts = {ahead, clause.relative() ? split_by_load(clause, cases) : "",
+                                     passing_label(clause, voided, cases)};
   std::erase(doubts, "");
   return doubts;
 }

@@ -8,7 +8,14 @@ namespace shakedown::signoff {
 // Names the hosts that have fewer devices or file systems than another; empty if there are none.
 std::string uneven_parts(const Hosts& hosts, const std::vector<Standing>& standings);
 
-std::vector<std::string> doubts_about_pass(const Clause& clause,
+// The hosts of unknown domain that a term such as host=*.site passes over, though it may mean them.
+std::set<Id> maybe_meant(const Hosts& hosts, const Clause& clause, const std::set<Id>* named);
+
+// Empty if it has none.
+std::string forbidden_label(const Clause& clause, const Exhibit& exhibit);
+
+// `voided` are the results with a forbidden label.
+std::vector<std::string> doubts_about_pass(const Clause& clause, const Exhibits& voided,
                                            const std::vector<std::vector<Standing>>& cases);
 
 }  // namespace shakedown::signoff
