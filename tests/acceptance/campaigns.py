@@ -5,8 +5,9 @@ import json
 from dataclasses import dataclass, field
 from html.parser import HTMLParser
 
-from support.launch import run
+from support.launch import SOURCE, run
 
+CONTRACTS = SOURCE / "acceptance/contracts"
 HEADER = "id,miniapp,where,metric,stat,op,limit,unit,launches,subjects\n"
 STATUS = {"PASS": 0, "VERIFIED": 0, "INCOMPLETE": 1, "WRONG": 2, "FAIL": 5}
 RATE = {"unit": "B/s", "better": "higher"}

@@ -104,7 +104,11 @@ class Jobs:
         lines = (self.folder / "campaign.journal").read_text().splitlines()
         return [cells for line in lines if (cells := line.split("\t"))[1] == event]
 
-    def verdicts(self):
+    def records(self, kind):
+        """Of signoff, on the whole campaign."""
         hosts = ("--hosts", self.folder / "hosts.txt")
         done = run_json("signoff", "--limits", self.home / "contract.csv", *hosts, self.folder)
-        return {verdict["id"]: verdict["verdict"] for verdict in done.records("verdict")}
+        return done.records(kind)
+
+    def verdicts(self):
+        return {verdict["id"]: verdict["verdict"] for verdict in self.records("verdict")}

@@ -6,11 +6,12 @@ import shlex
 
 import pytest
 
+from acceptance.campaigns import CONTRACTS
 from acceptance.jobs import Jobs, wrapped
+from ocl_uncoalesced.cards import H100
 from support.cluster import cluster
 from support.launch import BUILD, SOURCE, preload, run
 
-CONTRACTS = SOURCE / "acceptance/contracts"
 ANY_FIGURE = {"<=": ("10", "s"), ">=": ("1", "B/s")}
 
 
@@ -61,13 +62,11 @@ def test_a_procurement_s_contract_passes_scaled_down(tmp_path, name):
             "TAKES": "cuda",
             "GPUS": 2,
         },
-        "ocl_uncoalesced": {
+        "ocl_uncoalesced": H100
+        | {
             "LD_PRELOAD": preload("ocl_uncoalesced_cards"),
             "CARDS": "0000:0b:00.0,0000:1b:00.0",
             "POCL_DEVICES": "pthread pthread",
-            "CARD_VENDOR": 0x10DE,
-            "CARD_NAME": "NVIDIA H100",
-            "CARD_EXTENSIONS": "cl_khr_device_uuid cl_khr_pci_bus_info",
         },
     }
     with cluster(nodes=4, rate="1gbit") as rig:

@@ -8,9 +8,10 @@ import shutil
 
 import pytest
 
+from acceptance.campaigns import CONTRACTS
 from acceptance.jobs import Jobs, wrapped
 from support.cluster import cluster
-from support.launch import SOURCE, preload, run_json
+from support.launch import preload
 
 PACED = ["NETWORK", "DISK-WRITE", "DISK-READ"]
 
@@ -24,13 +25,12 @@ def rig():
 def check(rig, home, **fault):
     """The verdicts, and the parts that are named."""
     jobs = Jobs(rig, home)
-    shutil.copy(SOURCE / "acceptance/contracts/health.csv", home / "contract.csv")
+    shutil.copy(CONTRACTS / "health.csv", home / "contract.csv")
     disk = {"LD_PRELOAD": preload("nc4_disk"), "DISK_PACE": 150, "DISK_READ_PACE": 100} | fault
     programs = wrapped(home / "bin", {"nc4_parallel_io": disk}, ["kokkos_umap", "ocl_uncoalesced"])
     jobs.run(LAUNCHES=1, SHAKEDOWN_BIN=programs)
-    done = run_json("signoff", "--limits", home / "contract.csv", jobs.folder)
-    verdicts = {verdict["id"]: verdict["verdict"] for verdict in done.records("verdict")}
-    named = [[s["kind"], *s.get("switches", []), *s["hosts"]] for s in done.records("suspect")]
+    verdicts = jobs.verdicts()
+    named = [[s["kind"], *s.get("switches", []), *s["hosts"]] for s in jobs.records("suspect")]
     return [verdicts[name] for name in PACED], sorted(named)
 
 

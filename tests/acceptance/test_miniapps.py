@@ -6,10 +6,9 @@ import tempfile
 
 import pytest
 
-from acceptance.campaigns import HEADER, Page, assert_result
+from acceptance.campaigns import CONTRACTS, HEADER, Page, assert_result
 from support.launch import SOURCE, run, run_json
 
-CONTRACTS = SOURCE / "acceptance/contracts"
 MPI = ["mpi_pingpong", "pgas_gather", "nc4_parallel_io"]
 MINIAPPS = [*MPI, "kokkos_umap", "ocl_uncoalesced"]
 
