@@ -37,8 +37,8 @@ class Fields {
   Fields(std::initializer_list<Entry> entries) : entries_(entries) {}
 
   Fields& set(std::string_view key, Value value) {
-    const auto known = std::ranges::find(entries_, key, &Entry::first);
-    if (known == entries_.end()) return entries_.emplace_back(key, std::move(value)), *this;
+    auto known = std::ranges::find(entries_, key, &Entry::first);
+    if (known == entries_.end()) known = entries_.emplace(known, key, 0);
     known->second = std::move(value);
     return *this;
   }
