@@ -11,7 +11,6 @@ from support.launch import (
     command_line,
     finish,
     is_mpich,
-    is_open_mpi_5,
     process_of_rank,
     run,
     start,
@@ -30,11 +29,6 @@ def assert_kept_only_the_fine_case(folder, ranks):
     records = kept(folder)
     assert [r["case"]["act"] for r in records if r["record"] == "result"] == ["fine"] * ranks
     assert all(r["result"] == "INCOMPLETE" for r in records if r["record"] == "end")
-
-
-def without_finalize(status):
-    """Open MPI 5's launcher counts every such exit as a failure."""
-    return max(status, 1) if is_open_mpi_5() else status
 
 
 def fine_then(act, folder, actor=1):
@@ -115,7 +109,7 @@ def test_long_healthy_case_outlasts_the_timeout(actor):
 @pytest.mark.parametrize(("act", "status"), [("fine", 0), ("wrong", 2)])
 def test_run_keeps_its_status_if_only_finalize_hangs(launch, act, status):
     done = finish(launch("--act", act, "--timeout", 3, shims=["hung_finalize"]), SOON)
-    assert done.status == without_finalize(status)
+    assert done.status == status
     assert "MPI_Finalize hangs" in done.stderr
 
 
@@ -128,7 +122,7 @@ def test_no_race_between_the_ranks_of_a_hung_finalize_changes_the_status(act, st
     for _ in range(2):
         launches = [start(command) for _ in range(2)]
         statuses = [finish(process, SOON).status for process in launches]
-        assert statuses == [without_finalize(status)] * 2
+        assert statuses == [status] * 2
 
 
 @pytest.mark.parametrize(("act", "status"), [("fine", 0), ("wrong", 2)])

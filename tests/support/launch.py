@@ -97,7 +97,9 @@ def command_line(name, *arguments, ranks=None, nodes=None, shims=(), env=None):
         else:
             launcher += ["--oversubscribe", "--allow-run-as-root"]
             launcher += ["--mca", "btl", "^tcp"]
-            if not is_open_mpi_5():
+            if is_open_mpi_5():
+                launcher += ["--prtemca", "prte_allowed_exit_without_sync", "1"]
+            else:
                 launcher += ["--quiet", "--mca", "orte_allowed_exit_without_sync", "1"]
     if nodes:
         if not mpich_major_version():
