@@ -180,3 +180,34 @@ def test_a_repaired_node_is_tested_again_on_all_its_cores(campaign, before, afte
     done = judge(campaign, device().replace("ocl_uncoalesced", "kokkos_umap"))
     assert_result(done, outcome)
     assert ("on 64 threads" in flowed(done.stdout)) == (outcome != "PASS")
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "outcome"),
+    [
+        ("lustre", "lustre", "PASS"),
+        ("ext4", "xfs", "PASS"),
+        ("lustre", "xfs", "INCOMPLETE"),
+        ("lustre", "nfs", "INCOMPLETE"),
+        ("xfs", "nfs", "INCOMPLETE"),
+    ],
+)
+def test_another_file_system_does_not_pass_for_the_one_that_failed(
+    campaign, before, after, outcome
+):
+    for kind, gbs, time in [(before, 1, BEFORE), (after, 10, AFTER)]:
+        details = {"filesystem": kind, "mount": "/scratch"}
+        campaign.launch(disk(gbs, details=details), hosts=["n1", "n2"], **time)
+    done = judge(campaign, storage())
+    assert_result(done, outcome)
+    assert ("before a repair, and is now" in flowed(done.stdout)) == (outcome != "PASS")
+
+
+def test_the_one_node_that_lacked_the_mount_passes_once_it_has_it(campaign):
+    for host, kind, time in [
+        ("n2", "nfs", BEFORE),
+        *((host, "lustre", AFTER) for host in ("n1", "n2", "n3")),
+    ]:
+        details = {"filesystem": kind, "mount": "/scratch"}
+        campaign.launch(disk(nodes=1, details=details), hosts=[host], **time)
+    assert_result(judge(campaign, storage()), "PASS")

@@ -854,7 +854,7 @@ SIGNS = {
         "NET,mpi_pingpong,,latency,median,<=,110,%,,",
         [loaded(1, 1, "ab", "cd", "ef"), loaded(1, 1, "gh", "ij", "kl")],
         [loaded(1, 1, "ab", "cd", "ef"), loaded(2, 9, "gh", "ij", "kl")],
-        "compared only with runs that had as many ranks",
+        "compared only with runs of its own size",
     ),
 }
 
@@ -966,3 +966,12 @@ def test_a_forbidden_label_that_came_and_went_is_pointed_out(campaign, label, wa
     done = campaign.signoff(clauses=[device() + ",narrow-link"], columns=",forbid")
     assert_result(done, "PASS")
     assert ("in an earlier launch" in flowed(done.stdout + done.stderr)) == warned
+
+
+@pytest.mark.parametrize(("backend", "warned"), [("Cuda", False), ("OpenMP", True)])
+def test_a_node_that_ran_on_its_cpu_among_gpus_is_pointed_out(campaign, backend, warned):
+    for record, header in (kokkos("Cuda", "a"), kokkos(backend, "b")):
+        campaign.launch(record, **header)
+    done = campaign.signoff(clauses=[device().replace("ocl_uncoalesced", "kokkos_umap")])
+    assert_result(done, "PASS")
+    assert ("fewer than 1 device on b" in flowed(done.stdout + done.stderr)) == warned

@@ -32,6 +32,36 @@ std::string summed_disks(const std::vector<Exhibit>& evidence) {
          "metric, or give a size with nodes=";
 }
 
+// What a repair set aside is forgotten only if it was the exception, as on one node that lacked it.
+std::string replaced_mount(const Exhibits& evidence, const Exhibits& set_aside) {
+  using Users = std::map<std::string, std::map<std::string, std::set<Id>>>;  // by mount, then kind
+  const auto users_in = [](const Exhibits& exhibits) {
+    Users users;
+    for (const Exhibit& e : exhibits) {
+      const Run& run = run_of(e);
+      if (run.filesystem.empty() || !e.subject->has("path")) continue;
+      users[run.mount.empty() ? e.subject->text("path") : run.mount]
+           [is_local(run.filesystem) ? "a local disk" : run.filesystem]
+               .insert(e.hosts->begin(), e.hosts->end());
+    }
+    return users;
+  };
+  if (set_aside.empty()) return {};
+  Users now = users_in(evidence);
+  for (const auto& [mount, kinds] : users_in(set_aside)) {
+    for (const auto& [kind, hosts] : kinds) {
+      for (const auto& [new_kind, new_hosts] : now[mount]) {
+        if (now[mount].contains(kind) || 2 * hosts.size() < new_hosts.size()) continue;
+        return printable(
+            fmt::format("{} was {} before a repair, and is now {}; mend the mount and replace the "
+                        "run, or if the earlier runs were the wrong ones, move them away",
+                        mount, kind, new_kind));
+      }
+    }
+  }
+  return {};
+}
+
 // The rail of a pair, or its GPUs: the same whichever end sends.
 std::string lane_of(const Exhibit& e) {
   if (e.subject->has("rail")) return e.subject->text("rail");
@@ -99,12 +129,13 @@ std::string Debts::pieced_together(const Case& wanted, const std::vector<Exhibit
          "size with nodes=";
 }
 
-std::string Debts::operator()(const Case& wanted, const std::vector<Exhibit>& evidence) {
+std::string Debts::operator()(const Case& wanted, const Exhibits& evidence,
+                              const Exhibits& set_aside) {
   for (const std::string& debt :
        {unplaced_, too_brief(evidence), pieced_together(wanted, evidence), odd_mount(evidence),
-        missing_mount(evidence), fallen_through(evidence), summed_disks(evidence),
-        cards_counted_twice(evidence), cards_unmeasured(evidence), missing_rail(wanted, evidence),
-        missing_way(wanted, evidence)}) {
+        missing_mount(evidence), replaced_mount(evidence, set_aside), fallen_through(evidence),
+        summed_disks(evidence), cards_counted_twice(evidence), cards_unmeasured(evidence),
+        missing_rail(wanted, evidence), missing_way(wanted, evidence)}) {
     if (!debt.empty()) return debt;
   }
   return {};

@@ -12,7 +12,7 @@ class Debts {
 
   // All the results with a case's axes, before it is heard.
   void note(const std::vector<const Reading*>& readings);
-  std::string operator()(const Case& wanted, const std::vector<Exhibit>& evidence);
+  std::string operator()(const Case& wanted, const Exhibits& evidence, const Exhibits& set_aside);
 
  private:
   using Ways = std::set<std::pair<Id, Id>>;  // from a host, to a host

@@ -242,7 +242,7 @@ std::vector<Finding> judge(const Contract& contract, const Campaign& campaign, I
       machine.debt_in = [&](const Case& wanted, const Exhibits& evidence, const Exhibits& aside) {
         const Renewals renewals = renewer(wanted, evidence, aside);
         if (arrears != nullptr) arrears->hear(wanted, evidence, renewals);
-        const std::string debt = debts(wanted, evidence);
+        const std::string debt = debts(wanted, evidence, aside);
         return debt.empty() ? renewals.reason : debt;
       };
       try_clause(finding, bound, machine, archive, debts, inquest);

@@ -49,8 +49,8 @@ std::string split_by_load(const Clause& clause, const std::vector<Standings>& ca
     for (const char* key : {"link", "hops", "ranks", "nodes"}) axes.set(key, 0);
     if (seen.insert(axes.str()).second) continue;
     return fmt::format(
-        "in {}, {} is compared only with runs that had as many ranks on a node; launch them alike",
-        clause.id, describe_subject(*e.subject));
+        "in {}, {} is compared only with runs of its own size; launch them all alike", clause.id,
+        describe_subject(*e.subject));
   }
   return {};
 }
@@ -104,6 +104,7 @@ std::string uneven_parts(const Hosts& hosts, const Standings& standings) {
   for (const Standing& standing : standings) {
     const Exhibit& e = standing.exhibit;
     has_paths = e.subject->has("path");
+    for (const Id host : *e.hosts) parts.try_emplace(host);
     for (const auto& [host, id] : devices_in(*e.subject, *e.hosts)) parts[host].insert(id);
     if (!has_paths) continue;
     for (const Id host : *e.hosts) parts[host].insert(e.subject->text("path"));
@@ -114,7 +115,7 @@ std::string uneven_parts(const Hosts& hosts, const Standings& standings) {
     if (own.size() < most) fewer.insert(host);
   }
   if (fewer.empty()) return {};
-  return fmt::format("fewer than {} {} on {}", most, has_paths ? "file systems" : "devices",
+  return fmt::format("fewer than {} on {}", counted(most, has_paths ? "file system" : "device"),
                      hosts.list(fewer, 4));
 }
 
