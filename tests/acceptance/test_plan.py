@@ -5,7 +5,18 @@ import random
 
 import pytest
 
-from acceptance.campaigns import assert_result, device, disk, flowed, gpu, net, seen, storage
+from acceptance.campaigns import (
+    FABRIC,
+    Tree,
+    assert_result,
+    device,
+    disk,
+    flowed,
+    gpu,
+    net,
+    seen,
+    storage,
+)
 from acceptance.imitation import CLAUSES, Imitation, expand, steps_in
 
 
@@ -45,6 +56,16 @@ def test_all_rails_are_planned_only_for_a_given_number_of_nics(campaign):
     assert "a rank for each NIC" in refused.stderr
     flags = ("--ranks-per-node", "mpi_pingpong=4")
     assert plan(campaign, "n[1-4]", clause, flags=flags) == ["n[1-4] 4 block 1"]
+
+
+@pytest.mark.parametrize(("pairing", "rails"), [("all", "rails=all"), ("near", "")])
+@pytest.mark.parametrize(("ranks", "steps"), [(2, []), (4, ["a[0-1] 4 block 1"])])
+def test_nics_that_earlier_launches_left_out_are_planned(campaign, pairing, rails, ranks, steps):
+    results = Tree({"top/A": 2}).results(lambda *_: False, pairing, rails=2)
+    campaign.launch(*results, ranks_per_node=2, **FABRIC)
+    clause = f"NET,mpi_pingpong,pairing={pairing} {rails},bandwidth,median,>=,9,GB/s,,"
+    flags = ("--ranks-per-node", f"mpi_pingpong={ranks}")
+    assert plan(campaign, "a[0-1]", clause, flags=flags, results=["results"]) == steps
 
 
 def test_clauses_share_a_step_only_if_they_are_launched_alike(campaign):

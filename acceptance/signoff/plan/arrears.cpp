@@ -102,6 +102,7 @@ void Arrears::hear(const Case& wanted, const std::vector<Exhibit>& evidence,
                    const Renewals& renewals) {
   std::set<Id> served;    // by a subject that has enough, or can get it
   bool stranded = false;  // a shared file system lacks launches, and its last cannot be repeated
+  const bool by_rail = rule_holds("rails=all", wanted) || rule_holds("pairing=near,far", wanted);
   for (const auto& [key, launches] : launches_of(evidence)) {
     const Exhibit& last = *launches.rbegin()->second;
     const std::optional<Id> client = std::get<2>(key);
@@ -111,6 +112,7 @@ void Arrears::hear(const Case& wanted, const std::vector<Exhibit>& evidence,
       if (demand == nullptr && !last.subject->has("host") && !client) stranded = true;
       if (demand == nullptr) continue;
     }
+    if (by_rail && load_of(last) < how_.ranks) continue;  // It left NICs out.
     if (client) served.insert(*client);
     if (last.subject->has("host")) served.insert(last.hosts->begin(), last.hosts->end());
   }
