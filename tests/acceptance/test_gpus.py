@@ -185,3 +185,14 @@ def test_a_gpu_that_another_miniapp_saw_leave_the_bus_is_owed(campaign, on_bus, 
     shown = [record for n in range(3) for record in card("n1", n, on_node=on_bus)]
     campaign.launch(*shown, miniapp="kokkos_umap")
     assert_result(campaign.signoff(clauses=[device()]), outcome)
+
+
+@pytest.mark.parametrize(("newcomer", "ruling"), [(9, "PASS"), (3, "NOT TESTED")])
+def test_a_card_that_moved_to_another_clause_s_node_is_missed_where_it_was(
+    campaign, newcomer, ruling
+):
+    for host, numbers in [("n2", (2, 3)), ("n1", (0, newcomer))]:
+        cards = [card(host, slot, 100, 2, device_uuid=uuid(n)) for slot, n in enumerate(numbers)]
+        campaign.launch(*(record for one in cards for record in one), **BY_ADDRESS)
+    assert campaign.verdict(device("host=n1"))["verdict"] == "PASS"
+    assert campaign.verdict(device("host=n2"))["verdict"] == ruling

@@ -975,3 +975,15 @@ def test_a_node_that_ran_on_its_cpu_among_gpus_is_pointed_out(campaign, backend,
     done = campaign.signoff(clauses=[device().replace("ocl_uncoalesced", "kokkos_umap")])
     assert_result(done, "PASS")
     assert ("fewer than 1 device on b" in flowed(done.stdout + done.stderr)) == warned
+
+
+@pytest.mark.parametrize("later", [64, 32])
+def test_a_cv_that_is_taken_in_two_parts_is_pointed_out(campaign, later):
+    record, header = kokkos("OpenMP", "a")
+    for threads in (64, 64, later, later):
+        case = {"case": {"size": 8, "threads": threads}}
+        campaign.launch(record | case, **header | {"observed": ["threads"]})
+    clause = "CV,kokkos_umap,,bandwidth,median,<=,5,%,,,cv"
+    done = campaign.signoff(clauses=[clause], columns=",across")
+    assert_result(done, "PASS")
+    assert ("threads=64 and with threads=32" in flowed(done.stderr)) == (later == 32)

@@ -163,6 +163,7 @@ class Loader {
                            return std::tie(a.identity, a.launch) < std::tie(b.identity, b.launch);
                          });
       }
+      trace_cards(app);
     }
     pool_cards(campaign_.apps);
     mark_devices_gone();

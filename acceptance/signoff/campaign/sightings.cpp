@@ -182,6 +182,23 @@ void link_device_names(App& app) {
   link(identities, app);
 }
 
+void trace_cards(App& app) {
+  std::vector<Id> last_launch(app.subjects.size());
+  for (const Series& series : app.series) {
+    for (const Reading& reading : series.readings)
+      last_launch[reading.subject] = std::max(last_launch[reading.subject], reading.launch);
+  }
+  std::map<std::string, Id> latest;
+  for (std::size_t i = 0; i < app.subjects.size(); ++i) {
+    const Subject& subject = app.subjects[i];
+    if (!subject.fields.has("device_id") || subject.hosts.size() != 1) continue;
+    const std::string id = card_in(subject.fields);
+    if (!is_uuid(id) || latest[id] > last_launch[i]) continue;
+    latest[id] = last_launch[i];
+    app.last_hosts[id] = subject.hosts.front();
+  }
+}
+
 void link_folders(App& app, const std::vector<Run>& runs) {
   std::map<std::string, std::set<Id>> identities;
   for (const Series& series : app.series) {

@@ -26,6 +26,8 @@ void pool_cards(std::map<std::string, App>& apps);
 void link_device_names(App& app);
 // The same for a node's own disk, in however many folders it was measured.
 void link_folders(App& app, const std::vector<Run>& runs);
+// Fills App::last_hosts, from the results of every case and host.
+void trace_cards(App& app);
 
 // A UUID goes where its card goes, and a PCI address stays with its slot. Other ids only count.
 bool is_uuid(const std::string& id);

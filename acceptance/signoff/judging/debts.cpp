@@ -294,20 +294,17 @@ std::size_t Debts::cards_on(Id host, const std::string& model) const {
 std::string Debts::cards_unmeasured(const std::vector<Exhibit>& evidence) const {
   const auto picks = [](const Term& term) { return term.key == "device_id" && term.value != "*"; };
   if (app_.devices.empty() || std::ranges::any_of(clause_.terms, picks)) return {};
-  std::map<std::string, const Exhibit*> latest;
   std::map<std::pair<Id, std::string>, std::set<std::string>> ids;
   for (const Exhibit& e : evidence) {
     if (!e.subject->has("device") || !e.subject->has("device_id") || e.hosts->empty()) continue;
-    const std::string id = card_in(*e.subject);
-    ids[{e.hosts->front(), e.subject->text("device")}].insert(id);
-    if (const Exhibit*& last = latest[id]; last == nullptr || last->run->launch < e.run->launch)
-      last = &e;
+    ids[{e.hosts->front(), e.subject->text("device")}].insert(card_in(*e.subject));
   }
   for (const auto& [place, own] : ids) {
     std::size_t uuids = 0, others = 0;
     for (const std::string& id : own) {
       if (!is_uuid(id)) ++others;
-      if (is_uuid(id) && latest[id]->hosts->front() == place.first) ++uuids;
+      const auto last = app_.last_hosts.find(id);
+      if (last != app_.last_hosts.end() && last->second == place.first) ++uuids;
     }
     const std::size_t cards = cards_on(place.first, place.second);
     if (std::max(uuids, others) >= cards) continue;

@@ -55,6 +55,23 @@ std::string split_by_load(const Clause& clause, const std::vector<Standings>& ca
   return {};
 }
 
+// Each has a spread of its own, so a step from one to the other does not show.
+std::string split_by_series(const Clause& clause, const std::vector<Standings>& cases) {
+  const auto size_of = [](const Case& c) { return c.only({"ranks", "nodes", "threads"}).str(); };
+  for (const Standings& standings : cases) {
+    std::map<std::uint64_t, const Case*> first;
+    for (const Standing& standing : standings) {
+      const Exhibit& e = standing.exhibit;
+      const auto [other, fresh] = first.emplace(e.route, e.parameters);
+      if (fresh) continue;
+      return fmt::format(
+          "in {}, {} ran with {} and with {}, and the cv is of each by itself; launch it alike",
+          clause.id, describe_subject(*e.subject), size_of(*other->second), size_of(*e.parameters));
+    }
+  }
+  return {};
+}
+
 // A later launch made up for it, but the cause may only be away for now.
 std::string passing_label(const Clause& clause, const Exhibits& voided,
                           const std::vector<Standings>& cases) {
@@ -125,8 +142,10 @@ std::vector<std::string> doubts_about_pass(const Clause& clause, const Exhibits&
   for (const Standings& standings : cases) {
     if (ahead.empty()) ahead = (clause.relative() ? far_ahead : too_good)(clause, standings);
   }
-  std::vector<std::string> doubts = {ahead, clause.relative() ? split_by_load(clause, cases) : "",
-                                     passing_label(clause, voided, cases)};
+  std::vector<std::string> doubts = {
+      ahead, clause.relative() ? split_by_load(clause, cases) : "",
+      passing_label(clause, voided, cases),
+      clause.across == Across::cv ? split_by_series(clause, cases) : ""};
   std::erase(doubts, "");
   return doubts;
 }
