@@ -40,6 +40,12 @@ class Names {
   std::vector<std::string> texts_;
 };
 
+// The first that is not empty: a verdict gives one debt at a time.
+inline std::string first_of(std::initializer_list<std::string> debts) {
+  const auto* found = std::ranges::find_if_not(debts, &std::string::empty);
+  return found == debts.end() ? "" : *found;
+}
+
 using Rail = std::optional<int>;  // none in results that do not tell rails apart
 using Route = std::pair<Id, Id>;  // from one leaf to another, or to itself
 

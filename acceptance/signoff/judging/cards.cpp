@@ -1,0 +1,80 @@
+#include "acceptance/signoff/judging/cards.hpp"
+
+#include <fmt/format.h>
+
+#include "acceptance/signoff/campaign/sightings.hpp"
+
+namespace shakedown::signoff {
+namespace {
+
+// 0 if no file says.
+std::size_t cards_on(const App& app, Id host, const std::string& model) {
+  std::size_t cards = 0;
+  const auto [first, last] = app.devices.equal_range(host);
+  for (auto entry = first; entry != last; ++entry) {
+    if (entry->second.has("on_node") && entry->second.text("device") == model)
+      cards = std::max(cards, entry->second.count("on_node"));
+  }
+  return cards;
+}
+
+// A card that has moved pays only where it was last, and a UUID may be a card that has another id.
+std::string cards_unmeasured(const Hosts& hosts, const App& app, const Clause& clause,
+                             const Exhibits& evidence) {
+  const auto picks = [](const Term& term) { return term.key == "device_id" && term.value != "*"; };
+  if (app.devices.empty() || std::ranges::any_of(clause.terms, picks)) return {};
+  std::map<std::pair<Id, std::string>, std::set<std::string>> ids;
+  for (const Exhibit& e : evidence) {
+    if (!e.subject->has("device") || !e.subject->has("device_id") || e.hosts->empty()) continue;
+    ids[{e.hosts->front(), e.subject->text("device")}].insert(card_in(*e.subject));
+  }
+  for (const auto& [place, own] : ids) {
+    std::size_t uuids = 0, others = 0;
+    for (const std::string& id : own) {
+      if (!is_uuid(id)) ++others;
+      const auto last = app.last_hosts.find(id);
+      if (last != app.last_hosts.end() && last->second == place.first) ++uuids;
+    }
+    const std::size_t cards = cards_on(app, place.first, place.second);
+    if (std::max(uuids, others) >= cards) continue;
+    return printable(
+        fmt::format("{} has {} of {}, and some that were measured there have moved or are one "
+                    "card; run on them all",
+                    hosts.names[place.first], counted(cards, "card"), place.second));
+  }
+  return {};
+}
+
+// A new driver may give a node's cards other ids, and each would then count under both.
+std::string cards_counted_twice(const Hosts& hosts, const App& app, const Clause& clause,
+                                const Exhibits& evidence) {
+  if (clause.subjects == 1) return {};
+  std::set<Id> subjects;
+  std::map<std::pair<Id, std::string>, std::set<Id>> cards;
+  for (const Exhibit& e : evidence) {
+    if (!e.subject->has("device") || e.hosts->empty()) continue;
+    subjects.insert(e.identity);
+    cards[{e.hosts->front(), e.subject->text("device")}].insert(e.identity);
+  }
+  std::size_t surplus = 0;
+  std::set<Id> crowded;
+  for (const auto& [place, ids] : cards) {
+    const std::size_t room = cards_on(app, place.first, place.second);
+    if (room == 0 || ids.size() <= room) continue;
+    surplus += ids.size() - room;
+    crowded.insert(place.first);
+  }
+  if (surplus == 0 || subjects.size() - surplus >= clause.subjects) return {};
+  return fmt::format("it needs {} subjects, and has {}, since {} has fewer cards than ids for them",
+                     clause.subjects, subjects.size() - surplus, hosts.list(crowded, 4));
+}
+
+}  // namespace
+
+std::string debt_of_cards(const Hosts& hosts, const App& app, const Clause& clause,
+                          const Exhibits& evidence) {
+  return first_of({cards_counted_twice(hosts, app, clause, evidence),
+                   cards_unmeasured(hosts, app, clause, evidence)});
+}
+
+}  // namespace shakedown::signoff

@@ -1,0 +1,105 @@
+#include "acceptance/signoff/judging/lanes.hpp"
+
+#include <fmt/format.h>
+
+namespace shakedown::signoff {
+namespace {
+
+// The rail of a pair, or its GPUs: the same whichever end sends.
+std::string lane_of(const Exhibit& e) {
+  if (e.subject->has("rail")) return e.subject->text("rail");
+  std::set<std::string> ids;
+  for (const auto& [host, id] : devices_in(*e.subject, *e.hosts)) ids.insert(id);
+  return join({ids.begin(), ids.end()}, " ");
+}
+
+}  // namespace
+
+std::string Lanes::debt_in(const Case& wanted, const Exhibits& evidence) {
+  return first_of({missing_rail(wanted, evidence), missing_way(wanted, evidence)});
+}
+
+std::string Lanes::missing_rail(const Case& wanted, const Exhibits& evidence) {
+  const bool every_pair = wanted.has("rails") && wanted.text("rails") == "all";
+  if (!every_pair && !rule_holds("pairing=near,far", wanted)) return {};
+  std::map<Id, std::set<std::string>> by_host;
+  std::map<std::pair<Id, Id>, std::set<std::string>> by_pair;
+  std::set<std::string> rails;
+  for (const Exhibit& e : evidence) {
+    if (!e.subject->has("rail")) continue;
+    rails.insert(e.subject->text("rail"));
+    for (const Id host : *e.hosts) by_host[host].insert(e.subject->text("rail"));
+    by_pair[std::minmax(e.hosts->front(), e.hosts->back())].insert(e.subject->text("rail"));
+  }
+  std::set<Id> lacking;
+  for (const auto& [host, own] : by_host) {
+    if (own != rails) lacking.insert(host);
+  }
+  for (const auto& [pair, own] : by_pair) {
+    if (!every_pair || !lacking.empty() || own == rails) continue;
+    return fmt::format("{} were paired on {} of {} rails; run a rank for each NIC on both at once",
+                       hosts_.list({pair.first, pair.second}, 2), own.size(), rails.size());
+  }
+  if (every_pair && rails_.empty()) rails_ = rails;
+  if (every_pair && lacking.empty() && !rails.empty() && rails != rails_) {
+    return fmt::format(
+        "one case was measured on {} and another on {}; run a rank for each NIC in all",
+        counted(rails_.size(), "rail"), rails.size());
+  }
+  if (lacking.empty()) return {};
+  return fmt::format(
+      "fewer than {} rails were measured on {}; run a rank for each NIC there, or "
+      "give each kind of node a clause with host= and peer=",
+      rails.size(), hosts_.list(lacking, 4));
+}
+
+// Which end is first depends on the launch, so the two directions may have gone the same way.
+std::string Lanes::missing_way(const Case& wanted, const Exhibits& evidence) {
+  if (!wanted.has("direction")) return {};
+  std::map<std::string, Exhibits> by_lane;
+  std::set<std::string> lanes;
+  for (const Exhibit& e : evidence) by_lane[*lanes.insert(lane_of(e)).first].push_back(e);
+  const auto& expected =
+      lanes_.try_emplace(Case(wanted).set("direction", "").str(), lanes).first->second;
+  std::string first;
+  if (!lanes.empty() && !expected.empty() && lanes != expected)
+    first = "the two directions were measured on different rails or GPUs; run both in one launch";
+  for (const auto& [lane, own] : by_lane) {
+    const std::string debt = missing_way_on(Case(wanted).set("direction", lane).str(), own);
+    if (first.empty()) first = debt;
+  }
+  return first;
+}
+
+std::string Lanes::missing_way_on(const std::string& axes, const Exhibits& evidence) {
+  Ways ways;
+  for (const Exhibit& e : evidence) {
+    if (e.hosts->size() != 2) continue;
+    ways.emplace(e.hosts->front(), e.hosts->back());
+    launches_by_way_[{axes, e.hosts->front(), e.hosts->back()}].insert(e.run->launch);
+  }
+  const auto [first, fresh] = first_direction_.try_emplace(axes, ways);
+  if (fresh || ways.empty() || first->second.empty()) return {};
+  Ways both = first->second;
+  both.insert(ways.begin(), ways.end());
+  std::set<Id> senders, receivers;
+  for (const auto& [from, to] : both) {
+    senders.insert(from);
+    receivers.insert(to);
+  }
+  for (const auto& [from, to] : both) {
+    if (const std::size_t count = launches_by_way_[{axes, from, to}].size();
+        count < clause_.launches) {
+      return fmt::format("{} sent to {} in only {}; run both directions in one launch",
+                         hosts_.names[from], hosts_.names[to], counted(count, "launch"));
+    }
+    const bool twice = ways.contains({from, to}) && first->second.contains({from, to});
+    const bool each_does_both = receivers.contains(from) && senders.contains(to);
+    if (both.contains({to, from}) || (each_does_both && !twice)) continue;
+    return fmt::format("{} sent to {}, and never the other way; run both directions in one launch",
+                       hosts_.names[from], hosts_.names[to]);
+  }
+  return {};
+}
+
+}  // namespace shakedown::signoff

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "acceptance/signoff/campaign/campaign.hpp"
+
+namespace shakedown::signoff {
+
+// Whether one clause's pairs were measured on every rail or GPU, and in both directions.
+class Lanes {
+ public:
+  Lanes(const Hosts& hosts, const Clause& clause) : hosts_(hosts), clause_(clause) {}
+
+  // For each of the clause's cases in turn.
+  std::string debt_in(const Case& wanted, const Exhibits& evidence);
+
+ private:
+  using Ways = std::set<std::pair<Id, Id>>;  // from a host, to a host
+
+  std::string missing_rail(const Case& wanted, const Exhibits& evidence);
+  std::string missing_way(const Case& wanted, const Exhibits& evidence);
+  std::string missing_way_on(const std::string& axes, const Exhibits& evidence);
+
+  const Hosts& hosts_;
+  const Clause& clause_;
+  std::map<std::string, std::set<std::string>> lanes_;  // of the first direction, by other axes
+  std::set<std::string> rails_;                         // of the first case
+  std::map<std::tuple<std::string, Id, Id>, std::set<Id>> launches_by_way_;  // and other axes
+  std::map<std::string, Ways> first_direction_;  // by the case's other axes, and the lane
+};
+
+}  // namespace shakedown::signoff

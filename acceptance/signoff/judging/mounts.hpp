@@ -1,0 +1,26 @@
+#pragma once
+
+#include "acceptance/signoff/campaign/campaign.hpp"
+
+namespace shakedown::signoff {
+
+// Whether the figures of one clause are of the file system that it means.
+class Mounts {
+ public:
+  explicit Mounts(const Hosts& hosts) : hosts_(hosts) {}
+
+  // Any result shows that its mount exists, though it be void or set aside.
+  void note(const Run& run, const std::vector<Id>& hosts);
+  std::string debt_in(const Exhibits& evidence, const Exhibits& set_aside) const;
+
+ private:
+  std::string odd_mount(const Exhibits& evidence) const;
+  std::string missing_mount(const Exhibits& evidence) const;
+  std::string fallen_through(const Exhibits& evidence) const;
+  std::string on_any_node(const std::string& path, const std::vector<Id>& hosts) const;
+
+  const Hosts& hosts_;
+  std::set<std::string> mounts_;
+};
+
+}  // namespace shakedown::signoff
