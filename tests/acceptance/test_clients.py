@@ -95,3 +95,12 @@ def test_slow_servers_pull_no_client(campaign, filesystem, slow, pulled):
         write(campaign, [host], 0.5 if host in slow else 2, filesystem)
     assert campaign.verdict(of_each())["verdict"] == "FAIL"
     assert campaign.pulled(of_each()).strip() == pulled
+
+
+@pytest.mark.parametrize(("mount", "warned"), [("/", True), ("/scratch", False)])
+def test_a_figure_of_the_root_file_system_is_pointed_out(campaign, mount, warned):
+    for host in HOSTS:
+        write(campaign, [host], filesystem="xfs", mount=mount)
+    finished = campaign.signoff(clauses=[of_each()])
+    assert_result(finished, "PASS")
+    assert ("on the root file system of n1, n2, n3, n4" in finished.stderr) == warned

@@ -587,3 +587,17 @@ def test_near_pairs_owe_every_rail_that_other_nodes_had(campaign, rails, outcome
     done = campaign.signoff(clauses=[clause("pairing=near")])
     assert_result(done, outcome)
     assert ("fewer than 4 rails were measured on b0, b1" in flowed(done.stdout)) == (rails < 4)
+
+
+@pytest.mark.parametrize(
+    ("rails", "ranks_per_node", "warned"), [(4, "", False), (2, "", True), (2, 2, False)]
+)
+def test_rails_that_only_other_runs_had_are_pointed_out(campaign, rails, ranks_per_node, warned):
+    tree = Tree({"top/A": 2})
+    for pairing, count in [("all", 4), ("near", rails)]:
+        results = tree.results(lambda *_: False, pairing, count)
+        campaign.launch(*results, ranks_per_node=count, **FABRIC)
+    clause = f"NET,mpi_pingpong,pairing=near,bandwidth,median,>=,9,GB/s,,,{ranks_per_node}"
+    finished = campaign.signoff(clauses=[clause], columns=",ranks_per_node")
+    assert_result(finished, "PASS")
+    assert ("a0 was measured on 2 rails, and other runs had 4" in finished.stderr) == warned

@@ -165,13 +165,20 @@ def test_a_repaired_far_pair_is_tested_again_under_the_whole_load(campaign, pair
 
 
 @pytest.mark.parametrize(
-    ("before", "after", "outcome"), [(64, 64, "PASS"), (128, 64, "PASS"), (64, 32, "INCOMPLETE")]
+    ("other", "before", "after", "outcome"),
+    [
+        (64, 64, 64, "PASS"),
+        (64, 128, 64, "PASS"),
+        (64, 64, 32, "INCOMPLETE"),
+        (None, 64, 64, "PASS"),
+        (None, 64, 32, "INCOMPLETE"),
+    ],
 )
-def test_a_repaired_node_is_tested_again_on_all_its_cores(campaign, before, after, outcome):
+def test_a_repaired_node_is_tested_again_on_all_its_cores(campaign, other, before, after, outcome):
     declared = {"miniapp": "kokkos_umap", "observed": ["threads"], "subject": ["host"]}
     declared = DECLARATIONS["ocl_uncoalesced"] | declared
     for host, threads, gbs, time in [
-        ("n1", 64, 100, BEFORE),
+        *([("n1", other, 100, BEFORE)] if other else []),
         ("n2", before, 1, BEFORE),
         ("n2", after, 100, AFTER),
     ]:
@@ -203,11 +210,26 @@ def test_another_file_system_does_not_pass_for_the_one_that_failed(
     assert ("before a repair, and is now" in flowed(done.stdout)) == (outcome != "PASS")
 
 
-def test_the_one_node_that_lacked_the_mount_passes_once_it_has_it(campaign):
-    for host, kind, time in [
-        ("n2", "nfs", BEFORE),
-        *((host, "lustre", AFTER) for host in ("n1", "n2", "n3")),
-    ]:
-        details = {"filesystem": kind, "mount": "/scratch"}
-        campaign.launch(disk(nodes=1, details=details), hosts=[host], **time)
-    assert_result(judge(campaign, storage()), "PASS")
+@pytest.mark.parametrize(
+    ("kind", "mount", "lacking", "outcome"),
+    [
+        ("nfs", "/scratch", ["n2"], "PASS"),
+        ("xfs", "/scratch", ["n2"], "PASS"),
+        ("xfs", "/", ["n2"], "PASS"),
+        ("xfs", "/", ["n1", "n2"], "INCOMPLETE"),
+        ("xfs", "/scratch/job", ["n2"], "INCOMPLETE"),
+    ],
+)
+def test_the_one_node_that_lacked_the_mount_passes_once_it_has_it(
+    campaign, kind, mount, lacking, outcome
+):
+    def write(host, path, time, **details):
+        result = disk(nodes=1, details=details) | {"subject": {"path": path}}
+        campaign.launch(result, hosts=[host], **time)
+
+    for host in lacking:
+        write(host, "/scratch/job", BEFORE, filesystem=kind, mount=mount)
+    for host in ("n1", "n2", "n3"):
+        write(host, "/scratch/again", AFTER, filesystem="lustre", mount="/scratch")
+    repairs = REPAIR.replace("n2", ",".join(lacking))
+    assert_result(judge(campaign, storage(), repairs=repairs), outcome)

@@ -153,6 +153,7 @@ struct App {
   // device, under another name or in another node.
   std::map<Id, std::set<Id>> aliases = {};
   std::map<std::string, Id> last_hosts = {};  // of each card, by its UUID
+  std::map<Id, std::size_t> rails = {};       // by host: the most in any launch under rails=all
   std::size_t runs = 0, launches = 0;
   std::multimap<Id, Fields> devices = {};  // by host: all that a run saw or measured
   // Versions, libraries and settings: the hosts that had each value of each.

@@ -89,13 +89,14 @@ Rail rail_in(const Fields& subject) {
   return static_cast<int>(rail->number());
 }
 
-void note_missing_rails(Campaign& campaign) {
-  for (const auto& [name, app] : campaign.apps) {
+void count_rails(Campaign& campaign) {
+  for (auto& [name, app] : campaign.apps) {
     std::set<Id> lacking;
     for (const auto& [launch, hosts] : rails_tried(app)) {
       std::size_t most = 0;
       for (const auto& [host, rails] : hosts) most = std::max(most, rails.size());
       for (const auto& [host, rails] : hosts) {
+        app.rails[host] = std::max(app.rails[host], rails.size());
         lacking.erase(host);
         if (rails.size() < most) lacking.insert(host);
       }

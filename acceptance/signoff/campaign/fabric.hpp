@@ -21,7 +21,13 @@ class Cabling {
 
 Rail rail_in(const Fields& subject);
 
-// Under rails=all, a node with fewer ranks than the others leaves a rail untested.
-void note_missing_rails(Campaign& campaign);
+// Whether each of a node's ranks takes a rail of its own.
+inline bool is_by_rail(const Case& c) {
+  return rule_holds("rails=all", c) || rule_holds("pairing=near,far", c);
+}
+
+// Fills App::rails. Under rails=all, a node with fewer ranks than the others leaves a rail
+// untested, which is a dropout.
+void count_rails(Campaign& campaign);
 
 }  // namespace shakedown::signoff

@@ -168,7 +168,7 @@ class Loader {
     pool_cards(campaign_.apps);
     mark_devices_gone();
     account_for_launches(campaign_);
-    note_missing_rails(campaign_);
+    count_rails(campaign_);
     return std::move(campaign_);
   }
 

@@ -183,6 +183,7 @@ void link_device_names(App& app) {
 }
 
 void trace_cards(App& app) {
+  if (app.devices.empty()) return;
   std::vector<Id> last_launch(app.subjects.size());
   for (const Series& series : app.series) {
     for (const Reading& reading : series.readings)

@@ -172,8 +172,9 @@ void try_clause(Finding& finding, const BoundClause& bound, const Machine& machi
   if (!clause.doubt.empty()) return;
 
   if (verdict.ruling == Ruling::pass) {
-    std::ranges::move(doubts_about_pass(clause, voided, judgement.cases),
-                      std::back_inserter(finding.warnings));
+    std::ranges::move(
+        doubts_about_pass(machine.hosts, *finding.app, clause, voided, judgement.cases),
+        std::back_inserter(finding.warnings));
     if (const std::set<Id> hosts = maybe_meant(machine.hosts, clause, named); !hosts.empty()) {
       finding.warnings.push_back(fmt::format("{} leaves out {}, of unknown domain", clause.id,
                                              machine.hosts.list(hosts, 4)));

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "acceptance/signoff/campaign/fabric.hpp"
+
 namespace shakedown::signoff {
 namespace {
 
@@ -20,8 +22,8 @@ std::string Lanes::debt_in(const Case& wanted, const Exhibits& evidence) {
 }
 
 std::string Lanes::missing_rail(const Case& wanted, const Exhibits& evidence) {
-  const bool every_pair = wanted.has("rails") && wanted.text("rails") == "all";
-  if (!every_pair && !rule_holds("pairing=near,far", wanted)) return {};
+  if (!is_by_rail(wanted)) return {};
+  const bool every_pair = rule_holds("rails=all", wanted);
   std::map<Id, std::set<std::string>> by_host;
   std::map<std::pair<Id, Id>, std::set<std::string>> by_pair;
   std::set<std::string> rails;

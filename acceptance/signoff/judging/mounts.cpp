@@ -6,14 +6,26 @@ namespace shakedown::signoff {
 namespace {
 
 // Nodes' own disks may be formatted differently.
+std::string kind_of_mount(const Run& run) {
+  return is_local(run.filesystem) ? "a local disk" : run.filesystem;
+}
+
+bool is_own_disk(const Exhibit& e) {
+  return e.subject->has("host") && is_local(run_of(e).filesystem);
+}
+
 bool are_mounted_alike(const Exhibit& a, const Exhibit& b) {
   const auto differ = [](const std::string& x, const std::string& y) {
     return !x.empty() && !y.empty() && x != y;
   };
-  const bool own_disks = a.subject->has("host") && b.subject->has("host") &&
-                         is_local(run_of(a).filesystem) && is_local(run_of(b).filesystem);
   return !differ(run_of(a).mount, run_of(b).mount) &&
-         (own_disks || !differ(run_of(a).filesystem, run_of(b).filesystem));
+         ((is_own_disk(a) && is_own_disk(b)) ||
+          !differ(run_of(a).filesystem, run_of(b).filesystem));
+}
+
+// What a repair set aside is forgotten only if so few hosts had it, beside those of its successor.
+bool was_exception(const std::set<Id>& before, const std::set<Id>& after) {
+  return 2 * before.size() < after.size();
 }
 
 // Where the clause is judged disk by disk, the sum over several answers for none of them.
@@ -27,7 +39,6 @@ std::string summed_disks(const Exhibits& evidence) {
          "metric, or give a size with nodes=";
 }
 
-// What a repair set aside is forgotten only if it was the exception, as on one node that lacked it.
 std::string replaced_mount(const Exhibits& evidence, const Exhibits& set_aside) {
   using Users = std::map<std::string, std::map<std::string, std::set<Id>>>;  // by mount, then kind
   const auto users_in = [](const Exhibits& exhibits) {
@@ -35,9 +46,8 @@ std::string replaced_mount(const Exhibits& evidence, const Exhibits& set_aside) 
     for (const Exhibit& e : exhibits) {
       const Run& run = run_of(e);
       if (run.filesystem.empty() || !e.subject->has("path")) continue;
-      users[run.mount.empty() ? e.subject->text("path") : run.mount]
-           [is_local(run.filesystem) ? "a local disk" : run.filesystem]
-               .insert(e.hosts->begin(), e.hosts->end());
+      users[run.mount.empty() ? e.subject->text("path") : run.mount][kind_of_mount(run)].insert(
+          e.hosts->begin(), e.hosts->end());
     }
     return users;
   };
@@ -46,7 +56,7 @@ std::string replaced_mount(const Exhibits& evidence, const Exhibits& set_aside) 
   for (const auto& [mount, kinds] : users_in(set_aside)) {
     for (const auto& [kind, hosts] : kinds) {
       for (const auto& [new_kind, new_hosts] : now[mount]) {
-        if (now[mount].contains(kind) || 2 * hosts.size() < new_hosts.size()) continue;
+        if (now[mount].contains(kind) || was_exception(hosts, new_hosts)) continue;
         return printable(
             fmt::format("{} was {} before a repair, and is now {}; mend the mount and replace the "
                         "run, or if the earlier runs were the wrong ones, move them away",
@@ -141,6 +151,27 @@ std::string Mounts::fallen_through(const Exhibits& evidence) const {
     }
   }
   return {};
+}
+
+void drop_stand_ins(const Exhibits& evidence, Exhibits& set_aside) {
+  std::map<std::string, std::set<Id>> clients;  // by mount
+  for (const Exhibit& e : evidence) {
+    const Run& run = run_of(e);
+    if (!run.mount.empty() && !is_local(run.filesystem))
+      clients[run.mount].insert(e.hosts->begin(), e.hosts->end());
+  }
+  for (const auto& entry : clients) {
+    const auto stood_in = [&](const Exhibit& e) {
+      return is_own_disk(e) && entry.second.contains(e.hosts->front()) &&
+             (e.subject->text("path") + '/').starts_with(entry.first + '/') &&
+             run_of(e).mount.size() <= entry.first.size();
+    };
+    std::set<Id> lacking;
+    for (const Exhibit& e : set_aside) {
+      if (stood_in(e)) lacking.insert(e.hosts->front());
+    }
+    if (was_exception(lacking, entry.second)) std::erase_if(set_aside, stood_in);
+  }
 }
 
 }  // namespace shakedown::signoff

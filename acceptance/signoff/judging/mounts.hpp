@@ -23,4 +23,8 @@ class Mounts {
   std::set<std::string> mounts_;
 };
 
+// Takes out the disks that stood in for a shared file system, on a few of its clients that lacked
+// it until their repair.
+void drop_stand_ins(const Exhibits& evidence, Exhibits& set_aside);
+
 }  // namespace shakedown::signoff

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "acceptance/signoff/judging/mounts.hpp"
 #include "common/results/table.hpp"
 
 namespace shakedown::signoff {
@@ -92,21 +93,27 @@ void add_missing_scale(const Exhibits& evidence, const Exhibits& set_aside, bool
   }
 }
 
-// Fewer threads may pass a bad core or socket by. A node that now has as many as any other was
-// the odd one before, as when its repair was to switch SMT off.
+// 0 unless they are a CPU's.
+std::uint64_t threads_of(const Exhibit& e) {
+  return e.parameters->has("threads") && !is_device(e) ? e.parameters->count("threads") : 0;
+}
+
+// Fewer threads may pass a bad core or socket by. A node that now has as many as any that lost none
+// was the odd one before, as when its repair was to switch SMT off.
 void add_missing_threads(const Exhibits& evidence, const Exhibits& set_aside, Exhibits& owed) {
-  const auto threads_of = [](const Exhibit& e) {
-    return e.parameters->has("threads") && !is_device(e) ? e.parameters->count("threads") : 0;
-  };
   std::map<Id, std::uint64_t> now;
-  std::uint64_t most = 0;
-  for (const Exhibit& e : evidence) {
-    now[e.identity] = std::max(now[e.identity], threads_of(e));
-    most = std::max(most, threads_of(e));
-  }
+  for (const Exhibit& e : evidence) now[e.identity] = std::max(now[e.identity], threads_of(e));
+  Exhibits reduced;
+  std::map<Id, std::uint64_t> kept = now;
   for (const Exhibit& e : set_aside) {
-    const auto own = now.find(e.identity);
-    if (own != now.end() && own->second < std::min(threads_of(e), most)) owed.push_back(e);
+    if (!now.contains(e.identity) || now[e.identity] >= threads_of(e)) continue;
+    reduced.push_back(e);
+    kept.erase(e.identity);
+  }
+  std::uint64_t usual = 0;
+  for (const auto& [identity, threads] : kept) usual = std::max(usual, threads);
+  for (const Exhibit& e : reduced) {
+    if (usual == 0 || now[e.identity] < usual) owed.push_back(e);
   }
 }
 
@@ -135,6 +142,7 @@ Renewals Renewer::operator()(const Case& wanted, const Exhibits& evidence,
     std::erase_if(ours, [&](const Exhibit& e) {
       return e.subject->has("host") && std::ranges::max(*e.hosts) >= hosts_.members;
     });
+    drop_stand_ins(evidence, ours);
     add_missing_devices(evidence, ours, owed.subjects);
     add_missing_others(wanted, evidence, ours, owed.subjects);
     add_missing_threads(evidence, ours, owed.subjects);
@@ -167,9 +175,7 @@ Renewals Renewer::operator()(const Case& wanted, const Exhibits& evidence,
         first.run->ranks_per_node > 0
             ? " with " + counted(first.run->ranks_per_node, "rank") + " on each node"
             : "",
-        first.parameters->has("threads") && !is_device(first)
-            ? ", on " + first.parameters->text("threads") + " threads"
-            : "");
+        threads_of(first) > 0 ? ", on " + counted(threads_of(first), "thread") : "");
   } else if (!owed.hosts.empty()) {
     owed.reason = fmt::format("a step on {} was cut short, and has not been done again; resume it",
                               hosts_.list(owed.hosts, 4));

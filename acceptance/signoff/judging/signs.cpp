@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "acceptance/signoff/campaign/fabric.hpp"
 #include "common/results/table.hpp"
 
 namespace shakedown::signoff {
@@ -89,6 +90,45 @@ std::string passing_label(const Clause& clause, const Exhibits& voided,
   return {};
 }
 
+// Only a sign, since the other runs may have had several ranks to a NIC.
+std::string rails_left_out(const Hosts& hosts, const App& app, const Clause& clause,
+                           const std::vector<Standings>& cases) {
+  const auto chooses = [](const Term& term) { return term.key == "rail" || term.key == "ranks"; };
+  if (clause.ranks_per_node > 0 || std::ranges::any_of(clause.terms, chooses)) return {};
+  std::map<Id, std::set<Rail>> measured;
+  for (const Standings& standings : cases) {
+    for (const Standing& standing : standings) {
+      const Exhibit& e = standing.exhibit;
+      if (!is_by_rail(*e.parameters) || e.subject->has("device_id")) continue;
+      for (const Id host : *e.hosts) measured[host].insert(rail_in(*e.subject));
+    }
+  }
+  for (const auto& [host, rails] : measured) {
+    if (!app.rails.contains(host) || app.rails.at(host) <= rails.size()) continue;
+    return fmt::format(
+        "in {}, {} was measured on {}, and other runs had {} there; run a rank for each NIC, or "
+        "give the clause its ranks_per_node",
+        clause.id, hosts.names[host], counted(rails.size(), "rail"), app.rails.at(host));
+  }
+  return {};
+}
+
+// That is where a folder lies if its disk is not mounted. A lone machine may well have no other.
+std::string on_root_disk(const Hosts& hosts, const Clause& clause,
+                         const std::vector<Standings>& cases) {
+  std::set<Id> found;
+  for (const Standings& standings : cases) {
+    for (const Standing& standing : standings) {
+      const Exhibit& e = standing.exhibit;
+      if (run_of(e).mount == "/") found.insert(e.hosts->begin(), e.hosts->end());
+    }
+  }
+  if (found.empty() || hosts.members < 2) return {};
+  return fmt::format(
+      "{} was measured on the root file system of {}; check that no mount is missing", clause.id,
+      hosts.list(found, 4));
+}
+
 }  // namespace
 
 std::set<Id> maybe_meant(const Hosts& hosts, const Clause& clause, const std::set<Id>* named) {
@@ -136,15 +176,19 @@ std::string uneven_parts(const Hosts& hosts, const Standings& standings) {
                      hosts.list(fewer, 4));
 }
 
-std::vector<std::string> doubts_about_pass(const Clause& clause, const Exhibits& voided,
+std::vector<std::string> doubts_about_pass(const Hosts& hosts, const App& app, const Clause& clause,
+                                           const Exhibits& voided,
                                            const std::vector<Standings>& cases) {
   std::string ahead;
   for (const Standings& standings : cases) {
     if (ahead.empty()) ahead = (clause.relative() ? far_ahead : too_good)(clause, standings);
   }
   std::vector<std::string> doubts = {
-      ahead, clause.relative() ? split_by_load(clause, cases) : "",
+      ahead,
+      clause.relative() ? split_by_load(clause, cases) : "",
       passing_label(clause, voided, cases),
+      rails_left_out(hosts, app, clause, cases),
+      on_root_disk(hosts, clause, cases),
       clause.across == Across::cv ? split_by_series(clause, cases) : ""};
   std::erase(doubts, "");
   return doubts;

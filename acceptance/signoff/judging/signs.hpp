@@ -1,6 +1,6 @@
 #pragma once
 
-#include "common/contract/ruling.hpp"
+#include "acceptance/signoff/campaign/campaign.hpp"
 
 // What is worth a look before signing, but rules out nothing: a healthy machine can show it too.
 namespace shakedown::signoff {
@@ -15,7 +15,8 @@ std::set<Id> maybe_meant(const Hosts& hosts, const Clause& clause, const std::se
 std::string forbidden_label(const Clause& clause, const Exhibit& exhibit);
 
 // `voided` are the results with a forbidden label.
-std::vector<std::string> doubts_about_pass(const Clause& clause, const Exhibits& voided,
+std::vector<std::string> doubts_about_pass(const Hosts& hosts, const App& app, const Clause& clause,
+                                           const Exhibits& voided,
                                            const std::vector<std::vector<Standing>>& cases);
 
 }  // namespace shakedown::signoff

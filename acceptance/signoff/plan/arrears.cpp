@@ -1,5 +1,7 @@
 #include "acceptance/signoff/plan/arrears.hpp"
 
+#include "acceptance/signoff/campaign/fabric.hpp"
+
 namespace shakedown::signoff {
 namespace {
 
@@ -102,7 +104,7 @@ void Arrears::hear(const Case& wanted, const std::vector<Exhibit>& evidence,
                    const Renewals& renewals) {
   std::set<Id> served;    // by a subject that has enough, or can get it
   bool stranded = false;  // a shared file system lacks launches, and its last cannot be repeated
-  const bool by_rail = rule_holds("rails=all", wanted) || rule_holds("pairing=near,far", wanted);
+  const bool by_rail = is_by_rail(wanted);
   for (const auto& [key, launches] : launches_of(evidence)) {
     const Exhibit& last = *launches.rbegin()->second;
     const std::optional<Id> client = std::get<2>(key);
