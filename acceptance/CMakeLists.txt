@@ -33,7 +33,7 @@ set(sources
   campaign/fabric.cpp campaign/figures.cpp campaign/host_file.cpp campaign/identity.cpp
   campaign/launches.cpp campaign/lineage.cpp campaign/loader.cpp campaign/record_stream.cpp
   campaign/records.cpp campaign/roster.cpp campaign/sightings.cpp campaign/versions.cpp
-  campaign/history.cpp campaign/journal.cpp campaign/repairs.cpp
+  campaign/history.cpp campaign/journal.cpp campaign/repairs.cpp campaign/version_index.cpp
   judging/baseline.cpp judging/blame.cpp judging/exhibits.cpp judging/judge.cpp
   judging/debts.cpp judging/nodes.cpp judging/renewals.cpp judging/signs.cpp
   judging/cards.cpp judging/lanes.cpp judging/mounts.cpp judging/stretches.cpp judging/switches.cpp

@@ -6,23 +6,15 @@
 #include <utility>
 
 #include "acceptance/signoff/campaign/fabric.hpp"
-#include "acceptance/signoff/campaign/identity.hpp"
 #include "acceptance/signoff/campaign/launches.hpp"
 #include "acceptance/signoff/campaign/record_stream.hpp"
-#include "acceptance/signoff/campaign/sightings.hpp"
-#include "acceptance/signoff/campaign/versions.hpp"
+#include "acceptance/signoff/campaign/version_index.hpp"
 #include "common/base/text.hpp"
 #include "common/results/json.hpp"
 #include "common/results/table.hpp"
 
 namespace shakedown::signoff {
 namespace {
-
-struct VersionIndex {
-  Version version;
-  Names cases = {}, subjects = {};
-  std::map<std::string, Fields> devices = {};
-};
 
 struct RunState {
   VersionIndex* index = nullptr;
@@ -32,7 +24,6 @@ struct RunState {
   std::optional<EndRecord> end = {};
   bool wrong = false, wrong_set_aside = false, had_repaired_host = false;
   std::optional<std::size_t> repair = {};    // that outdates its figures of the whole run
-  std::vector<const Fields*> shown = {};     // the devices that it lists
   std::set<std::string> cases_by_node = {};  // whose file system's figures have been taken
 };
 
@@ -40,27 +31,6 @@ struct FileState {
   std::size_t last_line = 0, faulty_line = 0;
   std::string fault;  // the first
 };
-
-// As Reading has them. Returns a fault unless a miniapp could have written them.
-std::string flatten_figures(const Schema& schema, const Result& result,
-                            std::vector<double>& figures) {
-  figures.assign(schema.metrics.size() * statistic_names.size(), NAN);
-  for (const auto& [name, stats] : result.metrics) {
-    const Metric* metric = schema.metric(name);
-    if (metric == nullptr) continue;
-    if (stats.unit != metric->unit)
-      return fmt::format("{} is in {}, and not in {}", name, in_quotes(stats.unit), metric->unit);
-    if (stats.samples == 0) return name + " has no samples";
-    const std::array<double, statistic_names.size()> own = {
-        stats.median,           stats.mean, stats.best, stats.worst, stats.p95.value_or(NAN),
-        stats.p99.value_or(NAN)};
-    for (std::size_t i = 0; i < own.size(); ++i) {
-      if (own[i] <= 0) return fmt::format("{} {} is not above 0", statistic_names[i], name);
-      figures[(metric - schema.metrics.data()) * own.size() + i] = own[i];
-    }
-  }
-  return {};
-}
 
 std::string describe_wrong(const Schema& schema, const Result& result) {
   return fmt::format("{} {}, {}: {}", schema.name, schema.display(result.parameters),
@@ -71,40 +41,6 @@ std::string describe_wrong(const Schema& schema, const Result& result) {
 bool on_own_disk(const Result& result) {
   const Value *nodes = result.parameters.find("nodes"), *type = result.details.find("filesystem");
   return nodes != nullptr && nodes->text() == "1" && (type == nullptr || is_local(type->text()));
-}
-
-// Puts hosts for spellings in all that one version measured, and so tells its subjects apart.
-void name_hosts(VersionIndex& index, const Identities& identities, const Names& spellings,
-                const Addresses& addresses) {
-  App& app = index.version.app;
-  const auto rename = [&](Fields& fields, const char* key) {
-    const Id host = identities.of_spelling[*spellings.find(fields.text(key))];
-    fields.set(key, identities.hosts.names[host]);
-    return host;
-  };
-  for (Subject& subject : app.subjects) {
-    addresses.apply(subject.fields);
-    for (const char* key : {"host", "peer"}) {
-      if (subject.fields.has(key)) add_once(subject.hosts, rename(subject.fields, key));
-    }
-    subject.rail = rail_in(subject.fields);
-    subject.identity = app.identities.id(subject_identity(app.schema, subject.fields));
-  }
-  for (Series& series : app.series) {
-    for (Reading& reading : series.readings)
-      reading.identity = app.subjects[reading.subject].identity;
-  }
-  for (auto& [text, device] : index.devices) {
-    addresses.apply(device);
-    const Id host = rename(device, "host");
-    app.devices.emplace(host, device);
-  }
-  for (auto& [name, values] : app.software) {
-    for (auto& [value, hosts] : values) {
-      for (const Id spelling : std::exchange(hosts, {}))
-        hosts.insert(identities.of_spelling[spelling]);
-    }
-  }
 }
 
 // Until finish(), hosts are numbered by spelling.
@@ -166,7 +102,7 @@ class Loader {
       trace_cards(app);
     }
     pool_cards(campaign_.apps);
-    mark_devices_gone();
+    mark_devices_gone(campaign_, shown_);
     account_for_launches(campaign_);
     count_rails(campaign_);
     return std::move(campaign_);
@@ -274,8 +210,9 @@ class Loader {
     facts.began = facts.batch_step != nullptr ? facts.batch_step->began : facts.started;
     RunState& state = runs_.emplace_back(RunState{&index});
     state.repair = first_repair(run.hosts, facts);
+    std::vector<const Fields*>& shown = shown_.emplace_back();
     for (const Fields& device : run.devices) {
-      if (!state.repair) state.shown.push_back(add_device(index, device));
+      if (!state.repair) shown.push_back(add_device(index, device));
     }
     state.had_repaired_host = state.repair.has_value();
     if (!state.repair) state.repair = history_.repair_awaited(facts.began);
@@ -301,36 +238,6 @@ class Loader {
     host_id(device.text("host"));
     addresses_.learn(device);
     return &index.devices.emplace(device.str(), device).first->second;
-  }
-
-  // After name_hosts.
-  void mark_devices_gone() {
-    std::map<std::pair<std::string, Id>, Sightings> by_miniapp_and_host;
-    for (Id id = 0; id < runs_.size(); ++id) {
-      const Run& run = campaign_.runs[id];
-      if (run.hosts.empty()) continue;
-      for (const Fields* device : runs_[id].shown) {
-        const Id host = campaign_.hosts.find(device->text("host")).value_or(run.hosts.front());
-        by_miniapp_and_host[{run.miniapp, host}][run.launch].emplace(
-            device->only({"device", "device_id", "device_uuid"}).str(), *device);
-      }
-    }
-    for (const auto& [key, sightings] : by_miniapp_and_host) {
-      for (const Fields& device : devices_dropped(sightings)) {
-        campaign_.dropouts.push_back(
-            describe_subject(device.only({"host", "device", "device_id"})) +
-            " dropped out of a launch of " + key.first);
-      }
-      std::vector<Fields> gone = devices_gone(sightings);
-      for (const auto& [name, app] : campaign_.apps) {
-        const auto other = by_miniapp_and_host.find({name, key.second});
-        if (other == by_miniapp_and_host.end()) continue;
-        for (const Fields& device : devices_gone_since(sightings, other->second))
-          add_once(gone, device);
-      }
-      for (Fields& device : gone)
-        campaign_.apps.at(key.first).devices.emplace(key.second, device.set("gone", 1));
-    }
   }
 
   Fields subject_of(const Schema& schema, const Run& run, const Result& result) const {
@@ -466,6 +373,7 @@ class Loader {
   std::map<std::string, std::map<std::string, VersionIndex>> indexes_;  // by miniapp, declarations
   std::unordered_map<std::string, VersionIndex*> by_declarations_;
   std::vector<RunState> runs_;
+  std::vector<std::vector<const Fields*>> shown_;  // by run: the devices that it lists
   std::vector<FileState> files_;
   std::vector<double> figures_;  // of the result in hand
 };

@@ -1,8 +1,12 @@
 #include "acceptance/signoff/campaign/sightings.hpp"
 
+#include "common/results/table.hpp"
+
 namespace shakedown::signoff {
 namespace {
 
+// Which devices of one host each launch was shown, by launch and then by name and id.
+using Sightings = std::map<Id, std::map<std::string, Fields>>;
 using Shown = Sightings::mapped_type;
 
 void add_lost(const Shown& earlier, const Shown& later, std::vector<Fields>& lost) {
@@ -68,6 +72,51 @@ std::vector<Fields> crowded_out(const Sightings& sightings) {
   return gone;
 }
 
+// Those that the last launch was not shown, although it was shown one that had been beside them. So
+// launches that are each given one device lose none. Also those that the node's count of its cards
+// no longer has room for.
+std::vector<Fields> devices_gone(const Sightings& sightings) {
+  std::vector<Fields> gone = crowded_out(sightings);
+  for (const auto& [launch, shown] : sightings) add_lost(shown, sightings.rbegin()->second, gone);
+  return gone;
+}
+
+// Those that another miniapp's later launch was not shown, on a bus that had fewer cards by then.
+std::vector<Fields> devices_gone_since(const Sightings& own, const Sightings& other) {
+  const auto& [last_launch, last] = *other.rbegin();
+  if (last_launch <= own.rbegin()->first) return {};
+  std::map<std::string, const Fields*> now;
+  for (const auto& [name, device] : last) now.emplace(device.text("device_id"), &device);
+  std::vector<Fields> unseen;
+  std::set<std::string> depleted;  // models
+  for (const auto& [launch, shown] : own) {
+    for (const auto& [name, device] : shown) {
+      if (!is_slot(device.text("device_id")) || !device.has("on_node")) continue;
+      const auto later = now.find(device.text("device_id"));
+      if (later == now.end()) {
+        add_once(unseen, device);
+      } else if (later->second->has("on_node") &&
+                 later->second->count("on_node") < device.count("on_node")) {
+        depleted.insert(device.text("device"));
+      }
+    }
+  }
+  std::erase_if(unseen,
+                [&](const Fields& device) { return !depleted.contains(device.text("device")); });
+  return unseen;
+}
+
+// Those that any launch lost beside one that remained, since the one before it.
+std::vector<Fields> devices_dropped(const Sightings& sightings) {
+  std::vector<Fields> dropped;
+  const Shown* before = &sightings.begin()->second;
+  for (const auto& [launch, shown] : sightings) {
+    add_lost(*before, shown, dropped);
+    before = &shown;
+  }
+  return dropped;
+}
+
 void link(const std::map<std::string, std::set<Id>>& identities, App& app) {
   for (const auto& [place, alike] : identities) {
     for (auto later = std::next(alike.begin()); later != alike.end(); ++later)
@@ -102,44 +151,32 @@ void Addresses::apply(Fields& device) const {
     device.set("device_id", found->second).set("device_uuid", id);
 }
 
-std::vector<Fields> devices_gone(const Sightings& sightings) {
-  std::vector<Fields> gone = crowded_out(sightings);
-  for (const auto& [launch, shown] : sightings) add_lost(shown, sightings.rbegin()->second, gone);
-  return gone;
-}
-
-std::vector<Fields> devices_gone_since(const Sightings& own, const Sightings& other) {
-  const auto& [last_launch, last] = *other.rbegin();
-  if (last_launch <= own.rbegin()->first) return {};
-  std::map<std::string, const Fields*> now;
-  for (const auto& [name, device] : last) now.emplace(device.text("device_id"), &device);
-  std::vector<Fields> unseen;
-  std::set<std::string> depleted;  // models
-  for (const auto& [launch, shown] : own) {
-    for (const auto& [name, device] : shown) {
-      if (!is_slot(device.text("device_id")) || !device.has("on_node")) continue;
-      const auto later = now.find(device.text("device_id"));
-      if (later == now.end()) {
-        add_once(unseen, device);
-      } else if (later->second->has("on_node") &&
-                 later->second->count("on_node") < device.count("on_node")) {
-        depleted.insert(device.text("device"));
-      }
+void mark_devices_gone(Campaign& campaign, const std::vector<std::vector<const Fields*>>& shown) {
+  std::map<std::pair<std::string, Id>, Sightings> by_miniapp_and_host;
+  for (Id id = 0; id < shown.size(); ++id) {
+    const Run& run = campaign.runs[id];
+    if (run.hosts.empty()) continue;
+    for (const Fields* device : shown[id]) {
+      const Id host = campaign.hosts.find(device->text("host")).value_or(run.hosts.front());
+      by_miniapp_and_host[{run.miniapp, host}][run.launch].emplace(
+          device->only({"device", "device_id", "device_uuid"}).str(), *device);
     }
   }
-  std::erase_if(unseen,
-                [&](const Fields& device) { return !depleted.contains(device.text("device")); });
-  return unseen;
-}
-
-std::vector<Fields> devices_dropped(const Sightings& sightings) {
-  std::vector<Fields> dropped;
-  const Shown* before = &sightings.begin()->second;
-  for (const auto& [launch, shown] : sightings) {
-    add_lost(*before, shown, dropped);
-    before = &shown;
+  for (const auto& [key, sightings] : by_miniapp_and_host) {
+    for (const Fields& device : devices_dropped(sightings)) {
+      campaign.dropouts.push_back(describe_subject(device.only({"host", "device", "device_id"})) +
+                                  " dropped out of a launch of " + key.first);
+    }
+    std::vector<Fields> gone = devices_gone(sightings);
+    for (const auto& [name, app] : campaign.apps) {
+      const auto other = by_miniapp_and_host.find({name, key.second});
+      if (other == by_miniapp_and_host.end()) continue;
+      for (const Fields& device : devices_gone_since(sightings, other->second))
+        add_once(gone, device);
+    }
+    for (Fields& device : gone)
+      campaign.apps.at(key.first).devices.emplace(key.second, device.set("gone", 1));
   }
-  return dropped;
 }
 
 void pool_cards(std::map<std::string, App>& apps) {

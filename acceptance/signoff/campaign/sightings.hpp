@@ -4,19 +4,9 @@
 
 namespace shakedown::signoff {
 
-// Which devices of one host each launch was shown, by launch and then by name and id.
-using Sightings = std::map<Id, std::map<std::string, Fields>>;
-
-// Those that the last launch was not shown, although it was shown one that had been beside them. So
-// launches that are each given one device lose none. Also those that the node's count of its cards
-// no longer has room for.
-std::vector<Fields> devices_gone(const Sightings& sightings);
-
-// Those that another miniapp's later launch was not shown, on a bus that had fewer cards by then.
-std::vector<Fields> devices_gone_since(const Sightings& own, const Sightings& other);
-
-// Those that any launch lost beside one that remained, since the one before it.
-std::vector<Fields> devices_dropped(const Sightings& sightings);
+// Given the devices that each run lists, adds those that are gone to App::devices, and those that
+// any launch lost to the dropouts.
+void mark_devices_gone(Campaign& campaign, const std::vector<std::vector<const Fields*>>& shown);
 
 // A miniapp that was shown one card of a node is owed the others like it that any miniapp saw
 // there.
