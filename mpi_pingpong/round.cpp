@@ -117,12 +117,11 @@ void RoundRunner::describe(Pair ranks, Result& result) const {
   fabric_.describe(ranks, result);
   if (!plan_.pairs_nodes()) return;
   result.subject.set("rail", fabric_.rail_of(ranks.first));
-  if (plan_.rails != Rails::all) return;
-  if (world_.ranks() == world_.nodes()) {
+  if (plan_.rails == Rails::all && world_.ranks() == world_.nodes())
     result.labels.emplace_back("one-rail");
-  } else if (fabric_.has_one_nic(ranks.first) || fabric_.has_one_nic(ranks.second)) {
+  if (plan_.uses_every_rail() &&
+      (fabric_.shares_nic(ranks.first) || fabric_.shares_nic(ranks.second)))
     result.labels.emplace_back("one-nic");
-  }
 }
 
 // Each kind of link has an aggregate of its own, so shared memory never counts for the network.

@@ -50,7 +50,10 @@ void measure_ranks(Run& run, const mpi::World& world, RoundRunner& runner) {
   const Plan& plan = runner.plan();
   std::optional<Result> result =
       runner.measure(directed(rank_pairs(plan.pairing, world.ranks()), plan.direction));
-  if (result && world.ranks() % 2 != 0) result->details.set("rank_sitting_out", world.ranks() - 1);
+  if (result && world.ranks() % 2 != 0) {
+    result->details.set("rank_sitting_out", world.ranks() - 1);
+    result->labels.emplace_back("idle-ranks");
+  }
   report(run, result);
 }
 

@@ -2,8 +2,11 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <linux/fiemap.h>
+#include <linux/fs.h>
 #include <linux/magic.h>
 #include <mntent.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
@@ -67,7 +70,7 @@ int try_on(const std::string& name, int flags, Attempt succeeds) {
 
 Mount mount_of(const std::string& path) {
   FILE* table = setmntent("/proc/self/mounts", "r");
-  Mount found{.type = "unknown", .point = ""};
+  Mount found{.type = "unknown", .point = "", .source = ""};
   if (table == nullptr) return found;
   std::size_t longest = 0;
   while (const mntent* mount = getmntent(table)) {
@@ -75,15 +78,23 @@ Mount mount_of(const std::string& path) {
     if (!prefix.ends_with('/')) prefix += '/';
     if ((path + '/').starts_with(prefix) && prefix.size() >= longest) {
       longest = prefix.size();
-      found = {mount->mnt_type, mount->mnt_dir};
+      found = {mount->mnt_type, mount->mnt_dir, mount->mnt_fsname};
     }
   }
   endmntent(table);
   return found;
 }
 
-bool is_in_memory(const std::string& filesystem) {
-  return contains(split("tmpfs ramfs devtmpfs rootfs", ' '), filesystem);
+bool is_in_memory(const Mount& mount, const std::string& name) {
+  if (contains(split("tmpfs ramfs devtmpfs rootfs", ' '), mount.type)) return true;
+  if (mount.source.starts_with("/dev/ram") || mount.source.starts_with("/dev/zram")) return true;
+  // An overlay's upper layer may be out of sight, but it is asked where a file's blocks are.
+  const auto has_blocks = [](int fd) {
+    fiemap map{};
+    map.fm_length = FIEMAP_MAX_OFFSET;
+    return ioctl(fd, FS_IOC_FIEMAP, &map) == 0;
+  };
+  return mount.type == "overlay" && try_on(name, O_RDONLY, has_blocks) == EOPNOTSUPP;
 }
 
 bool caches_only_in_page_cache(const std::string& filesystem) {

@@ -9,12 +9,13 @@
 namespace shakedown::nc4 {
 
 struct Mount {
-  std::string type, point;  // "lustre" and "/scratch"
+  std::string type, point, source;  // "ext4", "/scratch" and "/dev/sda1"
 };
 
 // As the mount table has it. `path` must be canonical.
 Mount mount_of(const std::string& path);
-bool is_in_memory(const std::string& filesystem);
+// `name` is a file that was created on it.
+bool is_in_memory(const Mount& mount, const std::string& name);
 // False for those, such as GPFS and ZFS, that may keep data where eviction does not reach.
 bool caches_only_in_page_cache(const std::string& filesystem);
 // Whether it may take MPI-IO's striping hints, with no attribute in which we could see that.

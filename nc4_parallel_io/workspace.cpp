@@ -92,6 +92,7 @@ void probe(Workspace& workspace, const Mount& mount, const std::vector<Case>& ca
   // What a mount allows is the same for all ranks of a node.
   const bool tries = Node(world).leads;
   const std::string& path = own ? own->path() : common.path();
+  workspace.in_memory = on_any_rank(tries && is_in_memory(mount, path));
   if (any_case(cases, "layer!=posix")) {
     workspace.no_locks = first_error(tries ? try_to_lock(path, world.rank()) : 0, world);
   }
@@ -163,7 +164,6 @@ Workspace enter_workspace(const std::string& directory, const std::vector<Case>&
   workspace.path = world.broadcast(workspace.own_path);
   workspace.filesystem = world.broadcast(mount.type);
   workspace.mount = world.broadcast(mount.point);
-  workspace.in_memory = on_any_rank(is_in_memory(mount.type));
   workspace.prefix = world.broadcast(random_prefix());
   probe(workspace, mount, cases, world);
   return workspace;

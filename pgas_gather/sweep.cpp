@@ -86,6 +86,7 @@ std::vector<Result> run_case(const Case& c, const Experiment& experiment, const 
     return {result.skip("method=shared needs both ranks of a pair on one node")};
   }
   result.labels = budget_labels(read_budget(settings));
+  if (experiment.remote && world.ranks() % 2 != 0) result.labels.emplace_back("idle-ranks");
   return {conclude(result, experiment, schedule, measurement)};
 }
 

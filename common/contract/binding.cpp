@@ -46,8 +46,11 @@ void warn_of_short_ranges(const Schema& schema, const Axis& axis, const Term& te
   }
 }
 
-// Whether the note beside `where` reads as more of its last list.
+// Whether the note beside `where` reads as another term, or as more of its last list.
 bool spills_into_note(const Clause& clause, const Schema& schema) try {
+  const std::vector<std::string> sides = split(lower(clause.after_where), '=');
+  if (sides.size() > 1 && contains(schema.keys(), sides[0].substr(0, sides[0].find_first_of("<>"))))
+    return true;
   if (clause.terms.empty() || clause.after_where.empty()) return false;
   const Term& term = clause.terms.back();
   const std::string longer =
@@ -63,9 +66,8 @@ bool spills_into_note(const Clause& clause, const Schema& schema) try {
 
 std::string doubt_about(const Clause& clause, const Schema& schema) {
   if (spills_into_note(clause, schema)) {
-    return fmt::format(
-        "{}: is the note {} more of the list in where? Quote the list, or reword the note",
-        clause.place, in_quotes(clause.after_where));
+    return fmt::format("{}: is the note {} more of where? Put it there, in quotes, or reword it",
+                       clause.place, in_quotes(clause.after_where));
   }
   try {
     for (const Term& term : clause.terms) {

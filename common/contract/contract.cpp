@@ -116,12 +116,6 @@ double parse_duration(const std::string& cell) {
   return parse_real(cell.substr(0, unit)) * factor;
 }
 
-std::vector<std::string> parse_labels(const std::string& cell) {
-  std::vector<std::string> labels = hostlist_words(lower(cell));
-  for (const std::string& label : labels) check_one_of(label, label_names);
-  return labels;
-}
-
 void parse_cell(Clause& clause, const std::string& column, const std::string& cell,
                 char delimiter) {
   if (column == "miniapp") {
@@ -153,7 +147,9 @@ void parse_cell(Clause& clause, const std::string& column, const std::string& ce
   } else if (column == "duration") {
     clause.duration_seconds = parse_duration(with_decimal_point(cell, delimiter));
   } else if (column == "forbid" || column == "allow") {
-    (column == "forbid" ? clause.forbid : clause.allow) = parse_labels(cell);
+    std::vector<std::string>& labels = column == "forbid" ? clause.forbid : clause.allow;
+    labels = hostlist_words(lower(cell));
+    for (const std::string& label : labels) check_one_of(label, label_names);
   } else if (column != "id") {
     const std::uint64_t least = parse_count(with_decimal_point(cell, delimiter));
     if (least == 0) throw SharedError("must be at least 1, or empty");
@@ -208,6 +204,8 @@ void parse_other_cell(Clause& clause, const Header& header, std::size_t i,
   }
   if (header.delimiter != ',') return;
   if (before == "where") clause.after_where = cell;
+  if (before == "limit" && is_digits(cell) && clause.limit == std::trunc(clause.limit))
+    throw SharedError("is there a comma inside the limit? Drop it, or reword the note");
   if (before == "forbid" && contains(split(label_names, ','), lower(cell)))
     throw SharedError("it seems to go on with the list before it; quote that list");
 }

@@ -57,12 +57,14 @@ class Hearing {
     });
     const std::string nearest = exhibits.empty() ? "" : describe(exhibits.front());
     Pairs elsewhere;  // They have other hops than the clause.
-    for (const Exhibit& e : exhibits) {
-      if (e.hosts->size() == 2 && has_filter("hops") &&
-          !passes_filters(e.parameters->only({"hops"}), {}, false))
+    had_help_.clear();
+    std::erase_if(exhibits, [&](const Exhibit& e) {
+      if (is_about(e)) return false;
+      if (e.hosts->size() == 2 && !passes_filters(e.parameters->only({"hops"}), {}, false))
         elsewhere.insert(std::minmax(e.hosts->front(), e.hosts->back()));
-    }
-    std::erase_if(exhibits, [&](const Exhibit& e) { return !is_about(e); });
+      if (clause_.is_aggregate()) had_help_[{e.run, e.parameters->only({"link"}).str()}] = true;
+      return true;
+    });
     if (exhibits.empty()) owe_case(wanted, nearest);
     const Exhibits believed = believe(exhibits);
     const Exhibits evidence = own(believed);
@@ -88,7 +90,7 @@ class Hearing {
                           machine_.hosts.list(judgement_.untested, 4));
     }
     verdict_.ruling = ruling();
-    std::vector<std::string> reasons = {wrong_, clause_.doubt};
+    std::vector<std::string> reasons = {gap_.starts_with(wrong_) ? "" : wrong_, clause_.doubt};
     if (!wrong_.empty() || clause_.doubt.empty()) {
       if (!slow_.empty())
         reasons.push_back("missed by " + first_few({slow_.begin(), slow_.end()}, 3) +
@@ -97,7 +99,7 @@ class Hearing {
         reasons.emplace_back("the median is itself slow, so 100 % is what the best quarter reach");
       reasons.insert(reasons.end(), {machine_.doubt, gap_, later_});
       if (strangers_ && !(gap_ + later_).empty())
-        reasons.emplace_back("results that other hosts than those owed had a part in do not count");
+        reasons.emplace_back("results that other hosts or pairs had a part in do not count");
     }
     if (verdict_.ruling == Ruling::deferred && !why_elsewhere().empty())
       reasons = {why_elsewhere()};
@@ -258,8 +260,8 @@ class Hearing {
   bool is_stranger(const Exhibit& e) const {
     if (e.subject->has("host") && !clause_.is_aggregate())
       return !e.hosts->empty() && is_stranger(std::ranges::max(*e.hosts));
-    // The figure is of the whole run, which must have had no help.
-    const auto [entry, fresh] = had_help_.try_emplace(e.run);
+    // The figure is of the whole run, which must have had no help from other hosts or pairs.
+    const auto [entry, fresh] = had_help_.try_emplace({e.run, e.parameters->only({"link"}).str()});
     if (fresh)
       entry->second =
           !std::ranges::all_of(e.run->hosts, [&](Id host) { return owed_.contains(host); });
@@ -330,7 +332,8 @@ class Hearing {
       return "its ends are one host, spelt two ways; give each node one name, and replace the run";
     for (const std::string& label : *e.labels) {
       const std::string name = label.substr(0, label.find('='));
-      const bool voids = name.ends_with("-memory") || name == "same-device" || name == "one-rail";
+      const bool voids = name.ends_with("-memory") || name == "same-device" || name == "one-rail" ||
+                         (name == "idle-ranks" && clause_.ranks_per_node > 1);
       if (contains(clause_.forbid, name) || (voids && !contains(clause_.allow, name)))
         return "it is labelled " + label + "; remove the cause, or have the clause allow it";
     }
@@ -414,12 +417,8 @@ class Hearing {
 
   // Ranks share a node, and nodes a file system, so a percentage compares only runs of one load.
   void weigh_against_peers(const Exhibits& believed) {
-    std::map<std::pair<std::uint64_t, std::size_t>, Exhibits> by_load;
-    for (const Exhibit& e : believed) {
-      by_load[{e.parameters->has("ranks") ? e.run->ranks_per_node : 0,
-               clause_.metric.starts_with("node_") ? e.run->hosts.size() : 0}]
-          .push_back(e);
-    }
+    std::map<std::uint64_t, Exhibits> by_load;
+    for (const Exhibit& e : believed) by_load[e.load].push_back(e);
     for (const auto& [load, alike] : by_load) {
       if (const std::size_t peers = count_subjects(own(alike)); peers >= 3) {
         weigh(alike);
@@ -459,8 +458,8 @@ class Hearing {
   std::set<std::string> slow_;
   const std::vector<std::set<Id>> ends_ = named_ends(bound_, machine_.hosts, absent_);
   std::set<Id> owed_;
-  std::pmr::monotonic_buffer_resource scratch_;  // for one case
-  mutable std::map<const Witness*, bool> had_help_;
+  std::pmr::monotonic_buffer_resource scratch_;                              // for one case
+  mutable std::map<std::pair<const Witness*, std::string>, bool> had_help_;  // by run and link
   Judgement judgement_{{.id = clause_.id, .limit = clause_.limit, .unit = clause_.unit.base}};
   Verdict& verdict_ = judgement_.verdict;
   std::string wrong_, gap_, later_;

@@ -25,9 +25,10 @@ struct Exhibit {
   std::optional<double> figure;
   std::uint64_t samples;  // 0 if it lacks the metric
 
-  Id series;            // numbers the parameters
-  Id identity;          // what `subjects` and `launches` count: alike for both ways of a pair
-  std::uint64_t route;  // what is judged by itself: a direction, or some nodes at a file system
+  Id series;               // numbers the parameters
+  Id identity;             // what `subjects` and `launches` count: alike for both ways of a pair
+  std::uint64_t route;     // what is judged by itself: a direction, or some nodes at a file system
+  std::uint64_t load = 0;  // alike in runs whose figures can be compared
   const std::set<Id>* aliases = nullptr;            // other identities of the same hardware
   bool predates_metric = false, set_aside = false;  // by a repair: it then only shows what is owed
 };

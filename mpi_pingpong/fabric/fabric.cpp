@@ -123,10 +123,10 @@ void Fabric::describe(Pair ranks, Result& result) const {
 }
 
 // From a list, MPI chooses for each rank.
-bool Fabric::has_one_nic(int rank) const {
-  const std::vector<int>& local = ranks_[world_.node_of(rank)];
-  return local.size() > 1 && !nics_[rank].empty() && !contains(nics_[rank], ',') &&
-         std::ranges::all_of(local, [&](int other) { return nics_[other] == nics_[rank]; });
+bool Fabric::shares_nic(int rank) const {
+  const auto is_sharer = [&](int other) { return other != rank && nics_[other] == nics_[rank]; };
+  return !nics_[rank].empty() && !contains(nics_[rank], ',') &&
+         std::ranges::any_of(ranks_[world_.node_of(rank)], is_sharer);
 }
 
 }  // namespace shakedown::pingpong

@@ -26,8 +26,8 @@ class Fabric {
 
   // Adds what is known of a pair of ranks to its result: switches, hops and NICs.
   void describe(Pair ranks, Result& result) const;
-  // Whether the environment gives several ranks of this one's node the same NIC, and no other.
-  bool has_one_nic(int rank) const;
+  // Whether the environment gives it a single NIC, and another rank of its node the same.
+  bool shares_nic(int rank) const;
 
  private:
   void place_nodes(const std::vector<SlurmPlace>& places, const std::optional<TopologyFile>& file);

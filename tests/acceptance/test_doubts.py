@@ -12,6 +12,7 @@ NET = "NET,mpi_pingpong,latency,median,<=,2,us,size=8 pages=normal"
 RATE = "RATE,mpi_pingpong,bandwidth,median,{},size=8 pages=normal"
 SANE = NET.replace("NET", "SANE").replace("<=,2", ">=,0.1")
 LIST = "NET,mpi_pingpong,latency,median,<=,2,us,"
+ODD = "NET,mpi_pingpong,latency,median,<=,us,size=8 pages=normal,{}"
 
 # What it says, the contract, and one like it that is sound.
 DOUBTS = {
@@ -65,6 +66,16 @@ DOUBTS = {
         "is the note 'n2'",
         [START + ",notes", NET + " host=a,n2"],
         [START + ",notes", NET + " host=a,agreed"],
+    ),
+    "a term that runs into a note": (
+        "is the note 'link=intra-node'",
+        [START + ",notes", NET + ",link=intra-node"],
+        [START + ",notes", NET + ",penalty=4%"],
+    ),
+    "a decimal comma that runs into a note": (
+        "is there a comma inside the limit?",
+        ["id,miniapp,metric,stat,op,unit,where,limit,notes", ODD.format("2,5")],
+        ["id,miniapp,metric,stat,op,unit,where,limit,notes", ODD.format("2.5,5")],
     ),
     "a list of labels that runs into a note": (
         "quote that list",
@@ -205,3 +216,13 @@ def test_the_customer_s_words_reach_each_report_as_text(campaign):
         assert "[2J{{result}}" in text
         assert "Section: 4.2" in text
         assert "\x1b" not in text
+
+
+@pytest.mark.parametrize(
+    ("column", "where", "warned"),
+    [("Hosts", "", True), ("Hosts", " host=a", False), ("Rack", "", False)],
+)
+def test_a_column_that_is_named_as_a_key_is_pointed_out(campaign, column, where, warned):
+    finished = judge(campaign, [f"{START},{column}", f"{NET}{where},a"])
+    assert_result(finished, "PASS")
+    assert ("is only a note; to require it, put 'host=a'" in finished.stderr) == warned

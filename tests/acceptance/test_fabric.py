@@ -601,3 +601,36 @@ def test_rails_that_only_other_runs_had_are_pointed_out(campaign, rails, ranks_p
     finished = campaign.signoff(clauses=[clause], columns=",ranks_per_node")
     assert_result(finished, "PASS")
     assert ("a0 was measured on 2 rails, and other runs had 4" in finished.stderr) == warned
+
+
+@pytest.mark.parametrize(
+    ("where", "verdict"),
+    [
+        ("pairing=all rails=all", "PASS"),
+        ("pairing=all rails=all rail=1", "NOT TESTED"),
+        ("pairing=all rails=all hops=3", "NOT TESTED"),
+        ("pairing=all rails=all switch=A peer_switch=B", "NOT TESTED"),
+        ("pairing=all rails=all host=a* peer=b*", "NOT TESTED"),
+        ("pairing=far hops=3", "PASS"),
+        ("pairing=far switch=A peer_switch=B", "PASS"),
+    ],
+)
+def test_an_aggregate_counts_only_if_the_clause_is_about_all_its_pairs(campaign, where, verdict):
+    tree = leaves(2, 2)
+    campaign.launch(*tree.results(healthy, "all", 2), *tree.results(healthy, "far", 2), **FABRIC)
+    found = campaign.verdict(f"NET,mpi_pingpong,{where},aggregate_bandwidth,mean,>=,30,GB/s,,")
+    assert found["verdict"] == verdict
+    assert ("other hosts or pairs had a part" in found["reason"]) == (verdict != "PASS")
+
+
+@pytest.mark.parametrize("pairing", ["all rails=all", "near"])
+@pytest.mark.parametrize(("nics", "outcome"), [(4, "PASS"), (3, "INCOMPLETE")])
+def test_a_nic_that_serves_two_rails_stands_for_no_missing_one(campaign, pairing, nics, outcome):
+    results = leaves(2).results(healthy, pairing.split()[0], 4)
+    for result in results:
+        result["details"]["peer_nic"] = f"mlx5_{result['subject']['rail'] % nics}"
+    campaign.launch(*results, **FABRIC)
+    clause = f"NET,mpi_pingpong,pairing={pairing},bandwidth,median,>=,9,GB/s,,"
+    finished = campaign.signoff(clauses=[clause])
+    assert_result(finished, outcome)
+    assert ("fewer than 4 NICs on a1" in flowed(finished.stdout)) == (nics < 4)

@@ -6,7 +6,7 @@ import tempfile
 
 import pytest
 
-from acceptance.campaigns import CONTRACTS, HEADER, Page, assert_result
+from acceptance.campaigns import CONTRACTS, HEADER, Page, assert_result, flowed
 from support.launch import SOURCE, run, run_json
 
 MPI = ["mpi_pingpong", "pgas_gather", "nc4_parallel_io"]
@@ -228,3 +228,24 @@ def test_each_label_that_a_readme_lists_can_be_forbidden(tmp_path, name):
     )
     finished = run(name, "--limits", contract, "--dry-run")
     assert (finished.status, finished.stderr) == (0, "")
+
+
+@pytest.mark.parametrize(
+    "clause",
+    [
+        "mpi_pingpong,size=8 pages=normal link=*,latency",
+        "pgas_gather,op=gather target=remote method=packed plan=fresh pattern=dense size=8 link=*,latency",
+    ],
+)
+@pytest.mark.parametrize(("ranks", "outcome"), [(2, "PASS"), (3, "INCOMPLETE")])
+def test_a_rank_that_sits_out_is_owed_where_the_clause_counts_ranks(
+    campaign, clause, ranks, outcome
+):
+    contract = campaign.folder / "limits.csv"
+    header = "id,miniapp,where,metric,stat,op,limit,unit,ranks_per_node"
+    contract.write_text(f"{header}\nALL,{clause},median,<=,100,s,{ranks}\n")
+    flags = ("--limits", contract, "--samples=1", "--out", campaign.folder / "results")
+    launch = run(clause.split(",")[0], *flags, ranks=ranks)
+    for finished in (launch, campaign.signoff("--limits", contract)):
+        assert_result(finished, outcome)
+        assert ("labelled idle-ranks" in flowed(finished.stdout)) == (ranks == 3)

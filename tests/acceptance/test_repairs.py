@@ -233,3 +233,15 @@ def test_the_one_node_that_lacked_the_mount_passes_once_it_has_it(
         write(host, "/scratch/again", AFTER, filesystem="lustre", mount="/scratch")
     repairs = REPAIR.replace("n2", ",".join(lacking))
     assert_result(judge(campaign, storage(), repairs=repairs), outcome)
+
+
+@pytest.mark.parametrize(
+    ("repaired", "outcome"), [("n2", "PASS"), ("n3", "PASS"), ("n[1-4]", "PASS"), ("n4", "WRONG")]
+)
+def test_corrupt_data_outlasts_the_repair_of_a_bystander(campaign, repaired, outcome):
+    hosts = ["n1", "n2", "n3", "n4"]
+    reason = "field_0[4,5] was written as 4 and read as 5; rank 1 on n2 wrote it, and rank 2 on n3 read it"
+    wrong = disk(nodes=4, status="wrong", reason=reason)
+    campaign.launch(wrong, end={"result": "WRONG"}, hosts=hosts, **BEFORE)
+    campaign.launch(disk(nodes=4), hosts=hosts, **AFTER)
+    assert_result(judge(campaign, storage(), repairs=REPAIR.replace("n2", repaired)), outcome)

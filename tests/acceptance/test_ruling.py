@@ -71,12 +71,13 @@ def together(*pairs):
     return [*(pair(*ends) | metrics for ends in pairs), {"metrics": {"aggregate_bandwidth": RATE}}]
 
 
-def loaded(ranks, us, *pairs):
-    """A run with this many ranks on each node."""
+def loaded(ranks, us, *pairs, stated=True):
+    """A run with this many ranks on each node, which the first release did not state."""
     results = [pair(*ends, us) for ends in pairs]
     for one in results:
         one["case"]["ranks"] = 2 * ranks * len(pairs)
-    return [*results, {"ranks_per_node": ranks, "ranks": 2 * ranks * len(pairs)}]
+    header = {"ranks": 2 * ranks * len(pairs)} | ({"ranks_per_node": ranks} if stated else {})
+    return [*results, header]
 
 
 def showing(*numbers):
@@ -654,9 +655,16 @@ BELIEVED = {
     "an idle node beside busy ones": Road(
         [net(limit=110).replace(",us,", ",%,")],
         [loaded(4, 4, "ab", "cd", "ef"), loaded(1, 1, "ab", "cd", "ef")],
-        [loaded(4, 4, "ab", "cd", "ef"), loaded(1, 4, "gh")],
+        [loaded(4, 4, "ab", "cd", "ef"), loaded(1, 4, "gh", stated=False)],
         "INCOMPLETE",
         "launched alike",
+    ),
+    "nodes that only set their own reference": Road(
+        [net(limit=110).replace(",us,", ",%,")],
+        [loaded(1, 1, "ab", "cd", "ef"), loaded(1, 1, "gh", "ij", "kl")],
+        [loaded(1, 1, "ab", "cd", "ef"), loaded(2, 9, "gh", "ij", "kl")],
+        "INCOMPLETE",
+        "never ran as others did, with 2 ranks on each node",
     ),
     "too few samples": Road(
         [net() + ",25"],
@@ -850,10 +858,10 @@ SIGNS = {
         [[gpu("a"), gpu("b"), gpu("c", 1000)]],
         "c H100 gpu0 is 10.0 times as good as the median",
     ),
-    "nodes that only set their own reference": (
+    "older files of nodes that only set their own reference": (
         "NET,mpi_pingpong,,latency,median,<=,110,%,,",
         [loaded(1, 1, "ab", "cd", "ef"), loaded(1, 1, "gh", "ij", "kl")],
-        [loaded(1, 1, "ab", "cd", "ef"), loaded(2, 9, "gh", "ij", "kl")],
+        [loaded(1, 1, "ab", "cd", "ef"), loaded(2, 9, "gh", "ij", "kl", stated=False)],
         "compared only with runs of its own size",
     ),
 }

@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 
-from support.launch import run, run_json
+from support.launch import command_line, finish, run, run_json, start
 
 APP = "mpi_pingpong"
 SMALL = ("--size", 8, "--pages", "normal")
@@ -118,6 +118,15 @@ def test_one_rank_on_a_node_does_not_pass_for_every_rail(limits):
 def test_ranks_that_are_all_given_one_nic_can_be_forbidden(limits, env, expected):
     contract = limits("pairing=all rails=all", forbid="one-nic")
     assert verdict(run_json(APP, *contract, nodes=2, ranks=4, env=env)) == expected
+
+
+@pytest.mark.parametrize(("nics", "expected"), [(3, "PASS"), (2, "NOT TESTED")])
+def test_two_ranks_on_one_nic_of_several_can_be_forbidden(limits, nics, expected):
+    contract = limits("pairing=all rails=all", forbid="one-nic")
+    command = command_line(APP, *contract, "--format", "json", nodes=2, ranks=6)
+    at = command.index("env")
+    command[at:at] = ["sh", "-c", f'PSM3_NIC=$((MPI_LOCALRANKID % {nics})) exec "$@"', "sh"]
+    assert verdict(finish(start(command))) == expected
 
 
 def test_reverse_sends_from_the_other_end():

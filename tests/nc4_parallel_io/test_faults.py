@@ -170,6 +170,29 @@ def test_a_disk_that_really_fills_is_named(flags, folder, case):
 
 
 @needs_root
+@pytest.mark.parametrize(
+    ("upper", "source", "in_memory"),
+    [("disk", "overlay", False), ("memory", "overlay", True), ("disk", "/dev/zram0", True)],
+)
+def test_memory_under_another_file_system_is_labelled(
+    flags, folder, tmp_path, upper, source, in_memory
+):
+    if os.major(tmp_path.stat().st_dev) == 0:
+        pytest.skip("needs a local disk")
+    (tmp_path / "lower").mkdir()
+    layers = (tmp_path if upper == "disk" else folder) / upper
+    script = (
+        'mkdir -p "$0/upper" "$0/work" && '
+        'mount -t overlay -o "lowerdir=$1,upperdir=$0/upper,workdir=$0/work" "$2" "$3" || exit 77; '
+        'shift 3; "$@"'
+    )
+    mount = ["sh", "-c", script, layers, tmp_path / "lower", source, folder]
+    done = on_a_mount("size=64m", folder, [*mount, *command_line(NAME, *flags(), ranks=2)])
+    assert done.status == 0
+    assert ("in-memory" in done.stdout) == in_memory
+
+
+@needs_root
 def test_a_read_only_file_system_is_refused(flags, folder):
     done = on_a_mount("ro", folder, command_line(NAME, *flags(), ranks=2))
     assert_refused(done, "Read-only file system")

@@ -83,7 +83,7 @@ struct Run : Witness {
   double started = 0, ended = 0;
   std::string miniapp = {}, file = {}, cluster = {};
   std::string damage = {};  // how it failed to finish
-  bool has_results = false;
+  bool has_results = false, states_load = false;
   std::string filesystem = {}, mount = {};            // where it wrote, as far as its results say
   std::string step = {}, task = {}, step_hosts = {};  // empty outside srun
   int tasks = 1;  // that its launcher started on the node, each a run of its own; else 0

@@ -25,6 +25,17 @@ bool has_digit(const std::string& text) {
   return text.find_first_of("0123456789") != std::string::npos;
 }
 
+// What a spreadsheet writes for a failed formula is a cell like any other.
+std::string_view without_comment(std::string_view line) {
+  constexpr std::array errors = {"#N/A",    "#REF!", "#VALUE!", "#NAME?",
+                                 "#DIV/0!", "#NUM!", "#NULL!"};
+  std::size_t mark = line.find('#');
+  const auto is_here = [&](const char* error) { return line.substr(mark).starts_with(error); };
+  while (mark < line.size() && std::ranges::any_of(errors, is_here))
+    mark = line.find('#', mark + 1);
+  return line.substr(0, mark);
+}
+
 // A line's cells. Spaces separate them where nothing else does, so that sinfo's "n1,n3" stays
 // whole.
 Strings cells_of(const std::string& line, char separator) {
@@ -38,6 +49,7 @@ struct Table {
   std::size_t header_line, column, width;
   char separator;
   Strings header;
+  bool may_be_title;  // as "Hosts for acceptance"
 };
 
 // The first line that names a column of nodes. Words with only spaces between them may be a title
@@ -53,7 +65,7 @@ std::optional<Table> find_table(const Strings& lines) {
       const std::size_t column = std::ranges::find(cells, name) - cells.begin();
       if (column < cells.size() && !has_digit(lines[i]) &&
           (separator != ' ' || capitals || column == 0))
-        return Table{i, column, cells.size(), separator, cells};
+        return Table{i, column, cells.size(), separator, cells, separator == ' ' && !capitals};
     }
     // What is listed above a header would be lost.
     if (is_host_name(lines[i]) || (!cells.empty() && has_digit(cells_of(lines[i], ' ').front())))
@@ -72,6 +84,8 @@ void check_row(const Table& table, const Strings& cells, std::size_t listed) {
   for (std::size_t i = 0; i < std::min(cells.size(), table.width); ++i) {
     if (i != table.column && table.header[i] == table.header[table.column] && !cells[i].empty())
       throw SharedError("two columns have hosts; put them all in one");
+    if (table.may_be_title && i != table.column && stem(cells[i]) == stem(cells[table.column]))
+      throw SharedError("it may list several hosts under a title; start a title with #");
     if (table.header[i] == "nodes" && is_digits(cells[i]) && cells[i] != std::to_string(listed))
       throw SharedError(
           fmt::format("it lists {} of {} nodes; use sinfo -hN -o %N", listed, cells[i]));
@@ -165,7 +179,7 @@ class Reader {
 Strings parse_host_file(std::string_view bytes, const std::string& file_name) {
   const std::string text = decode_text(bytes, file_name);
   Strings lines = split(text, '\n');
-  for (std::string& line : lines) line = trim(line.substr(0, line.find('#')));
+  for (std::string& line : lines) line = trim(without_comment(line));
   const bool settings = std::ranges::any_of(
       lines, [](const std::string& line) { return lower(line).starts_with("nodename="); });
   const std::optional<Table> table = settings ? std::nullopt : find_table(lines);

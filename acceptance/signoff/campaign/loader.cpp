@@ -22,7 +22,7 @@ struct RunState {
   std::vector<std::size_t> line_hashes = {};
   std::size_t next_line = 0;
   std::optional<EndRecord> end = {};
-  bool wrong = false, wrong_set_aside = false, had_repaired_host = false;
+  bool wrong = false, wrong_set_aside = false;
   std::optional<std::size_t> repair = {};    // that outdates its figures of the whole run
   std::set<std::string> cases_by_node = {};  // whose file system's figures have been taken
 };
@@ -111,13 +111,23 @@ class Loader {
  private:
   Id host_id(const std::string& name) { return *ran_.insert(spellings_.id(name)).first; }
 
+  std::vector<std::string> spellings_of(const Run& run) const {
+    std::vector<std::string> hosts;
+    hosts.reserve(run.hosts.size());
+    for (const Id host : run.hosts) hosts.push_back(spellings_[host]);
+    return hosts;
+  }
+
   // Returns what is amiss with the record, if anything.
   std::string add_record(std::size_t file, const Line& line) {
-    const auto& [run_id, body, kind] = line.record;
+    const auto& [run_id, body, kind, states_load] = line.record;
     if (std::holds_alternative<std::monostate>(body)) return {};
     const auto* header = std::get_if<RunRecord>(&body);
     const auto* result = std::get_if<Result>(&body);
-    if (header != nullptr && !campaign_.run_ids.find(run_id)) add_run(file, *header, kind);
+    if (header != nullptr && !campaign_.run_ids.find(run_id)) {
+      add_run(file, *header, kind);
+      campaign_.runs.back().states_load = states_load;
+    }
     const std::optional<Id> id = campaign_.run_ids.find(run_id);
     if (!id) {
       if (result != nullptr && result->status == Status::wrong) {
@@ -154,10 +164,27 @@ class Loader {
     return first;
   }
 
+  // The reason names the writer and the reader. The repair of any other client mends nothing, but
+  // listing them all stands for one of the servers.
+  std::optional<std::size_t> repair_of_wrong_run(const Run& run, const std::string& reason) const {
+    const std::vector<std::string> words = hostlist_words(reason), hosts = spellings_of(run);
+    std::vector<std::string> named = hosts;
+    std::erase_if(named, [&](const std::string& host) { return !contains(words, host); });
+    const auto is_repaired = [&](const std::string& host) {
+      return first_repair({host}, run).has_value();
+    };
+    return first_repair(named.empty() || std::ranges::all_of(hosts, is_repaired) ? hosts : named,
+                        run);
+  }
+
   // The repair that sets a result aside.
-  std::optional<std::size_t> repair_of(Id run, const Fields& subject, Status status) const {
-    if (status == Status::wrong && !runs_[run].had_repaired_host) return std::nullopt;
-    if (!runs_[run].repair || !subject.has("host")) return runs_[run].repair;
+  std::optional<std::size_t> repair_of(Id run, const Fields& subject, const Result& result) const {
+    if (!runs_[run].repair) return std::nullopt;
+    if (!subject.has("host")) {
+      return result.status == Status::wrong
+                 ? repair_of_wrong_run(campaign_.runs[run], result.reason)
+                 : runs_[run].repair;
+    }
     std::vector<std::string> hosts;
     for (const auto& [key, name] : subject.only({"host", "peer"})) hosts.push_back(name.text());
     return first_repair(hosts, campaign_.runs[run]);
@@ -214,7 +241,6 @@ class Loader {
     for (const Fields& device : run.devices) {
       if (!state.repair) shown.push_back(add_device(index, device));
     }
-    state.had_repaired_host = state.repair.has_value();
     if (!state.repair) state.repair = history_.repair_awaited(facts.began);
     facts.outdated = state.repair.has_value();
 
@@ -279,7 +305,7 @@ class Loader {
     if (result.details.has("mount")) facts.mount = result.details.text("mount");
     Fields fields = subject_of(app.schema, facts, result);
     const bool is_device = fields.has("host") && fields.has("device") && fields.has("device_id");
-    if (const std::optional<std::size_t> repair = repair_of(run_id, fields, result.status)) {
+    if (const std::optional<std::size_t> repair = repair_of(run_id, fields, result)) {
       note_set_aside(run_id, result, campaign_.set_aside[*repair]);
       if (result.status == Status::skipped && !is_device) return {};
       app.series[series].readings.push_back({.series = series,
@@ -327,9 +353,7 @@ class Loader {
 
   // It was cut short for a known cause, or was one node's alone and that has been repaired.
   bool is_excused(const Run& run, const std::string& error) const {
-    std::vector<std::string> hosts;
-    hosts.reserve(run.hosts.size());
-    for (const Id host : run.hosts) hosts.push_back(spellings_[host]);
+    const std::vector<std::string> hosts = spellings_of(run);
     return (hosts.size() == 1 && first_repair(hosts, run)) ||
            (run.batch_step != nullptr && history_.explains(*run.batch_step, hosts, error));
   }

@@ -261,6 +261,7 @@ Record parse_record(std::string_view line) try {
   if (kind == "run") {
     parsed.body = decode_run(json);
     parsed.key = declarations_of(json);
+    parsed.states_load = find<int>(json, "ranks_per_node").has_value();
   }
   if (kind == "result")
     parsed.key = key_of(parsed.body.emplace<Result>(decode_result(json)).parameters);

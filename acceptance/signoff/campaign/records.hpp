@@ -16,7 +16,8 @@ inline constexpr std::string_view own_run_id = "signoff";
 struct Record {
   std::string run_id;
   std::variant<std::monostate, RunRecord, Result, Suspect, EndRecord> body = {};
-  std::string key = {};  // the same for runs of one schema, and for results of one case
+  std::string key = {};      // the same for runs of one schema, and for results of one case
+  bool states_load = false;  // of a run: it has ranks_per_node, which is otherwise worked out
 };
 
 // Throws std::runtime_error with the cause. A newer `format` throws SharedError.

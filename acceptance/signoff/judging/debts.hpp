@@ -25,7 +25,7 @@ class Debts {
   const Clause& clause_;
   std::string unplaced_;  // why results may be passed over that the clause is about
   Mounts mounts_{hosts_};
-  Lanes lanes_{hosts_, clause_};
+  Lanes lanes_{campaign_, clause_};
 };
 
 }  // namespace shakedown::signoff

@@ -5,6 +5,15 @@
 #include "acceptance/signoff/campaign/identity.hpp"
 
 namespace shakedown::signoff {
+namespace {
+
+// An MPI run's ranks on a node, and for a figure of one client of a file system its nodes too.
+std::uint64_t load_of(const Run& run, const Case& observed, const Clause& clause) {
+  return (observed.has("ranks") ? run.ranks_per_node << 32 : 0) |
+         (scope_of(clause.metric) == Scope::node ? run.hosts.size() : 0);
+}
+
+}  // namespace
 
 Archive::Archive(const Campaign& campaign, const App& app) : campaign_(campaign), app_(app) {
   const std::vector<std::string> axes = app.schema.axis_names();
@@ -73,6 +82,8 @@ std::vector<Exhibit> Archive::exhibits(const std::vector<const Reading*>& readin
          .series = reading->series,
          .identity = reading->identity,
          .route = std::uint64_t{reading->identity} << 32 | site << 1 | (reversed ? 1 : 0),
+         .load = load_of(campaign_.runs[reading->run],
+                         app_.series[reading->stated_series].parameters, clause),
          .aliases = aliases != app_.aliases.end() ? &aliases->second : nullptr,
          .predates_metric =
              reading->age > 0 && app_.schema_behind(*reading).metric(clause.metric) == nullptr,

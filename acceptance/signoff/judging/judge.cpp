@@ -5,6 +5,7 @@
 #include "acceptance/signoff/campaign/fabric.hpp"
 #include "acceptance/signoff/judging/debts.hpp"
 #include "acceptance/signoff/judging/exhibits.hpp"
+#include "acceptance/signoff/judging/loads.hpp"
 #include "acceptance/signoff/judging/signs.hpp"
 #include "common/results/table.hpp"
 
@@ -225,13 +226,15 @@ std::vector<Finding> judge(const Contract& contract, const Campaign& campaign, I
       finding.named->insert(end.begin(), end.end());
     }
     if (planner == nullptr || campaign.apps.contains(clause.miniapp)) continue;
-    planner->open(clause, finding.named ? &*finding.named : nullptr).hear({}, {}, {});
+    planner->open(clause, finding.named ? &*finding.named : nullptr).hear({}, {}, {}, {});
   }
   Machine machine{.hosts = campaign.hosts, .doubt = doubt_about_clusters(campaign)};
   for (const auto& [name, app] : campaign.apps) {
     machine.devices = app.devices;
     Archive archive(campaign, app);
-    for (const BoundClause& bound : bind_clauses(contract, app.schema)) {
+    const std::vector<BoundClause> clauses = bind_clauses(contract, app.schema);
+    const Loads loads(campaign.hosts, clauses);
+    for (const BoundClause& bound : clauses) {
       const std::size_t position = positions.at(bound.clause.id);
       Finding& finding = findings[position];
       finding.app = &app;
@@ -242,9 +245,9 @@ std::vector<Finding> judge(const Contract& contract, const Campaign& campaign, I
       const Renewer renewer(campaign, history, bound.clause, named);
       machine.debt_in = [&](const Case& wanted, const Exhibits& evidence, const Exhibits& aside) {
         const Renewals renewals = renewer(wanted, evidence, aside);
-        if (arrears != nullptr) arrears->hear(wanted, evidence, renewals);
-        const std::string debt = debts(wanted, evidence, aside);
-        return debt.empty() ? renewals.reason : debt;
+        const Underload underload = loads(bound.clause, named, wanted, evidence);
+        if (arrears != nullptr) arrears->hear(wanted, evidence, renewals, underload);
+        return first_of({debts(wanted, evidence, aside), renewals.reason, underload.reason});
       };
       try_clause(finding, bound, machine, archive, debts, inquest);
       if (arrears != nullptr) arrears->owe(finding.unfinished);

@@ -18,7 +18,8 @@ std::string lane_of(const Exhibit& e) {
 }  // namespace
 
 std::string Lanes::debt_in(const Case& wanted, const Exhibits& evidence) {
-  return first_of({missing_rail(wanted, evidence), missing_way(wanted, evidence)});
+  return first_of({missing_rail(wanted, evidence), missing_nic(wanted, evidence),
+                   missing_way(wanted, evidence)});
 }
 
 std::string Lanes::missing_rail(const Case& wanted, const Exhibits& evidence) {
@@ -53,6 +54,31 @@ std::string Lanes::missing_rail(const Case& wanted, const Exhibits& evidence) {
       "fewer than {} rails were measured on {}; run a rank for each NIC there, or "
       "give each kind of node a clause with host= and peer=",
       rails.size(), hosts_.list(lacking, 4));
+}
+
+// A wrapper that deals a node's NICs out to its ranks gives some a second one when a NIC is gone.
+std::string Lanes::missing_nic(const Case& wanted, const Exhibits& evidence) const {
+  if (fabric_.nics.empty() || !is_by_rail(wanted)) return {};
+  std::map<Id, std::set<std::string>> nics;
+  for (const Exhibit& e : evidence) {
+    for (const Id host : *e.hosts) {
+      const auto named = fabric_.nics.find({host, rail_in(*e.subject)});
+      if (named == fabric_.nics.end()) continue;
+      for (const std::string& nic : split(named->second, ',')) nics[host].insert(nic);
+    }
+  }
+  std::size_t most = 0;
+  for (const auto& [host, own] : nics) most = std::max(most, own.size());
+  std::set<Id> lacking;
+  for (const auto& [host, own] : nics) {
+    if (own.size() < most) lacking.insert(host);
+  }
+  if (lacking.empty()) return {};
+  return fmt::format(
+      "the ranks were given fewer than {} NICs on {}; restore them and run again, or give each "
+      "kind "
+      "of node a clause with host= and peer=",
+      most, hosts_.list(lacking, 4));
 }
 
 // Which end is first depends on the launch, so the two directions may have gone the same way.

@@ -129,6 +129,39 @@ std::string on_root_disk(const Hosts& hosts, const Clause& clause,
       hosts.list(found, 4));
 }
 
+// Ways to launch that test less than the clause suggests.
+std::string light_launch(const Clause& clause, const std::vector<Standings>& cases) {
+  for (const Standings& standings : cases) {
+    for (const Standing& standing : standings) {
+      const Exhibit& e = standing.exhibit;
+      const Run& run = run_of(e);
+      if (run.tasks == 0 && run.ranks_per_node == 0) {
+        return fmt::format(
+            "in {}, {} had more ranks on some nodes than on others; give the clause its "
+            "ranks_per_node",
+            clause.id, run.file);
+      }
+      if (clause.stat == "worst" && e.samples == 1)
+        return fmt::format("in {}, the worst is of one sample; give the clause its samples",
+                           clause.id);
+    }
+  }
+  return {};
+}
+
+// Such a column is printed beside the verdict, as if it had been met.
+std::string note_as_term(const Clause& clause, const Schema& schema) {
+  for (const auto& [header, cell] : clause.notes) {
+    const std::string name = replace_all(lower(header), " ", "_");
+    const std::string key = name == "hosts" || name == "nodelist" ? "host" : name;
+    if (!contains(schema.keys(), key) || std::ranges::count(clause.terms, key, &Term::key) > 0)
+      continue;
+    return fmt::format("in {}, the column {} is only a note; to require it, put {} in where",
+                       clause.id, in_quotes(header), in_quotes(key + '=' + cell.text()));
+  }
+  return {};
+}
+
 }  // namespace
 
 std::set<Id> maybe_meant(const Hosts& hosts, const Clause& clause, const std::set<Id>* named) {
@@ -189,6 +222,8 @@ std::vector<std::string> doubts_about_pass(const Hosts& hosts, const App& app, c
       passing_label(clause, voided, cases),
       rails_left_out(hosts, app, clause, cases),
       on_root_disk(hosts, clause, cases),
+      light_launch(clause, cases),
+      note_as_term(clause, app.schema),
       clause.across == Across::cv ? split_by_series(clause, cases) : ""};
   std::erase(doubts, "");
   return doubts;

@@ -101,7 +101,7 @@ void Arrears::renew(const Exhibit& e) {
 }
 
 void Arrears::hear(const Case& wanted, const std::vector<Exhibit>& evidence,
-                   const Renewals& renewals) {
+                   const Renewals& renewals, const Underload& underload) {
   std::set<Id> served;    // by a subject that has enough, or can get it
   bool stranded = false;  // a shared file system lacks launches, and its last cannot be repeated
   const bool by_rail = is_by_rail(wanted);
@@ -123,7 +123,8 @@ void Arrears::hear(const Case& wanted, const std::vector<Exhibit>& evidence,
   const bool is_far = rule_holds("pairing=far", wanted) && !how_.has_size();
   if ((stranded || lacks_pairs || is_far) && !has_whole_run(evidence, is_far)) served.clear();
   for (const Id host : pool_) {
-    if (!served.contains(host)) owe(host, how_.ranks, launches_);
+    if (!served.contains(host) || underload.hosts.contains(host))
+      owe(host, std::max(how_.ranks, underload.ranks_per_node), launches_);
   }
   for (const Exhibit& e : renewals.subjects) renew(e);
   owe(renewals.hosts);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "acceptance/signoff/judging/loads.hpp"
 #include "acceptance/signoff/judging/renewals.hpp"
 #include "acceptance/signoff/judging/stretches.hpp"
 #include "acceptance/signoff/plan/launching.hpp"
@@ -30,7 +31,8 @@ class Arrears {
   Arrears(const Clause& clause, Launching how, std::size_t launches, std::set<Id> pool,
           const std::set<Id>& available);
 
-  void hear(const Case& wanted, const std::vector<Exhibit>& evidence, const Renewals& renewals);
+  void hear(const Case& wanted, const std::vector<Exhibit>& evidence, const Renewals& renewals,
+            const Underload& underload);
   // These hosts need a launch, whatever their figures.
   void owe(const std::set<Id>& hosts);
 

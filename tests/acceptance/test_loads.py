@@ -1,0 +1,83 @@
+"""No node passes on a lighter test than the others had."""
+
+import pytest
+
+from acceptance.campaigns import DECLARATIONS, assert_result, flowed, gpu, net, pair, task_of
+from acceptance.test_clients import of_each, write
+from acceptance.test_plan import plan
+
+ALL = [pair("n1", "n2"), pair("n3", "n4")]
+
+
+@pytest.mark.parametrize(("later", "steps"), [(4, []), (1, ["n[1-4] 4 block 1"])])
+def test_a_latecomer_is_owed_as_many_ranks_as_the_others_had(campaign, later, steps):
+    campaign.launch(pair("n1", "n2"), pair("n1", "n3"), ranks=12, ranks_per_node=4)
+    assert plan(campaign, "n[1-4]", net(), results=["results"]) == ["n[1-4] 4 block 1"]
+    campaign.launch(*ALL, ranks=4 * later, ranks_per_node=later)
+    finished = campaign.signoff(clauses=[net()])
+    assert_result(finished, "INCOMPLETE" if steps else "PASS")
+    assert ("n4 never ran as others did, with 4 ranks" in flowed(finished.stdout)) == bool(steps)
+    assert plan(campaign, "n[1-4]", net(), results=["results"]) == steps
+
+
+@pytest.mark.parametrize(("later", "outcome"), [(2, "PASS"), (1, "INCOMPLETE")])
+def test_one_task_does_not_stand_for_one_on_each_socket(campaign, later, outcome):
+    declared = {"miniapp": "kokkos_umap", "observed": ["threads"], "subject": ["host"]}
+    declared = DECLARATIONS["ocl_uncoalesced"] | declared
+    for step, tasks in enumerate([2, 2, 2, later]):
+        own = {"case": {"size": 8, "threads": 128 // tasks}, "subject": {"host": f"n{step}"}}
+        for task in range(tasks):
+            header = {"ranks_per_node": tasks, "environment": task_of(step, task)}
+            campaign.launch(gpu(f"n{step}") | own, **declared, **header)
+    clause = "MAP,kokkos_umap,,bandwidth,median,>=,90,%,,"
+    assert_result(campaign.signoff(clauses=[clause]), outcome)
+
+
+def test_each_kind_of_node_may_have_its_own_load(campaign):
+    campaign.launch(pair("n1", "n2"), ranks=8, ranks_per_node=4)
+    campaign.launch(pair("n3", "n4"), ranks=2, ranks_per_node=1)
+    clauses = [net("host=n[1-2]"), net("host=n[3-4]").replace("NET", "THIN")]
+    assert_result(campaign.signoff(clauses=clauses), "PASS")
+    assert_result(campaign.signoff(clauses=[net()]), "INCOMPLETE")
+
+
+def test_the_load_that_a_clause_asks_of_some_hosts_is_not_owed_of_all(campaign):
+    campaign.launch(*ALL, ranks=4, ranks_per_node=1)
+    campaign.launch(pair("n1", "n2"), ranks=8, ranks_per_node=4)
+    clauses = [net() + ",", net("host=n[1-2]").replace("NET", "FAT") + ",4"]
+    assert_result(campaign.signoff(clauses=clauses, columns=",ranks_per_node"), "PASS")
+
+
+def test_files_that_do_not_state_their_load_keep_their_verdict(campaign):
+    campaign.launch(pair("n1", "n2"), ranks=8)
+    campaign.launch(pair("n3", "n4"), ranks=2)
+    assert_result(campaign.signoff(clauses=[net()]), "PASS")
+
+
+@pytest.mark.parametrize(
+    ("last", "gbs", "outcome"),
+    [(range(7), 2, "PASS"), (range(4, 7), 0.6, "INCOMPLETE")],
+)
+def test_slow_disks_do_not_pass_by_being_compared_with_each_other(campaign, last, gbs, outcome):
+    write(campaign, [f"n{i}" for i in range(4)], filesystem="xfs")
+    write(campaign, [f"n{i}" for i in last], gbs, "xfs")
+    finished = campaign.signoff(clauses=[of_each("80,%")])
+    assert_result(finished, outcome)
+    says = "n4, n5, n6 never ran as others did, with 4 nodes at once"
+    assert (says in flowed(finished.stdout)) == (outcome != "PASS")
+
+
+@pytest.mark.parametrize(("ranks_per_node", "warned"), [(2, False), (0, True)])
+def test_a_run_with_uneven_nodes_is_pointed_out(campaign, ranks_per_node, warned):
+    campaign.launch(*ALL, ranks=8, ranks_per_node=ranks_per_node)
+    finished = campaign.signoff(clauses=[net()])
+    assert_result(finished, "PASS")
+    assert ("more ranks on some nodes than on others" in finished.stderr) == warned
+
+
+@pytest.mark.parametrize(("samples", "warned"), [(10, False), (1, True)])
+def test_the_worst_of_one_sample_is_pointed_out(campaign, samples, warned):
+    campaign.launch(pair("n1", "n2", size=0, stats={"samples": samples}), ranks=2)
+    finished = campaign.signoff(clauses=[net("size=0", stat="worst")])
+    assert_result(finished, "PASS")
+    assert ("the worst is of one sample" in finished.stderr) == warned
