@@ -620,7 +620,7 @@ def test_an_aggregate_counts_only_if_the_clause_is_about_all_its_pairs(campaign,
     campaign.launch(*tree.results(healthy, "all", 2), *tree.results(healthy, "far", 2), **FABRIC)
     found = campaign.verdict(f"NET,mpi_pingpong,{where},aggregate_bandwidth,mean,>=,30,GB/s,,")
     assert found["verdict"] == verdict
-    assert ("other hosts or pairs had a part" in found["reason"]) == (verdict != "PASS")
+    assert ("for some of them limit bandwidth" in found["reason"]) == (verdict != "PASS")
 
 
 @pytest.mark.parametrize("pairing", ["all rails=all", "near"])

@@ -66,7 +66,7 @@ std::string Debts::pieced_together(const Case& wanted, const Exhibits& evidence)
 std::string Debts::operator()(const Case& wanted, const Exhibits& evidence,
                               const Exhibits& set_aside) {
   return first_of({unplaced_, too_brief(evidence), pieced_together(wanted, evidence),
-                   mounts_.debt_in(evidence, set_aside),
+                   part_of_aggregate(evidence), mounts_.debt_in(evidence, set_aside),
                    debt_of_cards(hosts_, app_, clause_, evidence),
                    lanes_.debt_in(wanted, evidence)});
 }
@@ -99,6 +99,17 @@ std::string Debts::too_brief(const Exhibits& evidence) const {
         describe_subject(*last.subject), last.subject->has("host") ? "" : clients);
   }
   return {};
+}
+
+// The ruling does not count an aggregate that has pairs which the clause leaves out.
+std::string Debts::part_of_aggregate(const Exhibits& evidence) const {
+  const auto picks_pairs = [](const Term& term) {
+    return contains(std::array{"rail", "hops", "peer", "peer_switch", "device_id"}, term.key);
+  };
+  if (!clause_.is_aggregate() || !evidence.empty() ||
+      std::ranges::none_of(clause_.terms, picks_pairs))
+    return {};
+  return "an aggregate is of all the pairs that ran at once, so for some of them limit bandwidth";
 }
 
 }  // namespace shakedown::signoff

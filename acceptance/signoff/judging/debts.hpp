@@ -18,6 +18,7 @@ class Debts {
  private:
   std::string too_brief(const Exhibits& evidence) const;
   std::string pieced_together(const Case& wanted, const Exhibits& evidence) const;
+  std::string part_of_aggregate(const Exhibits& evidence) const;
 
   const Campaign& campaign_;
   const Hosts& hosts_;
