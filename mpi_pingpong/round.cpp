@@ -115,13 +115,13 @@ double RoundRunner::quickest_seconds(const std::optional<End>& end) {
 void RoundRunner::describe(Pair ranks, Result& result) const {
   if (plan_.memory == Memory::device) gpus_.describe(ranks, plan_.uses_every_rail(), result);
   fabric_.describe(ranks, result);
+  const bool crowded = fabric_.shares_nic(ranks.first) || fabric_.shares_nic(ranks.second);
+  if (crowded && plan_.uses_every_rail() && !world_.shares_node(ranks))
+    result.labels.emplace_back("one-nic");
   if (!plan_.pairs_nodes()) return;
   result.subject.set("rail", fabric_.rail_of(ranks.first));
   if (plan_.rails == Rails::all && world_.ranks() == world_.nodes())
     result.labels.emplace_back("one-rail");
-  if (plan_.uses_every_rail() &&
-      (fabric_.shares_nic(ranks.first) || fabric_.shares_nic(ranks.second)))
-    result.labels.emplace_back("one-nic");
 }
 
 // Each kind of link has an aggregate of its own, so shared memory never counts for the network.

@@ -167,6 +167,7 @@ Measurement measure(const Experiment& e, std::size_t number, Run& run, const Wor
   m.slowest_rank = largest(own_seconds).rank;
   m.slowest_host = world.host_of(m.slowest_rank);
   m.idle_ranks = on_any_rank(e.slab(rank).empty());
+  m.idle_nodes = on_any_rank(node.largest(e.slab(rank).empty() ? 0 : 1) == 0);
   return m;
 }
 

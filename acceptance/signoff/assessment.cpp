@@ -232,7 +232,7 @@ Inputs read_inputs(const Options& options) {
     inputs.contract_checksum = sha256(bytes);
   }
   if (!options.hosts.empty()) inputs.roster = read_roster(options.hosts);
-  std::vector<std::string> files = find_result_files(options.results, options.plan);
+  auto [files, passed_over] = find_result_files(options.results, options.plan);
   Journal journal;
   for (const std::string& file : files) {
     if (is_journal(file)) read_journal(file, journal);
@@ -243,12 +243,14 @@ Inputs read_inputs(const Options& options) {
               options.repairs.empty() ? std::vector<Repair>() : read_repairs(options.repairs),
               inputs.roster);
   inputs.campaign = load_campaign(files, inputs.roster, inputs.history);
+  for (const std::string& file : passed_over)
+    inputs.campaign.dropouts.push_back(file + " was not read, as its name does not end in .jsonl");
   malloc_trim(0);  // What other threads have freed would not be used again.
   for (const Repair& repair : inputs.history.repairs())
     members_among(repair.nodes, inputs.campaign.hosts,
                   "--repairs, where only nodes come before a time");
   if (!options.baseline.empty()) {
-    files = find_result_files(options.baseline);
+    files = find_result_files(options.baseline).files;
     std::erase_if(files, is_journal);
     inputs.baseline = load_campaign(files, inputs.roster);
   }

@@ -211,8 +211,8 @@ class Hearing {
 
   void owe_launches(const Exhibits& evidence) {
     if (machine_.one_launch && clause_.duration_seconds > 0) later("a duration takes a campaign");
-    std::pmr::map<std::pair<Id, Id>, Launches> records(&scratch_);
-    for (const Exhibit& e : evidence) records[{e.series, e.identity}].emplace(e.run->launch, &e);
+    std::pmr::map<std::tuple<Id, Id, std::uint64_t>, Launches> records(&scratch_);
+    for (const auto& e : evidence) records[{e.series, e.identity, e.load}][e.run->launch] = &e;
     for (const auto& [subject, launches] : records) {
       judgement_.launches = std::min(judgement_.launches, launches.size());
       if (!later_.empty() || launches.size() >= clause_.launches) continue;
@@ -331,10 +331,10 @@ class Hearing {
     if (e.hosts->size() == 1 && e.subject->has("peer") && rule_holds("link=inter*", *e.parameters))
       return "its ends are one host, spelt two ways; give each node one name, and replace the run";
     for (const std::string& label : *e.labels) {
-      const std::string name = label.substr(0, label.find('='));
-      const bool voids = name.ends_with("-memory") || name == "same-device" || name == "one-rail" ||
-                         (name == "idle-ranks" && clause_.ranks_per_node > 1);
-      if (contains(clause_.forbid, name) || (voids && !contains(clause_.allow, name)))
+      const std::string key = label.substr(0, label.find('='));
+      const bool voids = key.ends_with("-memory") || key == "same-device" || key == "one-rail" ||
+                         key == "idle-nodes" || (key == "idle-ranks" && clause_.ranks_per_node > 1);
+      if (contains(clause_.forbid, key) || (voids && !contains(clause_.allow, key)))
         return "it is labelled " + label + "; remove the cause, or have the clause allow it";
     }
     return {};

@@ -52,7 +52,8 @@ TEST(HostFile, OpensAsLaunchersSlurmAndSpreadsheetsWriteIt) {
         "PARTITION AVAIL TIMELIMIT NODES STATE NODELIST\nbatch* up 1-00:00:00 2 idle n0,n1",
         "NODELIST   NODES PARTITION STATE\nn0 1 batch* idle\nn1 1 batch* down*",
         "Sat Dec 26 08:00:00 2026\nNODELIST NODES PARTITION REASON\nn[0-1] 2 batch* Not responding",
-        "PARTITION|NODELIST\nbatch|n[0-1]", "Hostname\nn0\nn1", "Rack;Node\nr1;n0\n;\nr1;n1",
+        "PARTITION|NODELIST\nbatch|n[0-1]", "Hostname\nn0\nn1", "Rack,Nodes,BMC\nr1,n[0-1],n0-bmc",
+        "Nodes\nn0 n1", "Host,Peer\nn0,n1\nn1,n0", "Rack;Node\nr1;n0\n;\nr1;n1",
         "Serial,Host\nA1,n0 # new\n#N/A,n1\n#A3,n2", "Compute nodes,\nHost,Rack\n\"n0\",1\nn1,"}) {
     EXPECT_THAT(parse_host_file(text, "f"), ElementsAre("n0", "n1")) << text;
   }
@@ -65,13 +66,27 @@ TEST(HostFile, SlurmSaysWhatANodeCallsItself) {
 }
 
 TEST(HostFile, WhatMayBeNoHostIsRefusedByLine) {
-  for (const char* text :
-       {"\nbatch up infinite 2 idle n[0-1]", "\nn0 1 batch idle", "Host=n0\nHost=n9",
-        "\nn0 n1=ip-1", "NodeName=n0\nn1", "\nCompute nodes\nn0", "STATE NODELIST\nidle for now n0",
-        "\nNodeName=n0, n1 CPUs=4", "NodeName=n0\nNodeName = n1", "NodeName=n0\nNodes=n1",
-        "\nn01..n08", "Host,Host\nn0,n1", "NODELIST NODES\nn0,n1 8", "Host Rack\nn07 n08 r2",
-        "Host,Note\n,n4", "n0\n#REF!", "Hosts for acceptance\nn0 n1 n2",
-        "\nNodeName=n[1-3] n4 CPUs=4", "NODELIST STATE\nn7, m8 idle"}) {
+  for (const char* text : {"\nbatch up infinite 2 idle n[0-1]",
+                           "\nn0 1 batch idle",
+                           "Host=n0\nHost=n9",
+                           "\nn0 n1=ip-1",
+                           "NodeName=n0\nn1",
+                           "\nCompute nodes\nn0",
+                           "STATE NODELIST\nidle for now n0",
+                           "\nNodeName=n0, n1 CPUs=4",
+                           "NodeName=n0\nNodeName = n1",
+                           "NodeName=n0\nNodes=n1",
+                           "\nn01..n08",
+                           "Host,Host\nn0,n1",
+                           "NODELIST NODES\nn0,n1 8",
+                           "Host Rack\nn07 n08 r2",
+                           "Host,Note\n,n4",
+                           "Hosts,GPU hosts\nn0,gpu1",
+                           "Rack,Hosts,Note\nr2,n4,n5",
+                           "n0\n#REF!",
+                           "Hosts for acceptance\nn0 n1 n2",
+                           "\nNodeName=n[1-3] n4 CPUs=4",
+                           "NODELIST STATE\nn7, m8 idle"}) {
     EXPECT_THAT([&] { parse_host_file(text, "f"); },
                 ThrowsMessage<SharedError>(HasSubstr("f, line 2")))
         << text;

@@ -220,7 +220,12 @@ def test_the_customer_s_words_reach_each_report_as_text(campaign):
 
 @pytest.mark.parametrize(
     ("column", "where", "warned"),
-    [("Hosts", "", True), ("Hosts", " host=a", False), ("Rack", "", False)],
+    [
+        ("Hosts", "", True),
+        ("Hosts", " host=a", False),
+        ("Hosts", " host=b", True),
+        ("Rack", "", False),
+    ],
 )
 def test_a_column_that_is_named_as_a_key_is_pointed_out(campaign, column, where, warned):
     finished = judge(campaign, [f"{START},{column}", f"{NET}{where},a"])

@@ -626,6 +626,7 @@ def test_an_aggregate_counts_only_if_the_clause_is_about_all_its_pairs(campaign,
 @pytest.mark.parametrize("pairing", ["all rails=all", "near"])
 @pytest.mark.parametrize(("nics", "outcome"), [(4, "PASS"), (3, "INCOMPLETE")])
 def test_a_nic_that_serves_two_rails_stands_for_no_missing_one(campaign, pairing, nics, outcome):
+    campaign.launch(*leaves(2).results(healthy, pairing.split()[0], 4), **FABRIC)
     results = leaves(2).results(healthy, pairing.split()[0], 4)
     for result in results:
         result["details"]["peer_nic"] = f"mlx5_{result['subject']['rail'] % nics}"

@@ -225,3 +225,19 @@ def test_its_own_records_may_be_kept_among_the_results(campaign):
             assert finish(start(command, cwd=campaign.folder, stdout=output)).status == 0
     (campaign.folder / "results/never-started.jsonl").touch()
     assert_result(campaign.signoff(clauses=[net()]), "INCOMPLETE")
+
+
+@pytest.mark.parametrize(
+    ("name", "warned"),
+    [
+        ("mpi_pingpong-20260101T000000Z-7f3a.jsonl.gz", True),
+        ("mpi_pingpong-20260101T000000Z-7f3a.json", True),
+        ("settings.json", False),
+    ],
+)
+def test_a_result_file_under_another_ending_is_pointed_out(campaign, name, warned):
+    campaign.launch(pair("a", "b"))
+    campaign.launch(pair("a", "b", 9)).rename(campaign.folder / "results" / name)
+    finished = campaign.signoff(clauses=[net()])
+    assert finished.status == 0
+    assert (f"{name} was not read" in finished.stderr) == warned

@@ -20,17 +20,59 @@ def test_a_latecomer_is_owed_as_many_ranks_as_the_others_had(campaign, later, st
     assert plan(campaign, "n[1-4]", net(), results=["results"]) == steps
 
 
+def on_sockets(campaign, host, tasks, threads=64, **header):
+    declared = {"miniapp": "kokkos_umap", "observed": ["threads"], "subject": ["host"]}
+    declared = DECLARATIONS["ocl_uncoalesced"] | declared | header
+    own = {"case": {"size": 8, "threads": threads}, "subject": {"host": host}}
+    step = campaign.runs
+    for task in range(tasks):
+        environment = task_of(step, task)
+        campaign.launch(gpu(host) | own, ranks_per_node=tasks, environment=environment, **declared)
+
+
 @pytest.mark.parametrize(("later", "outcome"), [(2, "PASS"), (1, "INCOMPLETE")])
 def test_one_task_does_not_stand_for_one_on_each_socket(campaign, later, outcome):
-    declared = {"miniapp": "kokkos_umap", "observed": ["threads"], "subject": ["host"]}
-    declared = DECLARATIONS["ocl_uncoalesced"] | declared
-    for step, tasks in enumerate([2, 2, 2, later]):
-        own = {"case": {"size": 8, "threads": 128 // tasks}, "subject": {"host": f"n{step}"}}
-        for task in range(tasks):
-            header = {"ranks_per_node": tasks, "environment": task_of(step, task)}
-            campaign.launch(gpu(f"n{step}") | own, **declared, **header)
+    for number, tasks in enumerate([2, 2, 2, later]):
+        on_sockets(campaign, f"n{number}", tasks, 128 // tasks)
     clause = "MAP,kokkos_umap,,bandwidth,median,>=,90,%,,"
     assert_result(campaign.signoff(clauses=[clause]), outcome)
+
+
+@pytest.mark.parametrize("demand", ["11,,", ",,10min"])
+@pytest.mark.parametrize(("later", "outcome"), [(2, "PASS"), (1, "INCOMPLETE")])
+def test_launches_on_one_socket_do_not_add_to_those_on_both(campaign, demand, later, outcome):
+    for minute in range(11):
+        on_sockets(campaign, "n1", later if minute else 2, started=f"2026-01-01T00:{minute:02}:00Z")
+    clause = f"MAP,kokkos_umap,,bandwidth,median,>=,90,GB/s,{demand}"
+    assert_result(campaign.signoff(clauses=[clause], columns=",duration"), outcome)
+
+
+@pytest.mark.parametrize(
+    ("across", "slow_launches", "outcome"),
+    [
+        ("worst", 0, "PASS"),
+        ("worst", 1, "INCOMPLETE"),
+        ("median", 1, "PASS"),
+        ("median", 8, "INCOMPLETE"),
+    ],
+)
+def test_a_slump_of_all_is_no_reference(campaign, across, slow_launches, outcome):
+    for minute in range(11):
+        gbs = 33 if minute >= 11 - slow_launches else 100 - minute / 2
+        started = f"2026-01-01T00:{minute:02}:00Z"
+        campaign.launch(*(gpu("n1", gbs, number) for number in range(4)), started=started)
+    clause = f"GPU,ocl_uncoalesced,,bandwidth,median,>=,95,%,,,10min,{across}"
+    finished = campaign.signoff(clauses=[clause], columns=",duration,across")
+    assert_result(finished, outcome)
+    assert ("no reference for each other" in flowed(finished.stdout)) == (outcome != "PASS")
+
+
+@pytest.mark.parametrize(("own", "outcome"), [(100, "PASS"), (33, "INCOMPLETE")])
+def test_a_dip_of_all_does_not_hide_one_of_a_single_card(campaign, own, outcome):
+    for others, last in [(100, 100), (33, 33), (100, 100), (100, own), (100, 100)]:
+        campaign.launch(*(gpu("n1", others, n) for n in range(3)), gpu("n1", last, 3))
+    clause = "GPU,ocl_uncoalesced,,bandwidth,median,>=,95,%,,,worst"
+    assert_result(campaign.signoff(clauses=[clause], columns=",across"), outcome)
 
 
 def test_each_kind_of_node_may_have_its_own_load(campaign):

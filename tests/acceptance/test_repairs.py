@@ -245,3 +245,42 @@ def test_corrupt_data_outlasts_the_repair_of_a_bystander(campaign, repaired, out
     campaign.launch(wrong, end={"result": "WRONG"}, hosts=hosts, **BEFORE)
     campaign.launch(disk(nodes=4), hosts=hosts, **AFTER)
     assert_result(judge(campaign, storage(), repairs=REPAIR.replace("n2", repaired)), outcome)
+
+
+@pytest.mark.parametrize(
+    ("nics", "outcome"), [("0123", "PASS"), ("0120", "INCOMPLETE"), ("0124", "INCOMPLETE")]
+)
+def test_the_nics_of_a_repaired_node_are_owed_by_name(campaign, nics, outcome):
+    for numbers, us, time in [("0123", 9, BEFORE), (nics, 1, AFTER)]:
+        results = [pair("n1", "n2", us, details={"peer_nic": f"mlx5_{n}"}) for n in numbers]
+        campaign.launch(*results, ranks_per_node=4, **time)
+    done = judge(campaign, net())
+    assert_result(done, outcome)
+    assert ("n2 had the NIC 'mlx5_3' before a repair" in flowed(done.stdout)) == (outcome != "PASS")
+
+
+@pytest.mark.parametrize(
+    ("miniapp", "again", "outcome"),
+    [
+        ("pgas_gather", ("n2", "n1"), "PASS"),
+        ("pgas_gather", ("n1", "n2"), "INCOMPLETE"),
+        ("mpi_pingpong", ("n1", "n2"), "PASS"),
+    ],
+)
+def test_one_sided_access_is_owed_again_from_the_same_end(campaign, miniapp, again, outcome):
+    campaign.launch(pair("n2", "n1", 9), miniapp=miniapp, **BEFORE)
+    campaign.launch(pair(*again), miniapp=miniapp, **AFTER)
+    done = judge(campaign, net().replace("mpi_pingpong", miniapp))
+    assert_result(done, outcome)
+    assert ("again in that direction" in flowed(done.stdout)) == (outcome != "PASS")
+
+
+@pytest.mark.parametrize(("ranks", "outcome"), [(2, "PASS"), (1, "INCOMPLETE")])
+def test_a_node_that_was_moved_to_another_leaf_has_other_partners(campaign, ranks, outcome):
+    tree = Tree({"top/A": 3, "top/B": 2})
+    campaign.launch(*tree.results(lambda *_: True, "near"), ranks_per_node=2, **FABRIC, **BEFORE)
+    tree.addresses["a2"] = ["top", "B"]
+    results = tree.results(lambda *_: False, "near")
+    campaign.launch(*results, ranks_per_node=ranks, **FABRIC, **AFTER)
+    clause = "NET,mpi_pingpong,pairing=near,bandwidth,median,>=,9,GB/s,,"
+    assert_result(judge(campaign, clause, repairs=REPAIR.replace("n2", "a[0-2],b[0-1]")), outcome)

@@ -121,8 +121,9 @@ def test_ranks_that_are_all_given_one_nic_can_be_forbidden(limits, env, expected
 
 
 @pytest.mark.parametrize(("nics", "expected"), [(3, "PASS"), (2, "NOT TESTED")])
-def test_two_ranks_on_one_nic_of_several_can_be_forbidden(limits, nics, expected):
-    contract = limits("pairing=all rails=all", forbid="one-nic")
+@pytest.mark.parametrize("where", ["pairing=all rails=all", "pairing=halves"])
+def test_two_ranks_on_one_nic_of_several_can_be_forbidden(limits, where, nics, expected):
+    contract = limits(where, forbid="one-nic")
     command = command_line(APP, *contract, "--format", "json", nodes=2, ranks=6)
     at = command.index("env")
     command[at:at] = ["sh", "-c", f'PSM3_NIC=$((MPI_LOCALRANKID % {nics})) exec "$@"', "sh"]

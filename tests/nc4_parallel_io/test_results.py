@@ -47,6 +47,18 @@ def test_ranks_with_nothing_to_write_still_take_part(nc4):
     assert all("idle-ranks" in result["labels"] for result in verified(done))
 
 
+@pytest.mark.parametrize(("columns", "verdict"), [(3, "PASS"), (2, "NOT TESTED")])
+def test_a_node_with_nothing_to_write_is_not_tested(nc4, tmp_path, columns, verdict):
+    case = f"workload=checkpoint grid=61x{columns} variables=2 layout=source access=independent"
+    (tmp_path / "limits.csv").write_text(
+        "id,miniapp,where,metric,stat,op,limit,unit,allow\n"
+        f"IO,nc4_parallel_io,{case} chunks=contiguous cache=32,write_time,median,<=,1000,s,in-memory\n"
+    )
+    done = nc4("--limits", tmp_path / "limits.csv", ranks=4, nodes=2, grid=None, layout=None)
+    assert ("idle-nodes" in done.results[0]["labels"]) == (verdict != "PASS")
+    assert done.records("verdict")[0]["verdict"] == verdict
+
+
 def test_hundreds_of_variables(nc4):
     (result,) = verified(nc4(grid="3x5", variables=300))
     assert result["details"]["payload_bytes"] == 300 * 3 * 5 * 4

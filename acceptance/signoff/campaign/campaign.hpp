@@ -87,6 +87,7 @@ struct Run : Witness {
   std::string filesystem = {}, mount = {};            // where it wrote, as far as its results say
   std::string step = {}, task = {}, step_hosts = {};  // empty outside srun
   int tasks = 1;  // that its launcher started on the node, each a run of its own; else 0
+  std::map<std::pair<Id, Rail>, std::set<std::string>> nics = {};  // by host, as results name them
   const Step* batch_step = nullptr;
   double began = 0;  // by the batch script's clock if it has a step, since nodes' clocks may differ
   bool outdated = false;  // A repair has set aside its figures of the whole run.

@@ -83,6 +83,14 @@ Fabric Cabling::fabric(const std::vector<Id>& host_of_spelling) const {
   return fabric;
 }
 
+void add_nics(const Result& result, Names& spellings, Run& run) {
+  for (const auto& [end, nic] : {std::pair("host", "nic"), {"peer", "peer_nic"}}) {
+    if (!result.details.has(nic) || !result.subject.has(end)) continue;
+    auto& names = run.nics[{spellings.id(result.subject.text(end)), rail_in(result.subject)}];
+    for (const std::string& name : split(result.details.text(nic), ',')) names.insert(name);
+  }
+}
+
 Rail rail_in(const Fields& subject) {
   const Value* rail = subject.find("rail");
   if (rail == nullptr || !rail->is_number() || std::abs(rail->number()) > 1e9) return {};

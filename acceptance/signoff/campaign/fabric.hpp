@@ -19,6 +19,9 @@ class Cabling {
   std::map<std::pair<Id, Rail>, Statement> nics_;
 };
 
+// Adds to Run::nics, with hosts by their spellings.
+void add_nics(const Result& result, Names& spellings, Run& run);
+
 Rail rail_in(const Fields& subject);
 
 // Whether each of a node's ranks takes a rail of its own.

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <map>
+#include <set>
 
 #include "common/base/text.hpp"
 #include "common/contract/hosts.hpp"
@@ -49,7 +50,6 @@ struct Table {
   std::size_t header_line, column, width;
   char separator;
   Strings header;
-  bool may_be_title;  // as "Hosts for acceptance"
 };
 
 // The first line that names a column of nodes. Words with only spaces between them may be a title
@@ -65,8 +65,12 @@ std::optional<Table> find_table(const Strings& lines) {
       const std::size_t column = std::ranges::find(cells, name) - cells.begin();
       if (column < cells.size() && !has_digit(lines[i]) &&
           (separator != ' ' || capitals || column == 0))
-        return Table{i, column, cells.size(), separator, cells, separator == ' ' && !capitals};
+        return Table{i, column, cells.size(), separator, cells};
     }
+    // In sinfo's tables, this one is a count.
+    const std::size_t column = std::ranges::find(cells, "nodes") - cells.begin();
+    if (column < cells.size() && !has_digit(lines[i]) && (separator != ' ' || cells.size() == 1))
+      return Table{i, column, cells.size(), separator, cells};
     // What is listed above a header would be lost.
     if (is_host_name(lines[i]) || (!cells.empty() && has_digit(cells_of(lines[i], ' ').front())))
       break;
@@ -82,13 +86,51 @@ void check_row(const Table& table, const Strings& cells, std::size_t listed) {
   if (cells.size() > table.width && (cells[0].ends_with(',') || stem(cells[0]) == stem(cells[1])))
     throw SharedError("it has more cells than the header; write a list of hosts without spaces");
   for (std::size_t i = 0; i < std::min(cells.size(), table.width); ++i) {
-    if (i != table.column && table.header[i] == table.header[table.column] && !cells[i].empty())
+    const std::string& name = table.header[i];
+    const bool of_hosts =
+        name == table.header[table.column] || name.ends_with(" hosts") || name.ends_with(" nodes");
+    if (i != table.column && of_hosts && !cells[i].empty() && !is_digits(cells[i]))
       throw SharedError("two columns have hosts; put them all in one");
-    if (table.may_be_title && i != table.column && stem(cells[i]) == stem(cells[table.column]))
-      throw SharedError("it may list several hosts under a title; start a title with #");
     if (table.header[i] == "nodes" && is_digits(cells[i]) && cells[i] != std::to_string(listed))
       throw SharedError(
           fmt::format("it lists {} of {} nodes; use sinfo -hN -o %N", listed, cells[i]));
+  }
+}
+
+// "n#" for "n07" and for "n[1-4]"
+std::string shape_of(const std::string& name) {
+  std::string shape;
+  bool inside = false;
+  for (const char c : lower(name)) {
+    inside = inside || c == '[';
+    if (!inside && !is_digits({&c, 1})) {
+      shape += c;
+    } else if (!shape.ends_with('#')) {
+      shape += '#';
+    }
+    inside = inside && c != ']';
+  }
+  return shape;
+}
+
+// A list may run into the next column, and a title such as "Hosts for acceptance" pass for a
+// header.
+void refuse_stray_hosts(const Strings& entries, const std::map<std::string, std::string>& places) {
+  std::set<std::string> listed, shapes;
+  for (const std::string& name : entries) {
+    listed.insert(lower(name));
+    if (has_digit(name) && !is_digits(name)) shapes.insert(shape_of(name));
+  }
+  for (const auto& [word, place] : places) {
+    if (!shapes.contains(shape_of(word))) continue;
+    within(place, [&, &word = word] {
+      for (const std::string& name : expand_hostlist(word)) {
+        if (listed.contains(lower(name))) continue;
+        throw SharedError(
+            in_quotes(name) +
+            " looks like a host, and is not in the column of hosts; give it a row, or drop it");
+      }
+    });
   }
 }
 
@@ -185,8 +227,10 @@ Strings parse_host_file(std::string_view bytes, const std::string& file_name) {
   const std::optional<Table> table = settings ? std::nullopt : find_table(lines);
   const bool numbered = std::ranges::any_of(lines, has_digit);
   Reader reader;
+  std::map<std::string, std::string> other_cells;  // of a table, and where each first is
   for (std::size_t i = table ? table->header_line + 1 : 0; i < lines.size(); ++i) {
-    within(fmt::format("{}, line {}", file_name, i + 1), [&] {
+    const std::string place = fmt::format("{}, line {}", file_name, i + 1);
+    within(place, [&] {
       if (settings) return reader.read_settings(lines[i]);
       if (table) {
         const Strings cells = cells_of(lines[i], table->separator);
@@ -199,6 +243,9 @@ Strings parse_host_file(std::string_view bytes, const std::string& file_name) {
           throw SharedError(
               "its cells do not fit the header; give only the names, as sinfo -hN -o %N does");
         check_row(*table, cells, reader.add(cells[table->column]).size());
+        for (std::size_t at = 0; at < cells.size(); ++at) {
+          if (at != table->column && has_digit(cells[at])) other_cells.emplace(cells[at], place);
+        }
         return;
       }
       const Strings words = cells_of(lines[i], ' ');
@@ -210,6 +257,7 @@ Strings parse_host_file(std::string_view bytes, const std::string& file_name) {
       reader.read_list(lines[i]);
     });
   }
+  if (!other_cells.empty()) refuse_stray_hosts(reader.entries, other_cells);
   return std::move(reader.entries);
 }
 

@@ -75,6 +75,8 @@ class Loader {
       std::set<Id> hosts;
       for (const Id spelling : run.hosts) hosts.insert(identities.of_spelling[spelling]);
       run.hosts.assign(hosts.begin(), hosts.end());
+      for (auto& [port, names] : std::exchange(run.nics, {}))
+        run.nics[{identities.of_spelling[port.first], port.second}].merge(names);
     }
     for (Suspect& suspect : campaign_.suspects) {
       for (std::string& name : suspect.hosts)
@@ -303,6 +305,7 @@ class Loader {
     facts.has_results = true;
     if (result.details.has("filesystem")) facts.filesystem = result.details.text("filesystem");
     if (result.details.has("mount")) facts.mount = result.details.text("mount");
+    add_nics(result, spellings_, facts);
     Fields fields = subject_of(app.schema, facts, result);
     const bool is_device = fields.has("host") && fields.has("device") && fields.has("device_id");
     if (const std::optional<std::size_t> repair = repair_of(run_id, fields, result)) {

@@ -22,7 +22,8 @@ constexpr unsigned most_threads = 4;
 constexpr std::size_t block_bytes = 256 << 10;
 constexpr std::size_t longest_line_bytes = 64'000'000;
 
-std::vector<std::string> files_under(const std::string& folder, bool may_be_empty) {
+std::vector<std::string> files_under(const std::string& folder, bool may_be_empty,
+                                     std::vector<std::string>& passed_over) {
   std::vector<std::string> files;
   // A linked folder that was passed over could hide a failure. Links may form a loop.
   std::set<fs::path> visited = {fs::canonical(folder)};
@@ -36,6 +37,8 @@ std::vector<std::string> files_under(const std::string& folder, bool may_be_empt
       std::error_code no_file;
       if (entry->file_size() == 0 && fs::equivalent(*entry, "/dev/stdout", no_file)) continue;
       files.push_back(entry->path());
+    } else if (glob_matches("*-2???????T??????Z-*.json*", entry->path().filename())) {
+      passed_over.push_back(entry->path());
     }
   }
   if (files.empty() && !may_be_empty) throw SharedError("there is no .jsonl file under " + folder);
@@ -119,14 +122,14 @@ class BlockReader {
 
 }  // namespace
 
-std::vector<std::string> find_result_files(const std::vector<std::string>& paths,
-                                           bool may_be_empty) {
-  std::vector<std::string> files;
+FoundFiles find_result_files(const std::vector<std::string>& paths, bool may_be_empty) {
+  std::vector<std::string> files, passed_over;
   std::set<std::string> seen;
   for (const std::string& path : paths) {
     try {
-      for (const std::string& file :
-           fs::is_directory(path) ? files_under(path, may_be_empty) : std::vector{path}) {
+      for (const std::string& file : fs::is_directory(path)
+                                         ? files_under(path, may_be_empty, passed_over)
+                                         : std::vector{path}) {
         std::error_code unresolved;  // A pipe has no path; a missing file is reported when read.
         const std::string real = fs::canonical(file, unresolved);
         if (seen.insert(unresolved ? file : real).second) files.push_back(file);
@@ -137,7 +140,8 @@ std::vector<std::string> find_result_files(const std::vector<std::string>& paths
   }
   // Of equal figures, and of several gaps, a verdict names the first.
   std::sort(files.begin(), files.end());
-  return files;
+  std::erase_if(passed_over, [&](const std::string& file) { return contains(paths, file); });
+  return {files, passed_over};
 }
 
 // Each thread reads some lines, parses them, and uses them when their turn has come, so that they

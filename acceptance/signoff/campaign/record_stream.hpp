@@ -8,10 +8,14 @@
 
 namespace shakedown::signoff {
 
-// The files that are named, and the .jsonl files and journals anywhere under the folders, in order
-// of name. Throws SharedError.
-std::vector<std::string> find_result_files(const std::vector<std::string>& paths,
-                                           bool may_be_empty = false);
+struct FoundFiles {
+  std::vector<std::string> files;        // in order of name
+  std::vector<std::string> passed_over;  // A miniapp wrote them, and they were renamed or packed.
+};
+
+// The files that are named, and the .jsonl files and journals anywhere under the folders. Throws
+// SharedError.
+FoundFiles find_result_files(const std::vector<std::string>& paths, bool may_be_empty = false);
 
 struct Line {
   std::size_t file = 0, number = 0;

@@ -17,6 +17,7 @@ class Debts {
 
  private:
   std::string too_brief(const Exhibits& evidence) const;
+  std::string common_slump(const Exhibits& evidence) const;
   std::string pieced_together(const Case& wanted, const Exhibits& evidence) const;
   std::string part_of_aggregate(const Exhibits& evidence) const;
 
@@ -26,7 +27,7 @@ class Debts {
   const Clause& clause_;
   std::string unplaced_;  // why results may be passed over that the clause is about
   Mounts mounts_{hosts_};
-  Lanes lanes_{campaign_, clause_};
+  Lanes lanes_{hosts_, clause_};
 };
 
 }  // namespace shakedown::signoff

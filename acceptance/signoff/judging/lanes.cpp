@@ -15,10 +15,70 @@ std::string lane_of(const Exhibit& e) {
   return join({ids.begin(), ids.end()}, " ");
 }
 
+// By host and run, of the pairs that crossed the network.
+using Nics = std::map<Id, std::map<const Witness*, std::set<std::string>>>;
+
+Nics nics_in(const Exhibits& exhibits) {
+  Nics nics;
+  for (const Exhibit& e : exhibits) {
+    const auto& named = run_of(e).nics;
+    if (named.empty() || e.hosts->size() != 2) continue;
+    for (const Id host : *e.hosts) {
+      const auto found = named.find({host, rail_in(*e.subject)});
+      if (found != named.end())
+        nics[host][e.run].insert(found->second.begin(), found->second.end());
+    }
+  }
+  return nics;
+}
+
+std::string nic_lost_in_repair(const Hosts& hosts, const Nics& now, const Nics& before) {
+  for (const auto& [host, runs] : before) {
+    if (!now.contains(host)) continue;
+    std::set<std::string> lost;
+    for (const auto& [run, names] : runs) lost.insert(names.begin(), names.end());
+    for (const auto& [run, names] : now.at(host)) {
+      for (const std::string& name : names) lost.erase(name);
+    }
+    if (lost.empty()) continue;
+    return fmt::format(
+        "{} had the NIC {} before a repair, and not since; run on it again, or if it has another "
+        "name now, move the earlier runs away",
+        hosts.names[host], in_quotes(*lost.begin()));
+  }
+  return {};
+}
+
+// A wrapper that deals a node's NICs out to its ranks gives some a second one when a NIC is gone.
+std::string fewer_nics(const Hosts& hosts, const Nics& nics) {
+  std::map<std::uint64_t, std::size_t> most;  // by ranks on a node
+  for (const auto& [host, runs] : nics) {
+    for (const auto& [run, names] : runs)
+      most[run->ranks_per_node] = std::max(most[run->ranks_per_node], names.size());
+  }
+  std::set<Id> lacking;
+  std::size_t wanted = 0;
+  for (const auto& [host, runs] : nics) {
+    for (const auto& [run, names] : runs) {
+      if (names.size() == most[run->ranks_per_node]) continue;
+      lacking.insert(host);
+      wanted = std::max(wanted, most[run->ranks_per_node]);
+    }
+  }
+  if (lacking.empty()) return {};
+  return fmt::format(
+      "a launch had fewer than {} NICs on {}; restore them and list the repair, or give each kind "
+      "of node a clause with host= and peer=",
+      wanted, hosts.list(lacking, 4));
+}
+
 }  // namespace
 
-std::string Lanes::debt_in(const Case& wanted, const Exhibits& evidence) {
-  return first_of({missing_rail(wanted, evidence), missing_nic(wanted, evidence),
+std::string Lanes::debt_in(const Case& wanted, const Exhibits& evidence,
+                           const Exhibits& set_aside) {
+  const Nics nics = nics_in(evidence);
+  return first_of({missing_rail(wanted, evidence),
+                   nic_lost_in_repair(hosts_, nics, nics_in(set_aside)), fewer_nics(hosts_, nics),
                    missing_way(wanted, evidence)});
 }
 
@@ -54,31 +114,6 @@ std::string Lanes::missing_rail(const Case& wanted, const Exhibits& evidence) {
       "fewer than {} rails were measured on {}; run a rank for each NIC there, or "
       "give each kind of node a clause with host= and peer=",
       rails.size(), hosts_.list(lacking, 4));
-}
-
-// A wrapper that deals a node's NICs out to its ranks gives some a second one when a NIC is gone.
-std::string Lanes::missing_nic(const Case& wanted, const Exhibits& evidence) const {
-  if (fabric_.nics.empty() || !is_by_rail(wanted)) return {};
-  std::map<Id, std::set<std::string>> nics;
-  for (const Exhibit& e : evidence) {
-    for (const Id host : *e.hosts) {
-      const auto named = fabric_.nics.find({host, rail_in(*e.subject)});
-      if (named == fabric_.nics.end()) continue;
-      for (const std::string& nic : split(named->second, ',')) nics[host].insert(nic);
-    }
-  }
-  std::size_t most = 0;
-  for (const auto& [host, own] : nics) most = std::max(most, own.size());
-  std::set<Id> lacking;
-  for (const auto& [host, own] : nics) {
-    if (own.size() < most) lacking.insert(host);
-  }
-  if (lacking.empty()) return {};
-  return fmt::format(
-      "the ranks were given fewer than {} NICs on {}; restore them and run again, or give each "
-      "kind "
-      "of node a clause with host= and peer=",
-      most, hosts_.list(lacking, 4));
 }
 
 // Which end is first depends on the launch, so the two directions may have gone the same way.

@@ -4,25 +4,22 @@
 
 namespace shakedown::signoff {
 
-// Whether one clause's pairs were measured on every rail or GPU, and in both directions.
+// Whether one clause's pairs were measured on every rail, NIC or GPU, and in both directions.
 class Lanes {
  public:
-  Lanes(const Campaign& campaign, const Clause& clause)
-      : hosts_(campaign.hosts), fabric_(campaign.fabric), clause_(clause) {}
+  Lanes(const Hosts& hosts, const Clause& clause) : hosts_(hosts), clause_(clause) {}
 
   // For each of the clause's cases in turn.
-  std::string debt_in(const Case& wanted, const Exhibits& evidence);
+  std::string debt_in(const Case& wanted, const Exhibits& evidence, const Exhibits& set_aside);
 
  private:
   using Ways = std::set<std::pair<Id, Id>>;  // from a host, to a host
 
   std::string missing_rail(const Case& wanted, const Exhibits& evidence);
-  std::string missing_nic(const Case& wanted, const Exhibits& evidence) const;
   std::string missing_way(const Case& wanted, const Exhibits& evidence);
   std::string missing_way_on(const std::string& axes, const Exhibits& evidence);
 
   const Hosts& hosts_;
-  const Fabric& fabric_;
   const Clause& clause_;
   std::map<std::string, std::set<std::string>> lanes_;  // of the first direction, by other axes
   std::set<std::string> rails_;                         // of the first case

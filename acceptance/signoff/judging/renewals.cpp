@@ -35,12 +35,45 @@ void add_missing_devices(const Exhibits& evidence, const Exhibits& set_aside, Ex
   }
 }
 
+// Whether its figure depends on which end of the pair is first.
+bool has_direction(const Case& wanted, const Exhibit& e) {
+  return wanted.has("direction") || run_of(e).miniapp == "pgas_gather";
+}
+
+// Nodes that were moved to another leaf make other pairs, so of such a run only the hosts are owed.
+void drop_recabled(const Exhibits& evidence, Exhibits& set_aside) {
+  const auto leaves_of = [](const Exhibit& e) {
+    std::map<Id, std::string> leaves;
+    if (e.subject->has("switch")) leaves[e.hosts->front()] = e.subject->text("switch");
+    if (e.subject->has("peer_switch")) leaves[e.hosts->back()] = e.subject->text("peer_switch");
+    return leaves;
+  };
+  std::map<Id, std::set<std::string>> now;
+  std::set<std::pair<Id, std::uint64_t>> loads;
+  for (const Exhibit& e : evidence) {
+    for (const auto& [host, leaf] : leaves_of(e)) {
+      now[host].insert(leaf);
+      loads.emplace(host, e.run->ranks_per_node);
+    }
+  }
+  std::set<const Witness*> recabled;
+  for (const Exhibit& e : set_aside) {
+    for (const auto& [host, leaf] : leaves_of(e)) {
+      if (now.contains(host) && !now[host].contains(leaf)) recabled.insert(e.run);
+    }
+  }
+  std::erase_if(set_aside, [&](const Exhibit& e) {
+    const auto has_run = [&](Id host) { return loads.contains({host, e.run->ranks_per_node}); };
+    return recabled.contains(e.run) && std::ranges::all_of(*e.hosts, has_run);
+  });
+}
+
 // Any other subject is owed as it was: with as many ranks on a node, and in the same direction.
 // The pairs of a run may have slowed each other, so one new run must have all that it lost.
 void add_missing_others(const Case& wanted, const Exhibits& evidence, const Exhibits& set_aside,
                         Exhibits& owed) {
   const auto way_of = [&](const Exhibit& e) {
-    return wanted.has("direction") && e.hosts->size() == 2 && e.hosts->front() > e.hosts->back();
+    return has_direction(wanted, e) && e.hosts->size() == 2 && e.hosts->front() > e.hosts->back();
   };
   using Runs = std::set<const Witness*>;
   std::map<std::tuple<Id, bool, std::uint64_t>, Runs> measured;
@@ -143,6 +176,7 @@ Renewals Renewer::operator()(const Case& wanted, const Exhibits& evidence,
       return e.subject->has("host") && std::ranges::max(*e.hosts) >= hosts_.members;
     });
     drop_stand_ins(evidence, ours);
+    drop_recabled(evidence, ours);
     add_missing_devices(evidence, ours, owed.subjects);
     add_missing_others(wanted, evidence, ours, owed.subjects);
     add_missing_threads(evidence, ours, owed.subjects);
@@ -169,8 +203,9 @@ Renewals Renewer::operator()(const Case& wanted, const Exhibits& evidence,
     const Exhibit& first = owed.subjects.front();
     owed.reason = fmt::format(
         "a repair set aside the results of {}, and no run has taken their place; run it "
-        "again{}{}{}",
+        "again{}{}{}{}",
         describe_subject(*first.subject),
+        first.subject->has("peer") && has_direction(wanted, first) ? " in that direction" : "",
         first.subject->has("peer") ? ", beside any other such pair of its launch," : "",
         first.run->ranks_per_node > 0
             ? " with " + counted(first.run->ranks_per_node, "rank") + " on each node"

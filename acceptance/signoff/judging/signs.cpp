@@ -154,10 +154,11 @@ std::string note_as_term(const Clause& clause, const Schema& schema) {
   for (const auto& [header, cell] : clause.notes) {
     const std::string name = replace_all(lower(header), " ", "_");
     const std::string key = name == "hosts" || name == "nodelist" ? "host" : name;
-    if (!contains(schema.keys(), key) || std::ranges::count(clause.terms, key, &Term::key) > 0)
-      continue;
+    const std::string value = cell.text();
+    const auto repeats = [&](const Term& term) { return term.key == key && term.holds(value); };
+    if (!contains(schema.keys(), key) || std::ranges::any_of(clause.terms, repeats)) continue;
     return fmt::format("in {}, the column {} is only a note; to require it, put {} in where",
-                       clause.id, in_quotes(header), in_quotes(key + '=' + cell.text()));
+                       clause.id, in_quotes(header), in_quotes(key + '=' + value));
   }
   return {};
 }

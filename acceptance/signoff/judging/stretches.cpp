@@ -7,12 +7,13 @@
 
 namespace shakedown::signoff {
 
-std::map<std::tuple<Id, Id, std::optional<Id>>, Launches> launches_of(const Exhibits& evidence) {
-  std::map<std::tuple<Id, Id, std::optional<Id>>, Launches> records;
+std::map<Trail, Launches> launches_of(const Exhibits& evidence) {
+  std::map<Trail, Launches> records;
   for (const Exhibit& e : evidence) {
-    records[{e.series, e.identity, {}}].emplace(e.run->launch, &e);
+    records[{e.series, e.identity, e.load, {}}].emplace(e.run->launch, &e);
     if (e.subject->has("host")) continue;
-    for (const Id host : *e.hosts) records[{e.series, e.identity, host}].emplace(e.run->launch, &e);
+    for (const Id host : *e.hosts)
+      records[{e.series, e.identity, e.load, host}].emplace(e.run->launch, &e);
   }
   return records;
 }

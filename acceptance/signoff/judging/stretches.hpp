@@ -7,8 +7,14 @@ namespace shakedown::signoff {
 
 using Launches = std::map<Id, const Exhibit*>;  // in order of starting
 
-// By series and identity; for a shared file system, also by each of its clients.
-std::map<std::tuple<Id, Id, std::optional<Id>>, Launches> launches_of(const Exhibits& evidence);
+// Launches that add up.
+struct Trail {
+  Id series, identity;
+  std::uint64_t load;
+  std::optional<Id> client;  // A shared file system also has a trail for each of these.
+  auto operator<=>(const Trail&) const = default;
+};
+std::map<Trail, Launches> launches_of(const Exhibits& evidence);
 
 // Of launches with no gap over a tenth of a duration.
 struct Stretches {

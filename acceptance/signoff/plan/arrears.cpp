@@ -107,7 +107,7 @@ void Arrears::hear(const Case& wanted, const std::vector<Exhibit>& evidence,
   const bool by_rail = is_by_rail(wanted);
   for (const auto& [key, launches] : launches_of(evidence)) {
     const Exhibit& last = *launches.rbegin()->second;
-    const std::optional<Id> client = std::get<2>(key);
+    const std::optional<Id> client = key.client;
     if (const Need need = need_of(launches, !client); need.any()) {
       Demand* demand = repeat_of(last, true);
       if (demand != nullptr) demand->need.add(need);
