@@ -104,3 +104,21 @@ def test_a_figure_of_the_root_file_system_is_pointed_out(campaign, mount, warned
     finished = campaign.signoff(clauses=[of_each()])
     assert_result(finished, "PASS")
     assert ("on the root file system of n1, n2, n3, n4" in finished.stderr) == warned
+
+
+@pytest.mark.parametrize(
+    ("filesystem", "groups", "warned"),
+    [
+        ("lustre", [HOSTS], False),
+        ("lustre", [HOSTS[:2], HOSTS[2:]], True),
+        ("xfs", [HOSTS[:2], HOSTS[2:]], False),
+    ],
+)
+def test_servers_that_never_had_all_their_clients_are_pointed_out(
+    campaign, filesystem, groups, warned
+):
+    for hosts in groups:
+        write(campaign, hosts, filesystem=filesystem)
+    finished = campaign.signoff(clauses=[of_each()])
+    assert_result(finished, "PASS")
+    assert ("at most 2 of its 4 clients at once" in finished.stderr) == warned

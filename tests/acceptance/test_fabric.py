@@ -635,3 +635,35 @@ def test_a_nic_that_serves_two_rails_stands_for_no_missing_one(campaign, pairing
     finished = campaign.signoff(clauses=[clause])
     assert_result(finished, outcome)
     assert ("fewer than 4 NICs on a1" in flowed(finished.stdout)) == (nics < 4)
+
+
+@pytest.mark.parametrize(
+    ("slow_way", "outcome"), [("", "PASS"), ("forward", "INCOMPLETE"), ("reverse", "INCOMPLETE")]
+)
+def test_a_direction_that_is_slow_for_all_is_no_reference(campaign, slow_way, outcome):
+    tree, results = leaves(4, 4), []
+    for way in ("forward", "reverse"):
+        results += tree.results(healthy, "far", direction=way, gbs=3 if way == slow_way else 10)
+    campaign.launch(*results, **FABRIC)
+    where = '"test=stream pairing=far direction=forward,reverse"'
+    finished = campaign.signoff(clauses=[f"NET,mpi_pingpong,{where},bandwidth,median,>=,90,%,,"])
+    assert_result(finished, outcome)
+    assert ("at 30.0 % in one direction" in flowed(finished.stdout)) == bool(slow_way)
+
+
+@pytest.mark.parametrize(
+    ("shift", "across", "outcome"),
+    [(0, "median", "PASS"), (1, "median", "INCOMPLETE"), (1, "worst", "PASS")],
+)
+def test_launches_on_other_nics_do_not_outvote_each_other(campaign, shift, across, outcome):
+    for launch in range(3):
+        results = leaves(2).results(healthy, "near", 4)
+        for result in results:
+            result["details"]["nic"] = f"mlx5_{(result['subject']['rail'] + shift * launch) % 4}"
+        campaign.launch(*results, **FABRIC)
+    clause = f"NET,mpi_pingpong,pairing=near,bandwidth,median,>=,9,GB/s,,,{across}"
+    finished = campaign.signoff(clauses=[clause], columns=",across")
+    assert_result(finished, outcome)
+    assert ("a0 had mlx5_0 in one launch and mlx5_1" in flowed(finished.stdout)) == (
+        outcome != "PASS"
+    )

@@ -230,14 +230,17 @@ def test_its_own_records_may_be_kept_among_the_results(campaign):
 @pytest.mark.parametrize(
     ("name", "warned"),
     [
-        ("mpi_pingpong-20260101T000000Z-7f3a.jsonl.gz", True),
-        ("mpi_pingpong-20260101T000000Z-7f3a.json", True),
+        ("day2.json", True),
+        ("DAY2.JSONL", True),
+        ("day2.tar.gz", True),
         ("settings.json", False),
     ],
 )
 def test_a_result_file_under_another_ending_is_pointed_out(campaign, name, warned):
     campaign.launch(pair("a", "b"))
-    campaign.launch(pair("a", "b", 9)).rename(campaign.folder / "results" / name)
+    other = campaign.launch(pair("a", "b", 9)).rename(campaign.folder / "results" / name)
+    if "day2.json" not in name.lower():
+        other.write_text('{"colour": "red"}')
     finished = campaign.signoff(clauses=[net()])
     assert finished.status == 0
     assert (f"{name} was not read" in finished.stderr) == warned

@@ -75,6 +75,16 @@ def test_a_dip_of_all_does_not_hide_one_of_a_single_card(campaign, own, outcome)
     assert_result(campaign.signoff(clauses=[clause], columns=",across"), outcome)
 
 
+@pytest.mark.parametrize(("files", "outcome"), [(2, "PASS"), (1, "INCOMPLETE")])
+def test_a_task_that_never_left_a_file_is_owed(campaign, files, outcome):
+    for host in ("n1", "n2"):
+        on_sockets(campaign, host, 2)
+    for path in sorted((campaign.folder / "results").iterdir())[2 + files :]:
+        path.unlink()
+    clause = "MAP,kokkos_umap,,bandwidth,median,>=,90,GB/s,,"
+    assert_result(campaign.signoff(clauses=[clause]), outcome)
+
+
 def test_each_kind_of_node_may_have_its_own_load(campaign):
     campaign.launch(pair("n1", "n2"), ranks=8, ranks_per_node=4)
     campaign.launch(pair("n3", "n4"), ranks=2, ranks_per_node=1)
@@ -123,3 +133,16 @@ def test_the_worst_of_one_sample_is_pointed_out(campaign, samples, warned):
     finished = campaign.signoff(clauses=[net("size=0", stat="worst")])
     assert_result(finished, "PASS")
     assert ("the worst is of one sample" in finished.stderr) == warned
+
+
+@pytest.mark.parametrize(
+    ("us", "outcome", "warned"),
+    [(1.05, "PASS", False), (1.5, "PASS", True), (3, "INCOMPLETE", False)],
+)
+def test_a_slow_rank_in_every_pair_is_no_reference(campaign, us, outcome, warned):
+    ranks = [pair(f"n{i}", f"m{i}", us if rank == i else 1) for i in range(4) for rank in range(4)]
+    campaign.launch(*ranks, ranks=32, ranks_per_node=4)
+    finished = campaign.signoff(clauses=[net(limit=110).replace(",us,", ",%,")])
+    assert_result(finished, outcome)
+    assert ("have a rank at 300 %" in flowed(finished.stdout)) == (outcome != "PASS")
+    assert ("have a rank at 150 %" in finished.stderr) == warned

@@ -7,7 +7,7 @@ import tempfile
 import pytest
 
 from acceptance.campaigns import CONTRACTS, HEADER, Page, assert_result, flowed
-from support.launch import SOURCE, run, run_json
+from support.launch import SOURCE, command_line, finish, run, run_json, start
 
 MPI = ["mpi_pingpong", "pgas_gather", "nc4_parallel_io"]
 MINIAPPS = [*MPI, "kokkos_umap", "ocl_uncoalesced"]
@@ -249,3 +249,22 @@ def test_a_rank_that_sits_out_is_owed_where_the_clause_counts_ranks(
     for finished in (launch, campaign.signoff("--limits", contract)):
         assert_result(finished, outcome)
         assert ("labelled idle-ranks" in flowed(finished.stdout)) == (ranks == 3)
+
+
+@pytest.mark.parametrize(("starting", "outcome"), [(2, "PASS"), (1, "INCOMPLETE")])
+def test_two_halves_of_a_launch_make_no_whole_one(campaign, starting, outcome):
+    contract = campaign.folder / "limits.csv"
+    contract.write_text(
+        "id,miniapp,where,metric,stat,op,limit,unit,ranks_per_node\n"
+        "MEM,kokkos_umap,table=flat keys=far capacity=16Ki,rate,median,>=,1,1/s,2\n"
+    )
+    flags = ("--limits", contract, "--samples=1", "--out", campaign.folder / "results")
+    command = command_line("kokkos_umap", *flags, ranks=2, env={"OMP_NUM_THREADS": 1})
+    rank = "${OMPI_COMM_WORLD_LOCAL_RANK:-$MPI_LOCALRANKID}"
+    at = command.index("env")
+    command[at:at] = ["sh", "-c", f'[ {rank} -ge {starting} ] || exec "$@"', "sh"]
+    for _ in range(2):
+        finish(start(command))
+    finished = campaign.signoff("--limits", contract)
+    assert_result(finished, outcome)
+    assert ("only 1 of 2 tasks left a file" in finished.stderr) == (starting == 1)

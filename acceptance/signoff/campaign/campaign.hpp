@@ -46,6 +46,9 @@ inline std::string first_of(std::initializer_list<std::string> debts) {
   return found == debts.end() ? "" : *found;
 }
 
+// Whether it says how many take part in a run.
+inline bool sets_size(const Term& term) { return term.key == "nodes" || term.key == "ranks"; }
+
 using Rail = std::optional<int>;  // none in results that do not tell rails apart
 using Route = std::pair<Id, Id>;  // from one leaf to another, or to itself
 
@@ -84,9 +87,10 @@ struct Run : Witness {
   std::string miniapp = {}, file = {}, cluster = {};
   std::string damage = {};  // how it failed to finish
   bool has_results = false, states_load = false;
-  std::string filesystem = {}, mount = {};            // where it wrote, as far as its results say
-  std::string step = {}, task = {}, step_hosts = {};  // empty outside srun
-  int tasks = 1;  // that its launcher started on the node, each a run of its own; else 0
+  std::string filesystem = {}, mount = {};  // where it wrote, as far as its results say
+  std::string step = {}, step_hosts = {};   // empty outside srun
+  std::string task = {};  // tells it from the others of its launch, if the file can
+  int tasks = 1;          // that its launcher started on the node, each a run of its own; else 0
   std::map<std::pair<Id, Rail>, std::set<std::string>> nics = {};  // by host, as results name them
   const Step* batch_step = nullptr;
   double began = 0;  // by the batch script's clock if it has a step, since nodes' clocks may differ

@@ -17,6 +17,7 @@ using Strings = std::vector<std::string>;
 
 constexpr std::array column_names = {"nodelist", "hostnames", "hostname", "host",
                                      "hosts",    "node",      "name",     "nodename"};
+constexpr std::array host_words = {"host", "hosts", "node", "nodes"};
 constexpr std::array launcher_keys = {"ifhn", "user", "username", "binding", "slot", "slots"};
 constexpr std::array slurm_words = {"up",        "down",     "infinite", "idle",  "alloc",
                                     "allocated", "mix",      "mixed",    "drain", "drained",
@@ -88,7 +89,8 @@ void check_row(const Table& table, const Strings& cells, std::size_t listed) {
   for (std::size_t i = 0; i < std::min(cells.size(), table.width); ++i) {
     const std::string& name = table.header[i];
     const bool of_hosts =
-        name == table.header[table.column] || name.ends_with(" hosts") || name.ends_with(" nodes");
+        name == table.header[table.column] ||
+        (contains(name, ' ') && contains(host_words, name.substr(name.rfind(' ') + 1)));
     if (i != table.column && of_hosts && !cells[i].empty() && !is_digits(cells[i]))
       throw SharedError("two columns have hosts; put them all in one");
     if (table.header[i] == "nodes" && is_digits(cells[i]) && cells[i] != std::to_string(listed))
@@ -175,7 +177,8 @@ class Reader {
       const bool goes_on =
           key.empty() && &word != words.data() && lower(*(&word - 1)).starts_with("nodename=");
       if (is_cut || goes_on ||
-          (&word == words.data() && (key == "nodes=" || lower(word) == "nodename")))
+          (&word == words.data() &&
+           (key == "nodes=" || key == "node=" || key == "nodenames=" || lower(word) == "nodename")))
         throw SharedError("write NodeName= and its list, without spaces");
       if (key == "nodename=") nodes_ = lower(value) == "default" ? Strings() : add(value);
       if (key != "nodehostname=") continue;
@@ -220,7 +223,8 @@ class Reader {
 
 Strings parse_host_file(std::string_view bytes, const std::string& file_name) {
   const std::string text = decode_text(bytes, file_name);
-  Strings lines = split(text, '\n');
+  const Strings whole_lines = split(text, '\n');
+  Strings lines = whole_lines;
   for (std::string& line : lines) line = trim(without_comment(line));
   const bool settings = std::ranges::any_of(
       lines, [](const std::string& line) { return lower(line).starts_with("nodename="); });
@@ -233,6 +237,9 @@ Strings parse_host_file(std::string_view bytes, const std::string& file_name) {
     within(place, [&] {
       if (settings) return reader.read_settings(lines[i]);
       if (table) {
+        // "#4711" in a first column is the number of a ticket or a rack.
+        if (table->column > 0 && table->separator != ' ' && glob_matches("#[0-9]*", whole_lines[i]))
+          lines[i] = without_comment(whole_lines[i].substr(1));
         const Strings cells = cells_of(lines[i], table->separator);
         if (cells.empty()) return;
         if (table->width == 1) return reader.read_list(lines[i]);

@@ -94,8 +94,9 @@ void note_early_leavers(const std::string& miniapp, const Attendance& attendance
 }  // namespace
 
 // The tasks of an srun step are one launch. If each task runs a miniapp several times in turn,
-// their first runs are one launch, their second runs another. Other launchers give no step, so as
-// many runs on a node as they started tasks there are one launch.
+// their first runs are one launch, their second runs another. Other launchers give no step, so the
+// first runs of each local rank on a node are one launch, and so on. Without local ranks, as many
+// runs as they started tasks there are.
 void number_launches(std::vector<Run>& runs) {
   std::vector<Id> order(runs.size());
   std::iota(order.begin(), order.end(), 0);
@@ -110,8 +111,10 @@ void number_launches(std::vector<Run>& runs) {
       launch =
           fmt::format("{} turn {}", step, run.task.empty() ? 0 : turns[step + ' ' + run.task]++);
     } else if (run.tasks > 1 && !run.hosts.empty()) {
-      const std::string group = fmt::format("{} by {} on {}", step, run.tasks, run.hosts[0]);
-      launch = fmt::format("{} turn {}", group, turns[group]++ / run.tasks);
+      const int per_turn = run.task.empty() ? run.tasks : 1;
+      const std::string group =
+          fmt::format("{} by {}/{} on {}", step, run.tasks, per_turn, run.hosts[0]);
+      launch = fmt::format("{} turn {}", group, turns[group + run.task]++ / per_turn);
     }
     run.launch = launches.id(launch);
   }

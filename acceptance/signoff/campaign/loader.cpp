@@ -37,6 +37,10 @@ std::string describe_wrong(const Schema& schema, const Result& result) {
                      describe_subject(result.subject), result.reason);
 }
 
+bool is_local_rank(const std::string& variable) {
+  return glob_matches("*_LOCAL*RANK*", variable) || variable == "FLUX_TASK_LOCAL_ID";
+}
+
 // Whether a result with no host of its own was measured on a disk that only its one node has.
 bool on_own_disk(const Result& result) {
   const Value *nodes = result.parameters.find("nodes"), *type = result.details.find("filesystem");
@@ -231,7 +235,10 @@ class Loader {
     if (cluster != nullptr) facts.cluster = cluster->text();
     const Fields step = environment.only({"SLURM_CLUSTER_NAME", "SLURM_JOB_ID", "SLURM_STEP_ID"});
     if (step.has("SLURM_STEP_ID")) facts.step = step.str();
-    facts.task = environment.only({"SLURM_PROCID"}).str();
+    if (step.has("SLURM_STEP_ID")) facts.task = environment.only({"SLURM_PROCID"}).str();
+    for (const auto& [name, value] : environment) {
+      if (is_local_rank(name)) facts.task += ' ' + value.text();
+    }
     if (const Value* list = environment.find("SLURM_STEP_NODELIST"))
       facts.step_hosts = list->text();
     facts.tasks = run.ranks == 1 ? std::max(1, run.ranks_per_node) : 0;
@@ -255,7 +262,8 @@ class Loader {
     record("version", run.version);
     for (const auto& [name, value] : run.software) record(name, value);
     for (const auto& [name, value] : environment) {
-      if (!name.starts_with("SLURM_") || name == "SLURM_CLUSTER_NAME") record(name, value);
+      const bool of_launch = name.starts_with("SLURM_") || is_local_rank(name);
+      if (!of_launch || name == "SLURM_CLUSTER_NAME") record(name, value);
     }
   }
 

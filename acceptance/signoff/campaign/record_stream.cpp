@@ -22,6 +22,14 @@ constexpr unsigned most_threads = 4;
 constexpr std::size_t block_bytes = 256 << 10;
 constexpr std::size_t longest_line_bytes = 64'000'000;
 
+bool may_hold_results(const fs::path& file) {
+  constexpr std::array archives = {".gz", ".tgz", ".bz2", ".xz", ".zst", ".zip", ".tar"};
+  if (contains(archives, lower(file.extension().string()))) return true;
+  std::array<char, 21> start{};
+  std::ifstream(file).read(start.data(), start.size() - 1);
+  return glob_matches(R"(*{"record":*"run"*)", start.data());
+}
+
 std::vector<std::string> files_under(const std::string& folder, bool may_be_empty,
                                      std::vector<std::string>& passed_over) {
   std::vector<std::string> files;
@@ -37,7 +45,7 @@ std::vector<std::string> files_under(const std::string& folder, bool may_be_empt
       std::error_code no_file;
       if (entry->file_size() == 0 && fs::equivalent(*entry, "/dev/stdout", no_file)) continue;
       files.push_back(entry->path());
-    } else if (glob_matches("*-2???????T??????Z-*.json*", entry->path().filename())) {
+    } else if (entry->is_regular_file() && may_hold_results(entry->path())) {
       passed_over.push_back(entry->path());
     }
   }

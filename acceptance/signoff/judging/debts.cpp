@@ -44,9 +44,6 @@ void Debts::note(const std::vector<const Reading*>& readings) {
 
 // Far pairs load the top of the fabric only if they all run at once.
 std::string Debts::pieced_together(const Case& wanted, const Exhibits& evidence) const {
-  const auto sets_size = [](const Term& term) {
-    return term.key == "nodes" || term.key == "ranks";
-  };
   if (!rule_holds("pairing=far", wanted) || std::ranges::any_of(clause_.terms, sets_size))
     return {};
   std::set<Id> hosts;
@@ -65,11 +62,11 @@ std::string Debts::pieced_together(const Case& wanted, const Exhibits& evidence)
 
 std::string Debts::operator()(const Case& wanted, const Exhibits& evidence,
                               const Exhibits& set_aside) {
-  return first_of({unplaced_, too_brief(evidence), common_slump(evidence),
-                   pieced_together(wanted, evidence), part_of_aggregate(evidence),
-                   mounts_.debt_in(evidence, set_aside),
+  return first_of({unplaced_, too_brief(evidence), pieced_together(wanted, evidence),
+                   part_of_aggregate(evidence), mounts_.debt_in(evidence, set_aside),
                    debt_of_cards(hosts_, app_, clause_, evidence),
-                   lanes_.debt_in(wanted, evidence, set_aside)});
+                   lanes_.debt_in(wanted, evidence, set_aside),
+                   references_.debt_in(wanted, evidence)});
 }
 
 // Each client of a file system must last.
@@ -100,32 +97,6 @@ std::string Debts::too_brief(const Exhibits& evidence) const {
         describe_subject(*last.subject), last.subject->has("host") ? "" : clients);
   }
   return {};
-}
-
-// A percentage compares subjects with each other, so a slump that most of them share would pass a
-// soak. Under across=worst, it would also hide those that slump more often.
-std::string Debts::common_slump(const Exhibits& evidence) const {
-  const bool soak = clause_.duration_seconds > 0;
-  const bool by_worst = clause_.across == Across::worst && clause_.stat != "worst";
-  if (!clause_.relative() || clause_.limit == 100 || !(soak || by_worst) || evidence.empty())
-    return {};
-  // Of each subject: its usual launch in percent of its best, and how many miss against that one.
-  std::vector<double> levels, dips;
-  for (const auto& [trail, launches] : launches_of(evidence)) {
-    std::vector<double> figures;
-    for (const auto& [launch, e] : launches) figures.push_back(*e->figure);
-    const double usual = median(figures);
-    const auto is_dip = [&](double figure) { return !clause_.met_by(100 * figure / usual); };
-    levels.push_back(100 * usual /
-                     (clause_.is_floor() ? std::ranges::max(figures) : std::ranges::min(figures)));
-    dips.push_back(static_cast<double>(std::ranges::count_if(figures, is_dip)));
-  }
-  const bool stayed_low = soak && !clause_.met_by(median(levels));
-  const bool dipped =
-      by_worst && median(dips) > 0 && (soak || std::ranges::max(dips) > median(dips));
-  if (!stayed_low && !dipped) return {};
-  return "most subjects miss the limit against their own better launches, so they are no reference "
-         "for each other; find the cause and start again, or give a limit that is not in %";
 }
 
 // The ruling does not count an aggregate that has pairs which the clause leaves out.

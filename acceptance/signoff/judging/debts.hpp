@@ -2,6 +2,7 @@
 
 #include "acceptance/signoff/judging/lanes.hpp"
 #include "acceptance/signoff/judging/mounts.hpp"
+#include "acceptance/signoff/judging/references.hpp"
 
 namespace shakedown::signoff {
 
@@ -14,10 +15,11 @@ class Debts {
   // All the results with a case's axes, before it is heard.
   void note(const std::vector<const Reading*>& readings);
   std::string operator()(const Case& wanted, const Exhibits& evidence, const Exhibits& set_aside);
+  // Of all the cases so far: why a pass would deserve a look. Empty if it would not.
+  const std::string& sign() const { return references_.sign(); }
 
  private:
   std::string too_brief(const Exhibits& evidence) const;
-  std::string common_slump(const Exhibits& evidence) const;
   std::string pieced_together(const Case& wanted, const Exhibits& evidence) const;
   std::string part_of_aggregate(const Exhibits& evidence) const;
 
@@ -28,6 +30,7 @@ class Debts {
   std::string unplaced_;  // why results may be passed over that the clause is about
   Mounts mounts_{hosts_};
   Lanes lanes_{hosts_, clause_};
+  References references_{clause_};
 };
 
 }  // namespace shakedown::signoff

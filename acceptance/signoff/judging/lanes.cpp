@@ -15,19 +15,25 @@ std::string lane_of(const Exhibit& e) {
   return join({ids.begin(), ids.end()}, " ");
 }
 
-// By host and run, of the pairs that crossed the network.
-using Nics = std::map<Id, std::map<const Witness*, std::set<std::string>>>;
+// At each end of a pair that crossed the network, as far as they are named.
+std::map<Id, const std::set<std::string>*> nics_of(const Exhibit& e) {
+  std::map<Id, const std::set<std::string>*> ends;
+  const auto& named = run_of(e).nics;
+  if (named.empty() || e.hosts->size() != 2) return ends;
+  for (const Id host : *e.hosts) {
+    const auto found = named.find({host, rail_in(*e.subject)});
+    if (found != named.end()) ends[host] = &found->second;
+  }
+  return ends;
+}
+
+using Nics = std::map<Id, std::map<const Witness*, std::set<std::string>>>;  // by host and run
 
 Nics nics_in(const Exhibits& exhibits) {
   Nics nics;
   for (const Exhibit& e : exhibits) {
-    const auto& named = run_of(e).nics;
-    if (named.empty() || e.hosts->size() != 2) continue;
-    for (const Id host : *e.hosts) {
-      const auto found = named.find({host, rail_in(*e.subject)});
-      if (found != named.end())
-        nics[host][e.run].insert(found->second.begin(), found->second.end());
-    }
+    for (const auto& [host, names] : nics_of(e))
+      nics[host][e.run].insert(names->begin(), names->end());
   }
   return nics;
 }
@@ -79,7 +85,7 @@ std::string Lanes::debt_in(const Case& wanted, const Exhibits& evidence,
   const Nics nics = nics_in(evidence);
   return first_of({missing_rail(wanted, evidence),
                    nic_lost_in_repair(hosts_, nics, nics_in(set_aside)), fewer_nics(hosts_, nics),
-                   missing_way(wanted, evidence)});
+                   rebound_nic(evidence), missing_way(wanted, evidence)});
 }
 
 std::string Lanes::missing_rail(const Case& wanted, const Exhibits& evidence) {
@@ -114,6 +120,29 @@ std::string Lanes::missing_rail(const Case& wanted, const Exhibits& evidence) {
       "fewer than {} rails were measured on {}; run a rank for each NIC there, or "
       "give each kind of node a clause with host= and peer=",
       rails.size(), hosts_.list(lacking, 4));
+}
+
+// Launches are counted, and outvote each other, by rail.
+std::string Lanes::rebound_nic(const Exhibits& evidence) const {
+  if (clause_.across == Across::worst && clause_.launches == 1 && clause_.duration_seconds <= 0)
+    return {};
+  std::map<std::tuple<Id, Rail, std::uint64_t>, const std::set<std::string>*> first;
+  const auto list = [](const auto& names) {
+    return printable(join({names.begin(), names.end()}, ","));
+  };
+  for (const Exhibit& e : evidence) {
+    for (const auto& [host, names] : nics_of(e)) {
+      const auto* known =
+          first.try_emplace({host, rail_in(*e.subject), e.run->ranks_per_node}, names)
+              .first->second;
+      if (*known == *names) continue;
+      return fmt::format(
+          "{} had {} in one launch and {} in its place in another; keep each rank on one NIC and "
+          "replace the runs, or list the repair",
+          hosts_.names[host], list(*known), list(*names));
+    }
+  }
+  return {};
 }
 
 // Which end is first depends on the launch, so the two directions may have gone the same way.

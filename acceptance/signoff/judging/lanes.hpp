@@ -16,6 +16,7 @@ class Lanes {
   using Ways = std::set<std::pair<Id, Id>>;  // from a host, to a host
 
   std::string missing_rail(const Case& wanted, const Exhibits& evidence);
+  std::string rebound_nic(const Exhibits& evidence) const;
   std::string missing_way(const Case& wanted, const Exhibits& evidence);
   std::string missing_way_on(const std::string& axes, const Exhibits& evidence);
 

@@ -5,9 +5,11 @@
 namespace shakedown::signoff {
 namespace {
 
-// 0 if it is not known, or if the subject is a device, which is owed by itself.
-std::uint64_t stated_load(const Exhibit& e) {
-  return run_of(e).states_load && !e.subject->has("device_id") ? e.run->ranks_per_node : 0;
+// A device is owed by itself, and the load of an older file or an uneven MPI run is not known.
+bool has_no_load(const Exhibit& e) {
+  const Run& run = run_of(e);
+  return !run.states_load || e.subject->has("device_id") ||
+         (run.tasks == 0 && run.ranks_per_node == 0);
 }
 
 }  // namespace
@@ -25,8 +27,9 @@ Underload Loads::operator()(const Clause& clause, const std::set<Id>* named, con
   Underload owed;
   const std::string axes = wanted.str();
   for (const Exhibit& e : evidence) {
-    if (stated_load(e) > owed.ranks_per_node && !special_.contains({axes, stated_load(e)}))
-      owed.ranks_per_node = stated_load(e);
+    const std::uint64_t load = e.run->ranks_per_node;
+    if (load > owed.ranks_per_node && !has_no_load(e) && !special_.contains({axes, load}))
+      owed.ranks_per_node = load;
   }
   // A percentage compares a file system's clients only with those of runs of the same size.
   const bool by_size = clause.relative() && scope_of(clause.metric) == Scope::node;
@@ -34,7 +37,7 @@ Underload Loads::operator()(const Clause& clause, const std::set<Id>* named, con
   std::map<std::size_t, std::set<Id>> loaded;  // by the size of their runs
   for (const Exhibit& e : evidence) {
     const bool counts =
-        stated_load(e) == 0 || stated_load(e) == owed.ranks_per_node || owed.ranks_per_node == 0;
+        has_no_load(e) || e.run->ranks_per_node == owed.ranks_per_node || owed.ranks_per_node == 0;
     for (const Id host : *e.hosts) {
       if (named != nullptr && !named->contains(host)) continue;
       owed.hosts.insert(host);

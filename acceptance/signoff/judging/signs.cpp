@@ -149,6 +149,26 @@ std::string light_launch(const Clause& clause, const std::vector<Standings>& cas
   return {};
 }
 
+// Servers may keep up with some of their clients, and not with all.
+std::string clients_in_groups(const Clause& clause, const std::vector<Standings>& cases) {
+  if (std::ranges::any_of(clause.terms, sets_size)) return {};
+  std::set<Id> clients;
+  std::size_t most = 0;
+  for (const Standings& standings : cases) {
+    for (const Standing& standing : standings) {
+      const Exhibit& e = standing.exhibit;
+      if (run_of(e).filesystem.empty() || is_local(run_of(e).filesystem)) continue;
+      clients.insert(e.hosts->begin(), e.hosts->end());
+      most = std::max(most, e.run->hosts.size());
+    }
+  }
+  if (most >= clients.size()) return {};
+  return fmt::format(
+      "in {}, the file system had at most {} of its {} clients at once; run on them all, or give a "
+      "size with nodes=",
+      clause.id, most, clients.size());
+}
+
 // Such a column is printed beside the verdict, as if it had been met.
 std::string note_as_term(const Clause& clause, const Schema& schema) {
   for (const auto& [header, cell] : clause.notes) {
@@ -224,6 +244,7 @@ std::vector<std::string> doubts_about_pass(const Hosts& hosts, const App& app, c
       rails_left_out(hosts, app, clause, cases),
       on_root_disk(hosts, clause, cases),
       light_launch(clause, cases),
+      clients_in_groups(clause, cases),
       note_as_term(clause, app.schema),
       clause.across == Across::cv ? split_by_series(clause, cases) : ""};
   std::erase(doubts, "");

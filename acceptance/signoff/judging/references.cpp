@@ -1,0 +1,96 @@
+#include "acceptance/signoff/judging/references.hpp"
+
+#include <fmt/format.h>
+
+#include "acceptance/signoff/judging/stretches.hpp"
+
+namespace shakedown::signoff {
+namespace {
+
+std::vector<double> each_figure(const Exhibits& evidence) {
+  std::vector<double> figures(evidence.size());
+  std::ranges::transform(evidence, figures.begin(), [](const Exhibit& e) { return *e.figure; });
+  return figures;
+}
+
+}  // namespace
+
+std::string References::debt_in(const Case& wanted, const Exhibits& evidence) {
+  // A limit of 100% allows nothing, so every reference would be slow.
+  if (!clause_.relative() || clause_.limit == 100 || evidence.empty()) return {};
+  return first_of(
+      {common_slump(evidence), slow_direction(wanted, evidence), slow_rank_in_each(evidence)});
+}
+
+// It would pass a soak. Under across=worst, it would also hide those that slump more often.
+std::string References::common_slump(const Exhibits& evidence) const {
+  const bool soak = clause_.duration_seconds > 0;
+  const bool by_worst = clause_.across == Across::worst && clause_.stat != "worst";
+  if (!soak && !by_worst) return {};
+  // Of each subject: its usual launch in percent of its best, and how many miss against that one.
+  std::vector<double> levels, dips;
+  for (const auto& [trail, launches] : launches_of(evidence)) {
+    std::vector<double> figures;
+    for (const auto& [launch, e] : launches) figures.push_back(*e->figure);
+    const double usual = median(figures);
+    const auto is_dip = [&](double figure) { return !clause_.met_by(100 * figure / usual); };
+    levels.push_back(100 * usual /
+                     (clause_.is_floor() ? std::ranges::max(figures) : std::ranges::min(figures)));
+    dips.push_back(static_cast<double>(std::ranges::count_if(figures, is_dip)));
+  }
+  const bool stayed_low = soak && !clause_.met_by(median(levels));
+  const bool dipped =
+      by_worst && median(dips) > 0 && (soak || std::ranges::max(dips) > median(dips));
+  if (!stayed_low && !dipped) return {};
+  return "most subjects miss the limit against their own better launches, so they are no reference "
+         "for each other; find the cause and start again, or give a limit that is not in %";
+}
+
+// Between two leaves, all the pairs of one direction cross the same uplinks the same way.
+std::string References::slow_direction(const Case& wanted, const Exhibits& evidence) {
+  if (!wanted.has("direction")) return {};
+  const double own = median(each_figure(evidence));
+  const double other =
+      first_direction_.try_emplace(Case(wanted).set("direction", "").str(), own).first->second;
+  const double share = 100 * (clause_.is_floor() == (own < other) ? own / other : other / own);
+  if (clause_.met_by(share)) return {};
+  return fmt::format(
+      "most pairs are at {} % in one direction of what they reach in the other; check the uplinks, "
+      "repair, and run again",
+      format_figure(share));
+}
+
+// Each subject is judged by its slowest rank. Of many ranks, that one lags on a healthy node too.
+std::string References::slow_rank_in_each(const Exhibits& evidence) {
+  constexpr double most_lag = 2;
+  const bool floor = clause_.is_floor();
+  std::map<std::uint64_t, Exhibits> by_load;
+  for (const Exhibit& e : evidence) {
+    if (run_of(e).states_load && e.run->ranks_per_node > 1) by_load[e.load].push_back(e);
+  }
+  for (const auto& [load, alike] : by_load) {
+    std::map<std::tuple<Id, std::uint64_t, Id>, double> slowest;
+    for (const Exhibit& e : alike) {
+      double& figure =
+          slowest.try_emplace({e.series, e.route, e.run->launch}, *e.figure).first->second;
+      if (floor == (*e.figure < figure)) figure = *e.figure;
+    }
+    if (slowest.size() == alike.size()) continue;
+    std::vector<double> judged, all = each_figure(alike);
+    judged.reserve(slowest.size());
+    for (const auto& [launch, figure] : slowest) judged.push_back(figure);
+    std::ranges::sort(all);
+    const double share =
+        median(judged) / all[floor ? all.size() - 1 - all.size() / 4 : all.size() / 4];
+    if (clause_.met_by(100 * share)) continue;
+    std::string finding = fmt::format(
+        "most subjects have a rank at {} % of the best quarter of ranks, so they are no reference "
+        "for each other; look for a slow NIC or socket, or give a limit that is not in %",
+        format_figure(100 * share));
+    if (std::max(share, 1 / share) >= most_lag) return finding;
+    sign_ = "in " + clause_.id + ", " + finding;
+  }
+  return {};
+}
+
+}  // namespace shakedown::signoff
