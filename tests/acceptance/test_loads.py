@@ -100,6 +100,16 @@ def test_the_load_that_a_clause_asks_of_some_hosts_is_not_owed_of_all(campaign):
     assert_result(campaign.signoff(clauses=clauses, columns=",ranks_per_node"), "PASS")
 
 
+def test_a_host_that_had_only_another_clause_s_load_gets_the_common_one(campaign):
+    campaign.launch(pair("n1", "n2"), ranks=8, ranks_per_node=4)
+    campaign.launch(pair("n3", "n4"), ranks=4, ranks_per_node=2)
+    clauses = [net() + ",", net("host=n[1-2]").replace("NET", "FAT") + ",4"]
+    options = {"flags": ("--ranks-per-node", "mpi_pingpong=4"), "columns": ",ranks_per_node"}
+    assert plan(campaign, "n[1-4]", *clauses, results=["results"], **options) == [
+        "n[1-4] 2 block 1"
+    ]
+
+
 def test_files_that_do_not_state_their_load_keep_their_verdict(campaign):
     campaign.launch(pair("n1", "n2"), ranks=8)
     campaign.launch(pair("n3", "n4"), ranks=2)

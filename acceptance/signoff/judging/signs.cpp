@@ -178,7 +178,7 @@ std::string note_as_term(const Clause& clause, const Schema& schema) {
     const auto repeats = [&](const Term& term) { return term.key == key && term.holds(value); };
     if (!contains(schema.keys(), key) || std::ranges::any_of(clause.terms, repeats)) continue;
     return fmt::format("in {}, the column {} is only a note; to require it, put {} in where",
-                       clause.id, in_quotes(header), in_quotes(key + '=' + value));
+                       clause.id, in_quotes(header), in_quotes(Fields{{key, cell}}.str()));
   }
   return {};
 }

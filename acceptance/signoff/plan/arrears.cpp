@@ -123,8 +123,11 @@ void Arrears::hear(const Case& wanted, const std::vector<Exhibit>& evidence,
   const bool is_far = rule_holds("pairing=far", wanted) && !how_.has_size();
   if ((stranded || lacks_pairs || is_far) && !has_whole_run(evidence, is_far)) served.clear();
   for (const Id host : pool_) {
-    if (!served.contains(host) || underload.hosts.contains(host))
+    if (!served.contains(host)) {
       owe(host, std::max(how_.ranks, underload.ranks_per_node), launches_);
+    } else if (underload.hosts.contains(host)) {
+      owe(host, underload.ranks_per_node > 0 ? underload.ranks_per_node : how_.ranks, launches_);
+    }
   }
   for (const Exhibit& e : renewals.subjects) renew(e);
   owe(renewals.hosts);
