@@ -70,14 +70,6 @@ bool is_exempt(const Assessment& assessment, const std::string& miniapp,
   return has_clauses && !hosts.empty();
 }
 
-// With another separator than the header's, a whole clause is one cell of a title.
-bool reads_as_clause(const std::string& title) {
-  return std::ranges::any_of(split(miniapp_names, ','), [&](const std::string& name) {
-    return glob_matches(fmt::format("*{1}{0}{1}*{1}[<>]*{1}*", name, "[,;\t]"),
-                        replace_all(lower(title), " ", ""));
-  });
-}
-
 // A run that could not start, on a node that no clause of its miniapp is about, harms nothing.
 void list_shortfalls(Assessment& assessment) {
   const Campaign& campaign = assessment.inputs.campaign;
@@ -120,11 +112,8 @@ void list_shortfalls(Assessment& assessment) {
   for (const Loss& loss : assessment.inputs.history.open_losses())
     shortfalls.push_back(
         fmt::format("{} dropped out, and awaits repair: {}", loss.node, loss.cause));
-  for (const std::string& title : assessment.inputs.contract.titles) {
-    if (reads_as_clause(title))
-      shortfalls.push_back(in_quotes(title) +
-                           " looks like a clause, and is above the header; move it below");
-  }
+  for (const UnreadClause& line : assessment.inputs.unread_clauses)
+    (line.commented_out ? assessment.warnings : shortfalls).push_back(line.message);
   if (!assessment.plan.empty()) shortfalls.emplace_back("the campaign has steps still to run");
   if (!untested.empty()) {
     shortfalls.push_back(fmt::format("{} not fully tested: {}", counted(untested.size(), "host"),
@@ -151,7 +140,8 @@ void warn_of_origins(const Campaign& campaign, std::vector<std::string>& warning
 }
 
 std::vector<std::string> warnings_about(const Assessment& assessment) {
-  const auto& [contract, checksum, roster, history, campaign, baseline, means] = assessment.inputs;
+  const auto& [contract, checksum, unread, roster, history, campaign, baseline, means] =
+      assessment.inputs;
   std::vector<std::string> warnings;
   for (const Finding& finding : assessment.findings) {
     if (!finding.clause.doubt.empty()) warnings.push_back(finding.clause.doubt_warning());
@@ -230,6 +220,7 @@ Inputs read_inputs(const Options& options) {
     const std::string bytes = read_file(options.limits, most_contract_bytes);
     inputs.contract = parse_contract(bytes, options.limits);
     inputs.contract_checksum = sha256(bytes);
+    inputs.unread_clauses = unread_clauses(bytes, options.limits, inputs.contract);
   }
   if (!options.hosts.empty()) inputs.roster = read_roster(options.hosts);
   auto [files, passed_over] = find_result_files(options.results, options.plan);
@@ -244,7 +235,7 @@ Inputs read_inputs(const Options& options) {
               inputs.roster);
   inputs.campaign = load_campaign(files, inputs.roster, inputs.history);
   for (const std::string& file : passed_over)
-    inputs.campaign.dropouts.push_back(file + " was not read, as its name does not end in .jsonl");
+    inputs.campaign.dropouts.push_back(file + " was not read, as it is no folder or .jsonl file");
   malloc_trim(0);  // What other threads have freed would not be used again.
   for (const Repair& repair : inputs.history.repairs())
     members_among(repair.nodes, inputs.campaign.hosts,

@@ -231,3 +231,29 @@ def test_a_column_that_is_named_as_a_key_is_pointed_out(campaign, column, where,
     finished = judge(campaign, [f"{START},{column}", f"{NET}{where},a"])
     assert_result(finished, "PASS")
     assert ("is only a note; to require it, put 'host=a'" in finished.stderr) == warned
+
+
+HARD = RATE.format(">=,1,TB/s")
+
+
+@pytest.mark.parametrize(
+    ("rows", "outcome", "says"),
+    [
+        (['"# racks of 19"""'], "PASS", ""),
+        ([f'"# {HARD}"'], "PASS", "line 3 looks like a clause, and is commented out"),
+        ([f'"{HARD.replace("RATE", "#2")}"'], "INCOMPLETE", "line 3 looks like a clause"),
+        (
+            [HARD.replace("RATE", "#2").replace(",", ";")],
+            "INCOMPLETE",
+            "line 3 looks like a clause",
+        ),
+        (['"# memory', HARD, '# racks of 19"'], "INCOMPLETE", "line 4 looks like a clause"),
+        ([NET.replace("NET", '"ONE\nMORE"')], "PASS", ""),
+    ],
+)
+def test_a_clause_is_not_lost_in_a_comment(campaign, rows, outcome, says):
+    finished = judge(campaign, [START, NET, *rows])
+    assert_result(finished, outcome)
+    text = flowed(finished.stdout + finished.stderr)
+    assert says in text
+    assert ("looks like a clause" in text) == bool(says)

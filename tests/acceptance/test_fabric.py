@@ -667,3 +667,15 @@ def test_launches_on_other_nics_do_not_outvote_each_other(campaign, shift, acros
     assert ("a0 had mlx5_0 in one launch and mlx5_1" in flowed(finished.stdout)) == (
         outcome != "PASS"
     )
+
+
+@pytest.mark.parametrize(
+    ("unnamed", "outcome"), [(["nic", "peer_nic"], "PASS"), (["peer_nic"], "INCOMPLETE")]
+)
+def test_a_node_that_names_no_nic_beside_others_that_do_is_not_tested(campaign, unnamed, outcome):
+    results = leaves(2).results(healthy, "near", 4)
+    for result, key in itertools.product(results, unnamed):
+        del result["details"][key]
+    campaign.launch(*results, ranks_per_node=4, **FABRIC)
+    clause = "NET,mpi_pingpong,pairing=near,bandwidth,median,>=,9,GB/s,,"
+    assert_result(campaign.signoff(clauses=[clause]), outcome)

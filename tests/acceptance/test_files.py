@@ -244,3 +244,11 @@ def test_a_result_file_under_another_ending_is_pointed_out(campaign, name, warne
     finished = campaign.signoff(clauses=[net()])
     assert finished.status == 0
     assert (f"{name} was not read" in finished.stderr) == warned
+
+
+@pytest.mark.parametrize("target", ["elsewhere", "gone"])
+def test_a_link_to_a_folder_that_is_gone_is_pointed_out(campaign, target):
+    campaign.launch(pair("a", "b"))
+    campaign.launch(pair("a", "b"), into="elsewhere")
+    (campaign.folder / "results/day2").symlink_to(campaign.folder / target)
+    assert ("day2 was not read" in campaign.signoff(clauses=[net()]).stderr) == (target == "gone")

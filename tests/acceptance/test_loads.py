@@ -2,7 +2,17 @@
 
 import pytest
 
-from acceptance.campaigns import DECLARATIONS, assert_result, flowed, gpu, net, pair, task_of
+from acceptance.campaigns import (
+    DECLARATIONS,
+    FABRIC,
+    Tree,
+    assert_result,
+    flowed,
+    gpu,
+    net,
+    pair,
+    task_of,
+)
 from acceptance.test_clients import of_each, write
 from acceptance.test_plan import plan
 
@@ -83,6 +93,36 @@ def test_a_task_that_never_left_a_file_is_owed(campaign, files, outcome):
         path.unlink()
     clause = "MAP,kokkos_umap,,bandwidth,median,>=,90,GB/s,,"
     assert_result(campaign.signoff(clauses=[clause]), outcome)
+
+
+@pytest.mark.parametrize(("whole", "outcome"), [(2, "PASS"), (1, "INCOMPLETE")])
+def test_far_pairs_have_their_load_all_at_once(campaign, whole, outcome):
+    tree = Tree({"top/A": 2, "top/B": 2})
+    campaign.launch(*tree.results(lambda *_: False, "far", whole), ranks_per_node=whole, **FABRIC)
+    results = tree.results(lambda *_: False, "far", 2)
+    for rails in (results[:2], results[2:]):
+        campaign.launch(*rails, ranks_per_node=2, **FABRIC)
+    clause = "NET,mpi_pingpong,pairing=far,bandwidth,median,>=,9,GB/s,,"
+    finished = campaign.signoff(clauses=[clause])
+    assert_result(finished, outcome)
+    assert ("and all in one run" in flowed(finished.stdout)) == (outcome != "PASS")
+
+
+@pytest.mark.parametrize(("last", "outcome"), [(4, "PASS"), (1, "INCOMPLETE")])
+def test_one_peer_does_not_pay_for_the_load_with_another(campaign, last, outcome):
+    *others, last_pair = Tree({"top/A": 3}).results(lambda *_: False)
+    campaign.launch(*others, ranks_per_node=4, **FABRIC)
+    campaign.launch(last_pair, ranks_per_node=last, **FABRIC)
+    clause = "NET,mpi_pingpong,pairing=all,bandwidth,median,>=,9,GB/s,,"
+    assert_result(campaign.signoff(clauses=[clause]), outcome)
+
+
+@pytest.mark.parametrize(("last", "outcome"), [(4, "PASS"), (1, "INCOMPLETE")])
+def test_one_disk_does_not_pay_for_the_load_of_another(campaign, last, outcome):
+    for host, disk, ranks in [("n1", 0, 4), ("n1", 1, 4), ("n2", 0, 4), ("n2", 1, last)]:
+        place = {"mount": f"/scratch/{disk}", "folder": f"/{disk}"}
+        write(campaign, [host], filesystem="xfs", ranks_per_node=ranks, **place)
+    assert_result(campaign.signoff(clauses=[of_each()]), outcome)
 
 
 def test_each_kind_of_node_may_have_its_own_load(campaign):

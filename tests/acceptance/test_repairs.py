@@ -252,7 +252,8 @@ def test_corrupt_data_outlasts_the_repair_of_a_bystander(campaign, repaired, out
 )
 def test_the_nics_of_a_repaired_node_are_owed_by_name(campaign, nics, outcome):
     for numbers, us, time in [("0123", 9, BEFORE), (nics, 1, AFTER)]:
-        results = [pair("n1", "n2", us, details={"peer_nic": f"mlx5_{n}"}) for n in numbers]
+        ends = [{"nic": f"mlx5_{i}", "peer_nic": f"mlx5_{n}"} for i, n in enumerate(numbers)]
+        results = [pair("n1", "n2", us, details=details) for details in ends]
         campaign.launch(*results, ranks_per_node=4, **time)
     done = judge(campaign, net())
     assert_result(done, outcome)

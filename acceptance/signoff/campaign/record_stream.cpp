@@ -45,7 +45,7 @@ std::vector<std::string> files_under(const std::string& folder, bool may_be_empt
       std::error_code no_file;
       if (entry->file_size() == 0 && fs::equivalent(*entry, "/dev/stdout", no_file)) continue;
       files.push_back(entry->path());
-    } else if (entry->is_regular_file() && may_hold_results(entry->path())) {
+    } else if (!entry->exists() || (entry->is_regular_file() && may_hold_results(entry->path()))) {
       passed_over.push_back(entry->path());
     }
   }

@@ -10,7 +10,7 @@ namespace shakedown::signoff {
 
 struct FoundFiles {
   std::vector<std::string> files;        // in order of name
-  std::vector<std::string> passed_over;  // results under another ending, and archives
+  std::vector<std::string> passed_over;  // results under another ending, archives and broken links
 };
 
 // The files that are named, and the .jsonl files and journals anywhere under the folders. Throws

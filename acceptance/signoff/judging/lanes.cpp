@@ -29,11 +29,14 @@ std::map<Id, const std::set<std::string>*> nics_of(const Exhibit& e) {
 
 using Nics = std::map<Id, std::map<const Witness*, std::set<std::string>>>;  // by host and run
 
+// A run that could have named them, and did not, has an empty set.
 Nics nics_in(const Exhibits& exhibits) {
   Nics nics;
   for (const Exhibit& e : exhibits) {
     for (const auto& [host, names] : nics_of(e))
       nics[host][e.run].insert(names->begin(), names->end());
+    if (!run_of(e).states_load || !e.subject->has("peer") || e.hosts->size() != 2) continue;
+    for (const Id host : *e.hosts) nics[host].try_emplace(e.run);
   }
   return nics;
 }
@@ -66,14 +69,15 @@ std::string fewer_nics(const Hosts& hosts, const Nics& nics) {
   std::size_t wanted = 0;
   for (const auto& [host, runs] : nics) {
     for (const auto& [run, names] : runs) {
-      if (names.size() == most[run->ranks_per_node]) continue;
+      if (std::max<std::size_t>(1, names.size()) >= most[run->ranks_per_node]) continue;
       lacking.insert(host);
       wanted = std::max(wanted, most[run->ranks_per_node]);
     }
   }
   if (lacking.empty()) return {};
   return fmt::format(
-      "a launch had fewer than {} NICs on {}; restore them and list the repair, or give each kind "
+      "a launch named fewer than {} NICs on {}; restore them and list the repair, or give each "
+      "kind "
       "of node a clause with host= and peer=",
       wanted, hosts.list(lacking, 4));
 }
@@ -82,7 +86,10 @@ std::string fewer_nics(const Hosts& hosts, const Nics& nics) {
 
 std::string Lanes::debt_in(const Case& wanted, const Exhibits& evidence,
                            const Exhibits& set_aside) {
-  const Nics nics = nics_in(evidence);
+  const auto names_nics = [](const Exhibit& e) { return !run_of(e).nics.empty(); };
+  const bool named =
+      std::ranges::any_of(evidence, names_nics) || std::ranges::any_of(set_aside, names_nics);
+  const Nics nics = named ? nics_in(evidence) : Nics();
   return first_of({missing_rail(wanted, evidence),
                    nic_lost_in_repair(hosts_, nics, nics_in(set_aside)), fewer_nics(hosts_, nics),
                    rebound_nic(evidence), missing_way(wanted, evidence)});

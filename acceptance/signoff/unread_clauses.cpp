@@ -1,0 +1,47 @@
+#include "acceptance/signoff/unread_clauses.hpp"
+
+#include <fmt/format.h>
+
+#include <set>
+
+#include "common/contract/sheet.hpp"
+
+namespace shakedown::signoff {
+namespace {
+
+// By any separator, and in any order of columns.
+bool reads_as_clause(std::string line) {
+  for (const char* mark : {";", "\t"}) line = replace_all(line, mark, ",");
+  const std::vector<std::string> cells = split(replace_all(lower(line), "\"", ""), ',');
+  constexpr std::array ops = {"<=", "<", ">=", ">", "≤", "≥"};
+  return std::ranges::find_first_of(cells, ops) != cells.end() &&
+         std::ranges::find_first_of(cells, split(miniapp_names, ',')) != cells.end();
+}
+
+}  // namespace
+
+std::vector<UnreadClause> unread_clauses(std::string_view bytes, const std::string& file_name,
+                                         const Contract& contract) {
+  std::set<std::string> places;  // without their ids
+  for (const Clause& clause : contract.clauses)
+    places.insert(clause.place.substr(0, clause.place.find(" (", file_name.size())));
+  std::vector<UnreadClause> unread;
+  std::size_t number = 0, alike = 0;
+  for (const std::string& line : split(decode_text(bytes, file_name), '\n')) {
+    const std::string place = fmt::format("{}, line {}", file_name, ++number);
+    if (!reads_as_clause(line)) continue;
+    ++alike;
+    if (places.contains(place)) continue;
+    const bool commented_out = glob_matches("#[!0-9]*", line.substr(line.starts_with('"') ? 1 : 0));
+    unread.push_back({fmt::format("{} looks like a clause, and is {}", place,
+                                  commented_out ? "commented out"
+                                                : "a title or a comment; put it below the header, "
+                                                  "with the same separator and no stray quotes"),
+                      commented_out});
+  }
+  // A clause with a line break in a cell begins on an earlier line than it seems to.
+  if (alike <= contract.clauses.size()) unread.clear();
+  return unread;
+}
+
+}  // namespace shakedown::signoff
