@@ -188,9 +188,9 @@ bool is_near_miss(const std::string& column, const std::string& cell, const std:
 }
 
 // A cell of a newer column, or of the customer's own.
-void parse_other_cell(Clause& clause, const Header& header, std::size_t i,
-                      const std::string& cell) {
-  const std::string &column = header.columns[i], before = i > 0 ? header.columns[i - 1] : "";
+void parse_other_cell(Clause& clause, const Header& header, const Row& row, std::size_t i) {
+  const std::string &column = header.columns[i], &cell = row.cells[i];
+  const std::string before = i > 0 ? header.columns[i - 1] : "";
   if (contains(split(optional_columns, ','), column)) {
     if (std::ranges::count(header.columns, column) > 1) throw SharedError("there are two of these");
     return parse_cell(clause, column, cell, header.delimiter);
@@ -204,8 +204,9 @@ void parse_other_cell(Clause& clause, const Header& header, std::size_t i,
   }
   if (header.delimiter != ',') return;
   if (before == "where") clause.after_where = cell;
-  if (before == "limit" && is_digits(cell) && clause.limit == std::trunc(clause.limit))
-    throw SharedError("is there a comma inside the limit? Drop it, or reword the note");
+  const bool thousands = cell.size() == 3 && (before == "subjects" || before == "samples");
+  if ((before == "limit" || thousands) && is_digits(row.cells[i - 1]) && is_digits(cell))
+    throw SharedError("is there a comma inside the number before it? Drop it, or reword the note");
   if (before == "forbid" && contains(split(label_names, ','), lower(cell)))
     throw SharedError("it seems to go on with the list before it; quote that list");
 }
@@ -236,7 +237,7 @@ Clause parse_clause(const Header& header, Row row, const std::string& file_name)
       if (holds_clause(cell, header.delimiter))
         throw SharedError("its quotes swallow the clause on the next line; are they ditto marks?");
       if (!cell.empty() && !is_released(header.columns[i]))
-        parse_other_cell(clause, header, i, cell);
+        parse_other_cell(clause, header, row, i);
     } catch (const SharedError& error) {
       clause.doubt = fmt::format("line {}, column {}: {}", row.line, in_quotes(header.row.cells[i]),
                                  error.what());
@@ -296,10 +297,9 @@ Contract parse_contract(std::string_view bytes, const std::string& file_name) {
     if (contract.clauses.size() == most_clauses)
       throw SharedError(fmt::format("{} has more than {} clauses", file_name, most_clauses));
     const Clause& clause = contract.clauses.emplace_back(parse_clause(header, *row, file_name));
-    if (const auto [first, fresh] = line_of_id.emplace(lower(clause.id), row->line); !fresh) {
-      throw SharedError(
-          fmt::format("{}: line {} has this id already", clause.place, first->second));
-    }
+    const auto [seen, fresh] = line_of_id.emplace(lower(clause.id), row->line);
+    if (!fresh)
+      throw SharedError(fmt::format("{}: line {} has this id already", clause.place, seen->second));
   }
   if (contract.clauses.empty()) throw SharedError(file_name + " has no clauses");
   return contract;

@@ -2,12 +2,12 @@
 
 import pytest
 
-from acceptance.campaigns import RATE, assert_result, result, statistics, storage
+from acceptance.campaigns import RATE, assert_result, choice, result, statistics, storage
 
 HOSTS = ["n1", "n2", "n3", "n4"]
 PER_RANK = {
     "miniapp": "nc4_parallel_io",
-    "axes": {},
+    "axes": {"files": choice("per-rank")},
     "observed": ["ranks", "nodes"],
     "subject": ["host", "path"],
     "metrics": {"write_bandwidth": RATE, "node_write_bandwidth": RATE},
@@ -15,7 +15,7 @@ PER_RANK = {
 
 
 def write(campaign, hosts, gbs=2, filesystem="lustre", mount="/scratch", folder="", **header):
-    case = {"ranks": len(hosts), "nodes": len(hosts)}
+    case = {"files": "per-rank", "ranks": len(hosts), "nodes": len(hosts)}
     metrics = {
         "write_bandwidth": statistics(gbs * 1e9 * len(hosts), "B/s"),
         "node_write_bandwidth": statistics(gbs * 1e9, "B/s"),
@@ -122,3 +122,11 @@ def test_servers_that_never_had_all_their_clients_are_pointed_out(
     finished = campaign.signoff(clauses=[of_each()])
     assert_result(finished, "PASS")
     assert ("at most 2 of its 4 clients at once" in finished.stderr) == warned
+
+
+@pytest.mark.parametrize(("filesystem", "warned"), [("lustre", False), ("xfs", True)])
+def test_a_sum_over_local_disks_is_pointed_out(campaign, filesystem, warned):
+    write(campaign, HOSTS, filesystem=filesystem)
+    finished = campaign.signoff(clauses=[storage()])
+    assert_result(finished, "PASS")
+    assert ("a sum over the own xfs disks of 4 nodes" in finished.stderr) == warned

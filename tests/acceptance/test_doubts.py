@@ -73,9 +73,14 @@ DOUBTS = {
         [START + ",notes", NET + ",penalty=4%"],
     ),
     "a decimal comma that runs into a note": (
-        "is there a comma inside the limit?",
+        "is there a comma inside the number before it?",
         ["id,miniapp,metric,stat,op,unit,where,limit,notes", ODD.format("2,5")],
         ["id,miniapp,metric,stat,op,unit,where,limit,notes", ODD.format("2.5,5")],
+    ),
+    "thousands that run into a note": (
+        "is there a comma inside the number before it?",
+        [START + ",subjects,notes", NET + ",2,048"],
+        [START + ",subjects,notes", NET + ",,048"],
     ),
     "a list of labels that runs into a note": (
         "quote that list",

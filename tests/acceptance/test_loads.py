@@ -125,6 +125,30 @@ def test_one_disk_does_not_pay_for_the_load_of_another(campaign, last, outcome):
     assert_result(campaign.signoff(clauses=[of_each()]), outcome)
 
 
+@pytest.mark.parametrize(
+    ("last", "outcome"), [((64, 64), "PASS"), ((32, 32), "PASS"), ((64, 32), "INCOMPLETE")]
+)
+def test_a_term_on_threads_does_not_hide_that_a_node_lost_cores(campaign, last, outcome):
+    for threads in [(64, 64), last]:
+        for host, count in zip(["n1", "n2"], threads, strict=True):
+            on_sockets(campaign, host, 1, count)
+    finished = campaign.signoff(
+        clauses=["MAP,kokkos_umap,threads>=64,bandwidth,median,>=,90,GB/s,,"]
+    )
+    assert_result(finished, outcome)
+    assert ("n2 no longer had the clause's threads" in flowed(finished.stdout)) == (
+        outcome != "PASS"
+    )
+
+
+@pytest.mark.parametrize(("others", "outcome"), [(99, "PASS"), (50, "INCOMPLETE")])
+def test_the_worst_of_cards_that_are_all_seldom_fast_is_no_reference(campaign, others, outcome):
+    for launch in range(4):
+        campaign.launch(*(gpu("n1", 100 if n == launch else others, n) for n in range(4)))
+    clause = "GPU,ocl_uncoalesced,,bandwidth,median,>=,95,%,,,worst"
+    assert_result(campaign.signoff(clauses=[clause], columns=",across"), outcome)
+
+
 def test_each_kind_of_node_may_have_its_own_load(campaign):
     campaign.launch(pair("n1", "n2"), ranks=8, ranks_per_node=4)
     campaign.launch(pair("n3", "n4"), ranks=2, ranks_per_node=1)

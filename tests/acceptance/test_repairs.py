@@ -10,6 +10,7 @@ from acceptance.campaigns import (
     Page,
     Tree,
     assert_result,
+    choice,
     device,
     disk,
     flowed,
@@ -285,3 +286,21 @@ def test_a_node_that_was_moved_to_another_leaf_has_other_partners(campaign, rank
     campaign.launch(*results, ranks_per_node=ranks, **FABRIC, **AFTER)
     clause = "NET,mpi_pingpong,pairing=near,bandwidth,median,>=,9,GB/s,,"
     assert_result(judge(campaign, clause, repairs=REPAIR.replace("n2", "a[0-2],b[0-1]")), outcome)
+
+
+@pytest.mark.parametrize(
+    ("order", "outcome"), [("a0 a1 b0 b1", "PASS"), ("a0 b0 a1 b1", "INCOMPLETE")]
+)
+def test_an_aggregate_crosses_the_uplinks_again_after_a_repair(campaign, order, outcome):
+    tree = Tree({"top/A": 2, "top/B": 2})
+    for hosts, gbs, time in [(tree.hosts, 1, BEFORE), (order.split(), 10, AFTER)]:
+        tree.hosts = hosts
+        results = tree.results(lambda *_: False, "far", gbs=gbs)
+        for result in results:
+            result["case"]["pairing"] = "halves"
+        axes = FABRIC["axes"] | {"pairing": choice("halves", "all")}
+        campaign.launch(*results, **FABRIC | {"axes": axes}, **time)
+    clause = "NET,mpi_pingpong,,aggregate_bandwidth,mean,>=,15,GB/s,,"
+    done = judge(campaign, clause, repairs=REPAIR.replace("n2", "a0"))
+    assert_result(done, outcome)
+    assert ("2 pairs went between leaves" in flowed(done.stdout)) == (outcome != "PASS")

@@ -27,6 +27,7 @@ Debts::Debts(const Campaign& campaign, const App& app, const Clause& clause,
 void Debts::note(const std::vector<const Reading*>& readings) {
   for (const Reading* reading : readings)
     mounts_.note(campaign_.runs[reading->run], campaign_.hosts_behind(app_, *reading));
+  note_last_fits(readings);
   const auto needs_topology = [](const Term& term) {
     return term.key == "hops" || term.names_switches();
   };
@@ -40,6 +41,64 @@ void Debts::note(const std::vector<const Reading*>& readings) {
                 " was run without a topology, and may have paths of this clause; replace the run";
     return;
   }
+}
+
+void Debts::note_last_fits(const std::vector<const Reading*>& readings) {
+  last_fits_.clear();
+  std::vector<Term> terms = clause_.terms;
+  std::erase_if(terms, [](const Term& term) { return term.key != "threads"; });
+  if (terms.empty()) return;
+  for (const Reading* reading : readings) {
+    const Run& run = campaign_.runs[reading->run];
+    const Value* threads = app_.series[reading->stated_series].parameters.find("threads");
+    if (threads == nullptr || reading->set_aside || !run.states_load || run.hosts.empty()) continue;
+    const bool fits =
+        std::ranges::all_of(terms, [&](const Term& term) { return term.holds(*threads); });
+    auto& last = last_fits_.try_emplace({run.hosts[0], run.tasks}, run.launch, fits).first->second;
+    if (run.launch > last.first) last = {run.launch, fits};
+    if (run.launch == last.first && !fits) last.second = false;
+  }
+}
+
+// A term on threads would pass over the very launches in which a node had lost cores. If all hosts
+// went on to another number, that was for another clause.
+std::string Debts::fell_out(const Exhibits& evidence) const {
+  if (last_fits_.empty()) return {};
+  std::set<Id> in, out;
+  for (const Exhibit& e : evidence) {
+    const auto last = last_fits_.find({e.hosts->front(), run_of(e).tasks});
+    if (last != last_fits_.end()) (last->second.second ? in : out).insert(e.hosts->front());
+  }
+  if (in.empty() || out.empty()) return {};
+  return fmt::format(
+      "{} no longer had the clause's threads in the last launch; restore the cores, and run again",
+      hosts_.list(out, 4));
+}
+
+// The same hosts in another order make other pairs, which may leave the uplinks out of an
+// aggregate.
+std::string Debts::rearranged(const Exhibits& evidence, const Exhibits& set_aside) const {
+  if (!clause_.is_aggregate() || set_aside.empty()) return {};
+  const auto most_crossings = [](const Exhibits& exhibits) {
+    std::map<const Witness*, std::size_t> by_run;
+    for (const Exhibit& e : exhibits) {
+      if (!e.subject->has("switch") || !e.subject->has("peer_switch")) continue;
+      by_run[e.run] += e.subject->text("switch") != e.subject->text("peer_switch") ? 1 : 0;
+    }
+    std::map<std::vector<Id>, std::size_t> by_hosts;
+    for (const auto& [run, pairs] : by_run)
+      by_hosts[run->hosts] = std::max(by_hosts[run->hosts], pairs);
+    return by_hosts;
+  };
+  const auto now = most_crossings(evidence);
+  for (const auto& [hosts, pairs] : most_crossings(set_aside)) {
+    if (!now.contains(hosts) || now.at(hosts) >= pairs) continue;
+    return fmt::format(
+        "{} went between leaves before a repair, and {} since; launch the hosts in the same order, "
+        "or if they were recabled, move the earlier runs away",
+        counted(pairs, "pair"), now.at(hosts));
+  }
+  return {};
 }
 
 // Far pairs load the top of the fabric only if they all run at once.
@@ -62,11 +121,11 @@ std::string Debts::pieced_together(const Case& wanted, const Exhibits& evidence)
 
 std::string Debts::operator()(const Case& wanted, const Exhibits& evidence,
                               const Exhibits& set_aside) {
-  return first_of({unplaced_, too_brief(evidence), pieced_together(wanted, evidence),
-                   part_of_aggregate(evidence), mounts_.debt_in(evidence, set_aside),
-                   debt_of_cards(hosts_, app_, clause_, evidence),
-                   lanes_.debt_in(wanted, evidence, set_aside),
-                   references_.debt_in(wanted, evidence)});
+  return first_of(
+      {unplaced_, too_brief(evidence), fell_out(evidence), rearranged(evidence, set_aside),
+       pieced_together(wanted, evidence), part_of_aggregate(evidence),
+       mounts_.debt_in(evidence, set_aside), debt_of_cards(hosts_, app_, clause_, evidence),
+       lanes_.debt_in(wanted, evidence, set_aside), references_.debt_in(wanted, evidence)});
 }
 
 // Each client of a file system must last.

@@ -19,6 +19,9 @@ class Debts {
   const std::string& sign() const { return references_.sign(); }
 
  private:
+  void note_last_fits(const std::vector<const Reading*>& readings);
+  std::string fell_out(const Exhibits& evidence) const;
+  std::string rearranged(const Exhibits& evidence, const Exhibits& set_aside) const;
   std::string too_brief(const Exhibits& evidence) const;
   std::string pieced_together(const Case& wanted, const Exhibits& evidence) const;
   std::string part_of_aggregate(const Exhibits& evidence) const;
@@ -28,6 +31,8 @@ class Debts {
   const App& app_;
   const Clause& clause_;
   std::string unplaced_;  // why results may be passed over that the clause is about
+  // By host and its number of tasks: its last launch, and whether that met the terms on threads.
+  std::map<std::pair<Id, int>, std::pair<Id, bool>> last_fits_;
   Mounts mounts_{hosts_};
   Lanes lanes_{hosts_, clause_};
   References references_{clause_};

@@ -38,7 +38,7 @@ std::string References::common_slump(const Exhibits& evidence) const {
                      (clause_.is_floor() ? std::ranges::max(figures) : std::ranges::min(figures)));
     dips.push_back(static_cast<double>(std::ranges::count_if(figures, is_dip)));
   }
-  const bool stayed_low = soak && !clause_.met_by(median(levels));
+  const bool stayed_low = !clause_.met_by(median(levels));
   const bool dipped =
       by_worst && median(dips) > 0 && (soak || std::ranges::max(dips) > median(dips));
   if (!stayed_low && !dipped) return {};

@@ -169,6 +169,22 @@ std::string clients_in_groups(const Clause& clause, const std::vector<Standings>
       clause.id, most, clients.size());
 }
 
+// The same clause would be met by a shared file system, which may be what was bought.
+std::string sum_of_disks(const Clause& clause, const std::vector<Standings>& cases) {
+  for (const Standings& standings : cases) {
+    for (const Standing& standing : standings) {
+      const Exhibit& e = standing.exhibit;
+      if (e.hosts->size() < 2 || !rule_holds("files=per-rank", *e.parameters) ||
+          !is_local(run_of(e).filesystem))
+        continue;
+      return fmt::format(
+          "in {}, {} is a sum over the own {} disks of {}, and no shared file system", clause.id,
+          describe_subject(*e.subject), run_of(e).filesystem, counted(e.hosts->size(), "node"));
+    }
+  }
+  return {};
+}
+
 // Such a column is printed beside the verdict, as if it had been met.
 std::string note_as_term(const Clause& clause, const Schema& schema) {
   for (const auto& [header, cell] : clause.notes) {
@@ -245,6 +261,7 @@ std::vector<std::string> doubts_about_pass(const Hosts& hosts, const App& app, c
       on_root_disk(hosts, clause, cases),
       light_launch(clause, cases),
       clients_in_groups(clause, cases),
+      sum_of_disks(clause, cases),
       note_as_term(clause, app.schema),
       clause.across == Across::cv ? split_by_series(clause, cases) : ""};
   std::erase(doubts, "");
