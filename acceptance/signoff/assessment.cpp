@@ -139,6 +139,18 @@ void warn_of_origins(const Campaign& campaign, std::vector<std::string>& warning
                        " has no SLURM_CLUSTER_NAME, as other runs do; check where it ran");
 }
 
+// Of --hosts; the report counts them as required.
+std::set<Id> hosts_under_no_clause(const Assessment& assessment) {
+  if (assessment.findings.empty() || assessment.inputs.roster.names().empty()) return {};
+  std::set<Id> hosts;
+  for (Id host = 0; host < assessment.inputs.campaign.hosts.members; ++host) hosts.insert(host);
+  for (const Finding& finding : assessment.findings) {
+    if (!finding.named) return {};
+    for (const Id host : *finding.named) hosts.erase(host);
+  }
+  return hosts;
+}
+
 std::vector<std::string> warnings_about(const Assessment& assessment) {
   const auto& [contract, checksum, unread, roster, history, campaign, baseline, means] =
       assessment.inputs;
@@ -161,6 +173,8 @@ std::vector<std::string> warnings_about(const Assessment& assessment) {
         "runs on localhost may be of any nodes, so each launch must meet the limits; give the "
         "nodes names");
   }
+  if (const std::set<Id> hosts = hosts_under_no_clause(assessment); !hosts.empty())
+    warnings.push_back("these hosts are held to no clause: " + campaign.hosts.list(hosts, 4));
   warn_of_origins(campaign, warnings);
   warnings.insert(warnings.end(), assessment.blame.warnings.begin(),
                   assessment.blame.warnings.end());

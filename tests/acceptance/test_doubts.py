@@ -262,3 +262,17 @@ def test_a_clause_is_not_lost_in_a_comment(campaign, rows, outcome, says):
     text = flowed(finished.stdout + finished.stderr)
     assert says in text
     assert ("looks like a clause" in text) == bool(says)
+
+
+@pytest.mark.parametrize(("rows", "warned"), [([NET], False), ([NET, SANE], True)])
+def test_a_sanity_bound_is_pointed_out(campaign, rows, warned):
+    finished = judge(campaign, [START, *rows])
+    assert_result(finished, "PASS")
+    assert ("SANE is read as a sanity bound" in finished.stderr) == warned
+
+
+@pytest.mark.parametrize(("hosts", "warned"), [("[a-c]", False), ("[ab]", True)])
+def test_a_required_host_under_no_clause_is_pointed_out(campaign, hosts, warned):
+    finished = judge(campaign, [START, f"{NET} host={hosts}"], "--hosts=a,b,c")
+    assert_result(finished, "PASS")
+    assert ("held to no clause: c" in finished.stderr) == warned

@@ -679,3 +679,18 @@ def test_a_node_that_names_no_nic_beside_others_that_do_is_not_tested(campaign, 
     campaign.launch(*results, ranks_per_node=4, **FABRIC)
     clause = "NET,mpi_pingpong,pairing=near,bandwidth,median,>=,9,GB/s,,"
     assert_result(campaign.signoff(clauses=[clause]), outcome)
+
+
+@pytest.mark.parametrize(("swapped", "outcome"), [(False, "PASS"), (True, "INCOMPLETE")])
+def test_both_directions_last_for_the_whole_soak(campaign, swapped, outcome):
+    for minute, way in itertools.product(range(11), ["forward", "reverse"]):
+        tree = leaves(2)
+        if swapped and minute > 0 and way == "reverse":
+            tree.hosts.reverse()
+        started = f"2026-01-01T00:{minute:02}:00Z"
+        campaign.launch(*tree.results(healthy, "near", direction=way), started=started, **FABRIC)
+    where = '"test=stream pairing=near direction=forward,reverse"'
+    clause = f"NET,mpi_pingpong,{where},bandwidth,median,>=,9,GB/s,,,10min"
+    finished = campaign.signoff(clauses=[clause], columns=",duration")
+    assert_result(finished, outcome)
+    assert ("a1 sent to a0 in only 1 launch" in flowed(finished.stdout)) == swapped

@@ -304,3 +304,25 @@ def test_an_aggregate_crosses_the_uplinks_again_after_a_repair(campaign, order, 
     done = judge(campaign, clause, repairs=REPAIR.replace("n2", "a0"))
     assert_result(done, outcome)
     assert ("2 pairs went between leaves" in flowed(done.stdout)) == (outcome != "PASS")
+
+
+@pytest.mark.parametrize(
+    ("order", "outcome"),
+    [
+        ("a0 a1 a2 b0 b1 b2", "PASS"),
+        ("a0 a2 b0 a1 b2 b1", "INCOMPLETE"),
+        ("b0 b1 b2 a0 a1 a2", "INCOMPLETE"),
+    ],
+    ids=["as before", "within the leaves", "the other way"],
+)
+def test_a_moved_node_excuses_no_uplink_and_no_direction(campaign, order, outcome):
+    tree = Tree({"top/A": 3, "top/B": 3})
+    declared = FABRIC | {"axes": FABRIC["axes"] | {"pairing": choice("halves", "all")}}
+    for gbs, time in [(1, BEFORE), (10, AFTER)]:
+        results = tree.results(lambda *_: False, "far", direction="forward", gbs=gbs)
+        for result in results:
+            result["case"]["pairing"] = "halves"
+        campaign.launch(*results, **declared, **time)
+        tree.hosts, tree.addresses["b2"] = order.split(), ["top", "A"]
+    clause = "NET,mpi_pingpong,test=stream,bandwidth,median,>=,9,GB/s,,"
+    assert_result(judge(campaign, clause, repairs=REPAIR.replace("n2", "b[0-2]")), outcome)

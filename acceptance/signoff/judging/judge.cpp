@@ -172,6 +172,13 @@ void try_clause(Finding& finding, const BoundClause& bound, const Machine& machi
   finding.measure = measure_of(schema, clause.metric, clause.stat);
   if (!clause.doubt.empty()) return;
 
+  const bool high_is_best = schema.metric(clause.metric)->better == Better::higher;
+  if (clause.across != Across::cv && clause.is_floor() != high_is_best) {
+    finding.warnings.push_back(
+        fmt::format("{} is read as a sanity bound, which any slower {} meets; if it is the "
+                    "promise, turn its op round",
+                    clause.id, clause.metric));
+  }
   if (verdict.ruling == Ruling::pass) {
     std::ranges::move(
         doubts_about_pass(machine.hosts, *finding.app, clause, voided, judgement.cases),

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "acceptance/signoff/campaign/fabric.hpp"
+#include "acceptance/signoff/judging/stretches.hpp"
 
 namespace shakedown::signoff {
 namespace {
@@ -175,7 +176,7 @@ std::string Lanes::missing_way_on(const std::string& axes, const Exhibits& evide
   for (const Exhibit& e : evidence) {
     if (e.hosts->size() != 2) continue;
     ways.emplace(e.hosts->front(), e.hosts->back());
-    launches_by_way_[{axes, e.hosts->front(), e.hosts->back()}].insert(e.run->launch);
+    launches_by_way_[{axes, e.hosts->front(), e.hosts->back()}].emplace(e.run->launch, e);
   }
   const auto [first, fresh] = first_direction_.try_emplace(axes, ways);
   if (fresh || ways.empty() || first->second.empty()) return {};
@@ -187,10 +188,13 @@ std::string Lanes::missing_way_on(const std::string& axes, const Exhibits& evide
     receivers.insert(to);
   }
   for (const auto& [from, to] : both) {
-    if (const std::size_t count = launches_by_way_[{axes, from, to}].size();
-        count < clause_.launches) {
+    Launches launches;
+    for (const auto& [launch, e] : launches_by_way_[{axes, from, to}]) launches[launch] = &e;
+    const double seconds = clause_.duration_seconds;
+    if (launches.size() < clause_.launches ||
+        (seconds > 0 && !stretches_of(launches, seconds).held)) {
       return fmt::format("{} sent to {} in only {}; run both directions in one launch",
-                         hosts_.names[from], hosts_.names[to], counted(count, "launch"));
+                         hosts_.names[from], hosts_.names[to], counted(launches.size(), "launch"));
     }
     const bool twice = ways.contains({from, to}) && first->second.contains({from, to});
     const bool each_does_both = receivers.contains(from) && senders.contains(to);

@@ -24,7 +24,8 @@ class Lanes {
   const Clause& clause_;
   std::map<std::string, std::set<std::string>> lanes_;  // of the first direction, by other axes
   std::set<std::string> rails_;                         // of the first case
-  std::map<std::tuple<std::string, Id, Id>, std::set<Id>> launches_by_way_;  // and other axes
+  std::map<std::tuple<std::string, Id, Id>, std::map<Id, Exhibit>>
+      launches_by_way_;                          // and other axes
   std::map<std::string, Ways> first_direction_;  // by the case's other axes, and the lane
 };
 

@@ -40,20 +40,27 @@ bool has_direction(const Case& wanted, const Exhibit& e) {
   return wanted.has("direction") || run_of(e).miniapp == "pgas_gather";
 }
 
-// Nodes that were moved to another leaf make other pairs, so of such a run only the hosts are owed.
-void drop_recabled(const Exhibits& evidence, Exhibits& set_aside) {
+// Nodes that were moved to another leaf make other pairs, so of such a run only each host's part is
+// owed: its load, whether it left its leaf, and whether it sent.
+void drop_recabled(const Case& wanted, const Exhibits& evidence, Exhibits& set_aside) {
   const auto leaves_of = [](const Exhibit& e) {
     std::map<Id, std::string> leaves;
     if (e.subject->has("switch")) leaves[e.hosts->front()] = e.subject->text("switch");
     if (e.subject->has("peer_switch")) leaves[e.hosts->back()] = e.subject->text("peer_switch");
     return leaves;
   };
+  const auto role_of = [&](const Exhibit& e, Id host) {
+    const std::map<Id, std::string> leaves = leaves_of(e);
+    const bool crosses = !leaves.empty() && leaves.begin()->second != leaves.rbegin()->second;
+    return std::tuple(host, e.run->ranks_per_node, crosses,
+                      has_direction(wanted, e) && host == e.hosts->front());
+  };
   std::map<Id, std::set<std::string>> now;
-  std::set<std::pair<Id, std::uint64_t>> loads;
+  std::set<std::tuple<Id, std::uint64_t, bool, bool>> parts;
   for (const Exhibit& e : evidence) {
     for (const auto& [host, leaf] : leaves_of(e)) {
       now[host].insert(leaf);
-      loads.emplace(host, e.run->ranks_per_node);
+      parts.insert(role_of(e, host));
     }
   }
   std::set<const Witness*> recabled;
@@ -63,7 +70,7 @@ void drop_recabled(const Exhibits& evidence, Exhibits& set_aside) {
     }
   }
   std::erase_if(set_aside, [&](const Exhibit& e) {
-    const auto has_run = [&](Id host) { return loads.contains({host, e.run->ranks_per_node}); };
+    const auto has_run = [&](Id host) { return parts.contains(role_of(e, host)); };
     return recabled.contains(e.run) && std::ranges::all_of(*e.hosts, has_run);
   });
 }
@@ -176,7 +183,7 @@ Renewals Renewer::operator()(const Case& wanted, const Exhibits& evidence,
       return e.subject->has("host") && std::ranges::max(*e.hosts) >= hosts_.members;
     });
     drop_stand_ins(evidence, ours);
-    drop_recabled(evidence, ours);
+    drop_recabled(wanted, evidence, ours);
     add_missing_devices(evidence, ours, owed.subjects);
     add_missing_others(wanted, evidence, ours, owed.subjects);
     add_missing_threads(evidence, ours, owed.subjects);
