@@ -149,6 +149,20 @@ def test_the_worst_of_cards_that_are_all_seldom_fast_is_no_reference(campaign, o
     assert_result(campaign.signoff(clauses=[clause], columns=",across"), outcome)
 
 
+@pytest.mark.parametrize(("backend", "outcome"), [("Cuda", "PASS"), ("OpenMP", "FAIL")])
+def test_nodes_that_fell_back_to_their_cpus_are_compared_with_the_gpus(campaign, backend, outcome):
+    declared = DECLARATIONS["ocl_uncoalesced"] | {"miniapp": "kokkos_umap", "observed": ["backend"]}
+    for number, own in enumerate(["Cuda"] * 5 + [backend] * 3):
+        result = gpu(f"n{number}", 100 if own == "Cuda" else 5)
+        result["case"] = {"size": 8, "backend": own}
+        if own != "Cuda":
+            result["subject"] = {"host": f"n{number}"}
+        campaign.launch(result, ranks_per_node=1, **declared)
+    assert_result(
+        campaign.signoff(clauses=["MAP,kokkos_umap,,bandwidth,median,>=,75,%,,"]), outcome
+    )
+
+
 def test_each_kind_of_node_may_have_its_own_load(campaign):
     campaign.launch(pair("n1", "n2"), ranks=8, ranks_per_node=4)
     campaign.launch(pair("n3", "n4"), ranks=2, ranks_per_node=1)
