@@ -26,12 +26,16 @@ std::vector<UnreadClause> unread_clauses(std::string_view bytes, const std::stri
   for (const Clause& clause : contract.clauses)
     places.insert(clause.place.substr(0, clause.place.find(" (", file_name.size())));
   std::vector<UnreadClause> unread;
-  std::size_t number = 0, alike = 0;
+  std::size_t number = 0;
+  bool goes_on = false;  // A clause has a line break in a quoted cell.
   for (const std::string& line : split(decode_text(bytes, file_name), '\n')) {
     const std::string place = fmt::format("{}, line {}", file_name, ++number);
+    const bool begins = places.contains(place), odd = std::ranges::count(line, '"') % 2 != 0;
+    if (begins || goes_on) {
+      goes_on = begins ? odd : !odd;
+      continue;
+    }
     if (!reads_as_clause(line)) continue;
-    ++alike;
-    if (places.contains(place)) continue;
     const bool commented_out = glob_matches("#[!0-9]*", line.substr(line.starts_with('"') ? 1 : 0));
     unread.push_back({fmt::format("{} looks like a clause, and is {}", place,
                                   commented_out ? "commented out"
@@ -39,8 +43,6 @@ std::vector<UnreadClause> unread_clauses(std::string_view bytes, const std::stri
                                                   "with the same separator and no stray quotes"),
                       commented_out});
   }
-  // A clause with a line break in a cell begins on an earlier line than it seems to.
-  if (alike <= contract.clauses.size()) unread.clear();
   return unread;
 }
 

@@ -79,6 +79,7 @@ TEST(HostFile, WhatMayBeNoHostIsRefusedByLine) {
                            "NodeName=n0\nNodes=n1",
                            "\nn01..n08",
                            "Host,Host\nn0,n1",
+                           "Host,Host\n101,102",
                            "NODELIST NODES\nn0,n1 8",
                            "Host Rack\nn07 n08 r2",
                            "Host,Note\n,n4",

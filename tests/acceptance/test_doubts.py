@@ -264,6 +264,15 @@ def test_a_clause_is_not_lost_in_a_comment(campaign, rows, outcome, says):
     assert ("looks like a clause" in text) == bool(says)
 
 
+@pytest.mark.parametrize(
+    ("title", "outcome"), [("Annex B", "PASS"), (HARD.replace(",", ";"), "INCOMPLETE")]
+)
+def test_a_clause_of_two_lines_does_not_hide_a_lost_one(campaign, title, outcome):
+    header = "id,miniapp,where,metric,stat,op,limit,unit"
+    clause = 'NET,mpi_pingpong,"size=8\npages=normal",latency,median,<=,2,us'
+    assert_result(judge(campaign, [title, header, clause]), outcome)
+
+
 @pytest.mark.parametrize(("rows", "warned"), [([NET], False), ([NET, SANE], True)])
 def test_a_sanity_bound_is_pointed_out(campaign, rows, warned):
     finished = judge(campaign, [START, *rows])

@@ -88,10 +88,10 @@ void check_row(const Table& table, const Strings& cells, std::size_t listed) {
     throw SharedError("it has more cells than the header; write a list of hosts without spaces");
   for (std::size_t i = 0; i < std::min(cells.size(), table.width); ++i) {
     const std::string& name = table.header[i];
-    const bool of_hosts =
-        name == table.header[table.column] ||
-        (contains(name, ' ') && contains(host_words, name.substr(name.rfind(' ') + 1)));
-    if (i != table.column && of_hosts && !cells[i].empty() && !is_digits(cells[i]))
+    const bool of_hosts = name == table.header[table.column] ||
+                          (contains(name, ' ') && !is_digits(cells[i]) &&
+                           contains(host_words, name.substr(name.rfind(' ') + 1)));
+    if (i != table.column && of_hosts && !cells[i].empty())
       throw SharedError("two columns have hosts; put them all in one");
     if (table.header[i] == "nodes" && is_digits(cells[i]) && cells[i] != std::to_string(listed))
       throw SharedError(
