@@ -18,6 +18,13 @@ bool reads_as_clause(std::string line) {
          std::ranges::find_first_of(cells, split(miniapp_names, ',')) != cells.end();
 }
 
+// A quote elsewhere, as in 19", opens nothing.
+bool leaves_a_cell_open(const std::string& line) {
+  return std::ranges::any_of(std::array{',', ';', '\t'}, [&](char separator) {
+    return RowReader(line, separator).next().value_or(Row()).fault.ends_with("never closed");
+  });
+}
+
 }  // namespace
 
 std::vector<UnreadClause> unread_clauses(std::string_view bytes, const std::string& file_name,
@@ -30,9 +37,8 @@ std::vector<UnreadClause> unread_clauses(std::string_view bytes, const std::stri
   bool goes_on = false;  // A clause has a line break in a quoted cell.
   for (const std::string& line : split(decode_text(bytes, file_name), '\n')) {
     const std::string place = fmt::format("{}, line {}", file_name, ++number);
-    const bool begins = places.contains(place), odd = std::ranges::count(line, '"') % 2 != 0;
-    if (begins || goes_on) {
-      goes_on = begins ? odd : !odd;
+    if (const bool begins = places.contains(place); begins || goes_on) {
+      goes_on = leaves_a_cell_open(begins ? line : '"' + line);
       continue;
     }
     if (!reads_as_clause(line)) continue;

@@ -273,6 +273,19 @@ def test_a_clause_of_two_lines_does_not_hide_a_lost_one(campaign, title, outcome
     assert_result(judge(campaign, [title, header, clause]), outcome)
 
 
+@pytest.mark.parametrize(("row", "outcome"), [("# end", "PASS"), ("#2;{}", "INCOMPLETE")])
+def test_a_mark_for_inches_does_not_hide_a_lost_clause(campaign, row, outcome):
+    rows = [START + ",notes", NET + ',racks of 19"', row.format(HARD.replace(",", ";"))]
+    assert_result(judge(campaign, rows), outcome)
+
+
+@pytest.mark.parametrize(("limit", "warned"), [(1, False), (0, True)])
+def test_a_floor_of_zero_is_pointed_out(campaign, limit, warned):
+    finished = judge(campaign, [START, RATE.format(f">=,{limit},B/s")])
+    assert_result(finished, "PASS")
+    assert ("has a floor of 0" in finished.stderr) == warned
+
+
 @pytest.mark.parametrize(("rows", "warned"), [([NET], False), ([NET, SANE], True)])
 def test_a_sanity_bound_is_pointed_out(campaign, rows, warned):
     finished = judge(campaign, [START, *rows])

@@ -30,14 +30,15 @@ def test_a_latecomer_is_owed_as_many_ranks_as_the_others_had(campaign, later, st
     assert plan(campaign, "n[1-4]", net(), results=["results"]) == steps
 
 
-def on_sockets(campaign, host, tasks, threads=64, **header):
+def on_sockets(campaign, host, tasks, threads=64, gbs=100, told=False, **header):
     declared = {"miniapp": "kokkos_umap", "observed": ["threads"], "subject": ["host"]}
     declared = DECLARATIONS["ocl_uncoalesced"] | declared | header
     own = {"case": {"size": 8, "threads": threads}, "subject": {"host": host}}
     step = campaign.runs
     for task in range(tasks):
-        environment = task_of(step, task)
-        campaign.launch(gpu(host) | own, ranks_per_node=tasks, environment=environment, **declared)
+        environment = task_of(step, task) | ({"OMP_NUM_THREADS": str(threads)} if told else {})
+        record = gpu(host, gbs) | own
+        campaign.launch(record, ranks_per_node=tasks, environment=environment, **declared)
 
 
 @pytest.mark.parametrize(("later", "outcome"), [(2, "PASS"), (1, "INCOMPLETE")])
@@ -46,6 +47,86 @@ def test_one_task_does_not_stand_for_one_on_each_socket(campaign, later, outcome
         on_sockets(campaign, f"n{number}", tasks, 128 // tasks)
     clause = "MAP,kokkos_umap,,bandwidth,median,>=,90,%,,"
     assert_result(campaign.signoff(clauses=[clause]), outcome)
+
+
+MAP = "MAP,kokkos_umap,{},bandwidth,median,>=,75,%,,"
+
+
+@pytest.mark.parametrize("odd_nodes", [1, 3])
+@pytest.mark.parametrize(
+    ("threads", "told", "gbs", "outcome"),
+    [
+        (64, True, 100, "PASS"),
+        (64, True, 50, "FAIL"),
+        (128, True, 100, "INCOMPLETE"),
+        (128, False, 100, "INCOMPLETE"),
+        (32, True, 50, "INCOMPLETE"),
+        (32, False, 50, "FAIL"),
+    ],
+)
+def test_other_threads_hide_no_slow_node_and_pull_only_one_that_lost_cores(
+    campaign, odd_nodes, threads, told, gbs, outcome
+):
+    for number in range(4):
+        on_sockets(campaign, f"n{number}", 1)
+    for number in range(odd_nodes):
+        on_sockets(campaign, f"odd{number}", 1, threads, gbs, told)
+    assert_result(campaign.signoff(clauses=[MAP.format("")]), outcome)
+    assert ("odd0" in campaign.pulled(MAP.format(""))) == (outcome == "FAIL")
+
+
+@pytest.mark.parametrize(
+    ("threads", "told", "outcome"),
+    [(64, False, "PASS"), (32, False, "FAIL"), (32, True, "INCOMPLETE")],
+)
+def test_nodes_that_lose_cores_together_are_no_reference(campaign, threads, told, outcome):
+    for number, own in enumerate([64] * 13 + [threads] * 3):
+        on_sockets(campaign, f"n{number % 8}", 1, own, own, told)
+    finished = campaign.signoff(clauses=[MAP.format("")])
+    assert_result(finished, outcome)
+    assert ("only n5, n6, n7 ran on 32 threads" in flowed(finished.stdout)) == (threads == 32)
+
+
+def test_a_fleet_may_run_at_two_numbers_of_threads(campaign):
+    for threads, gbs in [(64, 100), (32, 50)]:
+        for number in range(4):
+            on_sockets(campaign, f"n{number}", 1, threads, gbs)
+    assert_result(campaign.signoff(clauses=[MAP.format("")]), "PASS")
+
+
+@pytest.mark.parametrize(("threads", "outcome"), [(64, "PASS"), (128, "INCOMPLETE")])
+def test_gpus_under_another_clause_excuse_no_threads(campaign, threads, outcome):
+    keys = {"observed": ["backend", "threads"], "subject": ["host", "device", "device_id"]}
+    declared = DECLARATIONS["ocl_uncoalesced"] | keys | {"miniapp": "kokkos_umap"}
+    for number, own in enumerate([64, 64, 64, threads]):
+        on_gpu = gpu(f"n{number}") | {"case": {"size": 8, "backend": "Cuda", "threads": 1}}
+        case = {"size": 8, "backend": "OpenMP", "threads": own}
+        for record in (on_gpu, on_gpu | {"case": case, "subject": {"host": f"n{number}"}}):
+            campaign.launch(record, ranks_per_node=1, **declared)
+    assert_result(campaign.signoff(clauses=[MAP.format("backend=OpenMP")]), outcome)
+
+
+@pytest.mark.parametrize(
+    ("labels", "outcome"), [([], "PASS"), (["max-iterations=100000"], "INCOMPLETE")]
+)
+def test_a_percentage_compares_only_like_samples(campaign, labels, outcome):
+    campaign.launch(*(pair(f"n{i}", f"m{i}") for i in range(4)), ranks=8, ranks_per_node=1)
+    odd = (pair(f"x{i}", f"y{i}", labels=labels) for i in range(3))
+    campaign.launch(*odd, ranks=6, ranks_per_node=1)
+    finished = campaign.signoff(clauses=[net(limit=110).replace(",us,", ",%,")])
+    assert_result(finished, outcome)
+    assert ("and no max-iterations=100000" in flowed(finished.stdout)) == bool(labels)
+
+
+@pytest.mark.parametrize(
+    ("fast", "outcome"), [([17], "PASS"), ([0], "INCOMPLETE"), (range(20, 25), "INCOMPLETE")]
+)
+def test_one_lucky_launch_in_a_long_soak_shows_no_slump(campaign, fast, outcome):
+    for minute in range(41):
+        cards = (gpu("n1", 110 if minute in fast else 100, number) for number in range(4))
+        campaign.launch(*cards, started=f"2026-01-01T00:{minute:02}:00Z")
+    clause = "GPU,ocl_uncoalesced,,bandwidth,median,>=,95,%,,,40min"
+    assert_result(campaign.signoff(clauses=[clause], columns=",duration"), outcome)
 
 
 @pytest.mark.parametrize("demand", ["11,,", ",,10min"])
@@ -215,12 +296,12 @@ def test_a_run_with_uneven_nodes_is_pointed_out(campaign, ranks_per_node, warned
     assert ("more ranks on some nodes than on others" in finished.stderr) == warned
 
 
-@pytest.mark.parametrize(("samples", "warned"), [(10, False), (1, True)])
-def test_the_worst_of_one_sample_is_pointed_out(campaign, samples, warned):
+@pytest.mark.parametrize(("samples", "warned"), [(5, False), (4, True), (1, True)])
+def test_the_worst_of_few_samples_is_pointed_out(campaign, samples, warned):
     campaign.launch(pair("n1", "n2", size=0, stats={"samples": samples}), ranks=2)
     finished = campaign.signoff(clauses=[net("size=0", stat="worst")])
     assert_result(finished, "PASS")
-    assert ("the worst is of one sample" in finished.stderr) == warned
+    assert ("the worst is of" in finished.stderr) == warned
 
 
 @pytest.mark.parametrize(
@@ -234,3 +315,12 @@ def test_a_slow_rank_in_every_pair_is_no_reference(campaign, us, outcome, warned
     assert_result(finished, outcome)
     assert ("have a rank at 300 %" in flowed(finished.stdout)) == (outcome != "PASS")
     assert ("have a rank at 150 %" in finished.stderr) == warned
+
+
+@pytest.mark.parametrize(("us", "warned"), [(1.5, False), (3, True)])
+def test_one_fast_rank_in_every_pair_is_pointed_out(campaign, us, warned):
+    ranks = [pair(f"n{i}", f"m{i}", us if rank else 1) for i in range(4) for rank in range(8)]
+    campaign.launch(*ranks, ranks=64, ranks_per_node=8)
+    finished = campaign.signoff(clauses=[net(limit=110).replace(",us,", ",%,")])
+    assert_result(finished, "PASS")
+    assert ("a rank at 300 % of their best one" in flowed(finished.stderr)) == warned

@@ -288,6 +288,17 @@ def test_a_node_that_was_moved_to_another_leaf_has_other_partners(campaign, rank
     assert_result(judge(campaign, clause, repairs=REPAIR.replace("n2", "a[0-2],b[0-1]")), outcome)
 
 
+def test_a_moved_node_that_meets_all_its_leaf_may_send_where_it_received(campaign):
+    tree = Tree({"top/A": 3, "top/B": 2})
+    for gbs, time in [(1, BEFORE), (10, AFTER)]:
+        campaign.launch(
+            *tree.results(lambda *_: False, direction="forward", gbs=gbs), **FABRIC, **time
+        )
+        tree.addresses["a2"] = ["top", "B"]
+    clause = "NET,mpi_pingpong,test=stream pairing=all hops=1,bandwidth,median,>=,9,GB/s,,"
+    assert_result(judge(campaign, clause, repairs=REPAIR.replace("n2", "a[0-2],b[0-1]")), "PASS")
+
+
 @pytest.mark.parametrize(
     ("order", "outcome"), [("a0 a1 b0 b1", "PASS"), ("a0 b0 a1 b1", "INCOMPLETE")]
 )

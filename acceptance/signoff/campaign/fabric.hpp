@@ -33,4 +33,10 @@ inline bool is_by_rail(const Case& c) {
 // untested, which is a dropout.
 void count_rails(Campaign& campaign);
 
+// False where the switches are not known.
+inline bool leaves_its_leaf(const Fields& pair) {
+  return pair.has("switch") && pair.has("peer_switch") &&
+         pair.text("switch") != pair.text("peer_switch");
+}
+
 }  // namespace shakedown::signoff

@@ -242,6 +242,7 @@ class Loader {
     if (const Value* list = environment.find("SLURM_STEP_NODELIST"))
       facts.step_hosts = list->text();
     facts.tasks = run.ranks == 1 ? std::max(1, run.ranks_per_node) : 0;
+    facts.sets_threads = !environment.only({"OMP_NUM_THREADS", "KOKKOS_NUM_THREADS"}).empty();
     facts.batch_step = history_.step_of(facts.file);
     facts.began = facts.batch_step != nullptr ? facts.batch_step->began : facts.started;
     RunState& state = runs_.emplace_back(RunState{&index});

@@ -3,11 +3,32 @@
 #include <fmt/format.h>
 
 #include "acceptance/signoff/judging/cards.hpp"
-#include "acceptance/signoff/judging/signs.hpp"
+#include "acceptance/signoff/judging/notes.hpp"
 #include "acceptance/signoff/judging/stretches.hpp"
+#include "acceptance/signoff/judging/whole_runs.hpp"
 #include "common/results/table.hpp"
 
 namespace shakedown::signoff {
+namespace {
+
+// The hosts of unknown domain that a term such as host=*.site passes over, though it may mean them.
+std::set<Id> maybe_meant(const Hosts& hosts, const Clause& clause, const std::set<Id>* named) {
+  const auto names_domain = [](const Term& term) {
+    return term.names_hosts() && !term.names_switches() &&
+           std::ranges::any_of(hostlist_words(term.value),
+                               [](const std::string& word) { return word.starts_with("*."); });
+  };
+  if (named == nullptr || std::ranges::none_of(clause.terms, names_domain)) return {};
+  std::vector<std::string> absent;
+  const std::set<Id> with_domain = hosts.select("*.*", absent);
+  std::set<Id> unknown;
+  for (Id host = 0; host < hosts.members; ++host) {
+    if (!with_domain.contains(host) && !named->contains(host)) unknown.insert(host);
+  }
+  return unknown;
+}
+
+}  // namespace
 
 Debts::Debts(const Campaign& campaign, const App& app, const Clause& clause,
              const std::set<Id>* named)
@@ -18,6 +39,8 @@ Debts::Debts(const Campaign& campaign, const App& app, const Clause& clause,
   const auto is_unknown = [&](Id host) { return unknown.contains(host); };
   for (const Subject& subject : app.subjects)
     std::ranges::copy_if(subject.hosts, std::inserter(measured, measured.end()), is_unknown);
+  left_out_ =
+      fmt::format("{} leaves out {}, of unknown domain", clause.id, hosts_.list(unknown, 4));
   if (measured.empty()) return;
   unplaced_ = "the clause names a domain, and that of " + hosts_.list(measured, 4) +
               " is not known; give full names in --hosts, or list the clause's hosts";
@@ -27,7 +50,7 @@ Debts::Debts(const Campaign& campaign, const App& app, const Clause& clause,
 void Debts::note(const std::vector<const Reading*>& readings) {
   for (const Reading* reading : readings)
     mounts_.note(campaign_.runs[reading->run], campaign_.hosts_behind(app_, *reading));
-  note_last_fits(readings);
+  threads_.note(readings);
   const auto needs_topology = [](const Term& term) {
     return term.key == "hops" || term.names_switches();
   };
@@ -43,89 +66,14 @@ void Debts::note(const std::vector<const Reading*>& readings) {
   }
 }
 
-void Debts::note_last_fits(const std::vector<const Reading*>& readings) {
-  last_fits_.clear();
-  std::vector<Term> terms = clause_.terms;
-  std::erase_if(terms, [](const Term& term) { return term.key != "threads"; });
-  if (terms.empty()) return;
-  for (const Reading* reading : readings) {
-    const Run& run = campaign_.runs[reading->run];
-    const Value* threads = app_.series[reading->stated_series].parameters.find("threads");
-    if (threads == nullptr || reading->set_aside || !run.states_load || run.hosts.empty()) continue;
-    const bool fits =
-        std::ranges::all_of(terms, [&](const Term& term) { return term.holds(*threads); });
-    auto& last = last_fits_.try_emplace({run.hosts[0], run.tasks}, run.launch, fits).first->second;
-    if (run.launch > last.first) last = {run.launch, fits};
-    if (run.launch == last.first && !fits) last.second = false;
-  }
-}
-
-// A term on threads would pass over the very launches in which a node had lost cores. If all hosts
-// went on to another number, that was for another clause.
-std::string Debts::fell_out(const Exhibits& evidence) const {
-  if (last_fits_.empty()) return {};
-  std::set<Id> in, out;
-  for (const Exhibit& e : evidence) {
-    const auto last = last_fits_.find({e.hosts->front(), run_of(e).tasks});
-    if (last != last_fits_.end()) (last->second.second ? in : out).insert(e.hosts->front());
-  }
-  if (in.empty() || out.empty()) return {};
-  return fmt::format(
-      "{} no longer had the clause's threads in the last launch; restore the cores, and run again",
-      hosts_.list(out, 4));
-}
-
-// The same hosts in another order make other pairs, which may leave the uplinks out of an
-// aggregate.
-std::string Debts::rearranged(const Exhibits& evidence, const Exhibits& set_aside) const {
-  if (!clause_.is_aggregate() || set_aside.empty()) return {};
-  const auto most_crossings = [](const Exhibits& exhibits) {
-    std::map<const Witness*, std::size_t> by_run;
-    for (const Exhibit& e : exhibits) {
-      if (!e.subject->has("switch") || !e.subject->has("peer_switch")) continue;
-      by_run[e.run] += e.subject->text("switch") != e.subject->text("peer_switch") ? 1 : 0;
-    }
-    std::map<std::vector<Id>, std::size_t> by_hosts;
-    for (const auto& [run, pairs] : by_run)
-      by_hosts[run->hosts] = std::max(by_hosts[run->hosts], pairs);
-    return by_hosts;
-  };
-  const auto now = most_crossings(evidence);
-  for (const auto& [hosts, pairs] : most_crossings(set_aside)) {
-    if (!now.contains(hosts) || now.at(hosts) >= pairs) continue;
-    return fmt::format(
-        "{} went between leaves before a repair, and {} since; launch the hosts in the same order, "
-        "or if they were recabled, move the earlier runs away",
-        counted(pairs, "pair"), now.at(hosts));
-  }
-  return {};
-}
-
-// Far pairs load the top of the fabric only if they all run at once.
-std::string Debts::pieced_together(const Case& wanted, const Exhibits& evidence) const {
-  if (!rule_holds("pairing=far", wanted) || std::ranges::any_of(clause_.terms, sets_size))
-    return {};
-  std::set<Id> hosts;
-  std::set<const Run*> runs;
-  for (const Exhibit& e : evidence) {
-    hosts.insert(e.hosts->begin(), e.hosts->end());
-    runs.insert(&run_of(e));
-  }
-  const auto has_all = [&](const Run* run) {
-    return !run->outdated && std::ranges::includes(run->hosts, hosts);
-  };
-  if (runs.empty() || std::ranges::any_of(runs, has_all)) return {};
-  return "no run of pairing=far had all the hosts as they now are; run on them at once, or give a "
-         "size with nodes=";
-}
-
 std::string Debts::operator()(const Case& wanted, const Exhibits& evidence,
                               const Exhibits& set_aside) {
-  return first_of(
-      {unplaced_, too_brief(evidence), fell_out(evidence), rearranged(evidence, set_aside),
-       pieced_together(wanted, evidence), part_of_aggregate(evidence),
-       mounts_.debt_in(evidence, set_aside), debt_of_cards(hosts_, app_, clause_, evidence),
-       lanes_.debt_in(wanted, evidence, set_aside), references_.debt_in(wanted, evidence)});
+  return first_of({unplaced_, too_brief(evidence), threads_.debt_in(evidence),
+                   debt_of_whole_runs(clause_, wanted, evidence, set_aside),
+                   mounts_.debt_in(evidence, set_aside),
+                   debt_of_cards(hosts_, app_, clause_, evidence),
+                   lanes_.debt_in(wanted, evidence, set_aside),
+                   references_.debt_in(wanted, evidence), short_of_noted_count(clause_, evidence)});
 }
 
 // Each client of a file system must last.
@@ -156,17 +104,6 @@ std::string Debts::too_brief(const Exhibits& evidence) const {
         describe_subject(*last.subject), last.subject->has("host") ? "" : clients);
   }
   return {};
-}
-
-// The ruling does not count an aggregate that has pairs which the clause leaves out.
-std::string Debts::part_of_aggregate(const Exhibits& evidence) const {
-  const auto picks_pairs = [](const Term& term) {
-    return contains(std::array{"rail", "hops", "peer", "peer_switch", "device_id"}, term.key);
-  };
-  if (!clause_.is_aggregate() || !evidence.empty() ||
-      std::ranges::none_of(clause_.terms, picks_pairs))
-    return {};
-  return "an aggregate is of all the pairs that ran at once, so for some of them limit bandwidth";
 }
 
 }  // namespace shakedown::signoff

@@ -3,6 +3,7 @@
 #include "acceptance/signoff/judging/lanes.hpp"
 #include "acceptance/signoff/judging/mounts.hpp"
 #include "acceptance/signoff/judging/references.hpp"
+#include "acceptance/signoff/judging/threads.hpp"
 
 namespace shakedown::signoff {
 
@@ -15,24 +16,19 @@ class Debts {
   // All the results with a case's axes, before it is heard.
   void note(const std::vector<const Reading*>& readings);
   std::string operator()(const Case& wanted, const Exhibits& evidence, const Exhibits& set_aside);
-  // Of all the cases so far: why a pass would deserve a look. Empty if it would not.
-  const std::string& sign() const { return references_.sign(); }
+  // Of all the cases so far: why a pass would deserve a look. Any of them may be empty.
+  std::vector<std::string> signs() const { return {references_.sign(), left_out_}; }
 
  private:
-  void note_last_fits(const std::vector<const Reading*>& readings);
-  std::string fell_out(const Exhibits& evidence) const;
-  std::string rearranged(const Exhibits& evidence, const Exhibits& set_aside) const;
   std::string too_brief(const Exhibits& evidence) const;
-  std::string pieced_together(const Case& wanted, const Exhibits& evidence) const;
-  std::string part_of_aggregate(const Exhibits& evidence) const;
 
   const Campaign& campaign_;
   const Hosts& hosts_;
   const App& app_;
   const Clause& clause_;
+  std::string left_out_;  // the hosts that the clause may mean, and does not name
   std::string unplaced_;  // why results may be passed over that the clause is about
-  // By host and its number of tasks: its last launch, and whether that met the terms on threads.
-  std::map<std::pair<Id, int>, std::pair<Id, bool>> last_fits_;
+  Threads threads_{campaign_, app_, clause_};
   Mounts mounts_{hosts_};
   Lanes lanes_{hosts_, clause_};
   References references_{clause_};

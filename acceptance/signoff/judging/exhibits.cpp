@@ -3,19 +3,9 @@
 #include <fmt/ranges.h>
 
 #include "acceptance/signoff/campaign/identity.hpp"
+#include "acceptance/signoff/judging/loads.hpp"
 
 namespace shakedown::signoff {
-namespace {
-
-// The ranks or tasks that share a node's CPUs, and for a figure of one client of a file system the
-// nodes too. Where others ran on devices, a run on CPUs must not be left to its own kind.
-std::uint64_t load_of(const App& app, const Run& run, const Case& observed, const Clause& clause) {
-  const std::uint64_t tasks = run.states_load && app.devices.empty() ? run.tasks : 0;
-  return (observed.has("ranks") ? run.ranks_per_node : tasks) << 32 |
-         (scope_of(clause.metric) == Scope::node ? run.hosts.size() : 0);
-}
-
-}  // namespace
 
 Archive::Archive(const Campaign& campaign, const App& app) : campaign_(campaign), app_(app) {
   const std::vector<std::string> axes = app.schema.axis_names();
@@ -84,13 +74,12 @@ std::vector<Exhibit> Archive::exhibits(const std::vector<const Reading*>& readin
          .series = reading->series,
          .identity = reading->identity,
          .route = std::uint64_t{reading->identity} << 32 | site << 1 | (reversed ? 1 : 0),
-         .load = load_of(app_, campaign_.runs[reading->run],
-                         app_.series[reading->stated_series].parameters, clause),
          .aliases = aliases != app_.aliases.end() ? &aliases->second : nullptr,
          .predates_metric =
              reading->age > 0 && app_.schema_behind(*reading).metric(clause.metric) == nullptr,
          .set_aside = reading->set_aside || (aggregate && campaign_.runs[reading->run].outdated)});
   }
+  number_loads(all, clause);
   return all;
 }
 

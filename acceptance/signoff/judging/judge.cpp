@@ -183,11 +183,8 @@ void try_clause(Finding& finding, const BoundClause& bound, const Machine& machi
     std::ranges::move(
         doubts_about_pass(machine.hosts, *finding.app, clause, voided, judgement.cases),
         std::back_inserter(finding.warnings));
-    if (!debts.sign().empty()) finding.warnings.push_back(debts.sign());
-    if (const std::set<Id> hosts = maybe_meant(machine.hosts, clause, named); !hosts.empty()) {
-      finding.warnings.push_back(fmt::format("{} leaves out {}, of unknown domain", clause.id,
-                                             machine.hosts.list(hosts, 4)));
-    }
+    std::ranges::move(debts.signs(), std::back_inserter(finding.warnings));
+    std::erase(finding.warnings, "");
   }
   const bool has_level = clause.across != Across::cv;  // A limit on cv is none on any one figure.
   if (has_level) {

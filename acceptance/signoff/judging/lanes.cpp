@@ -78,8 +78,7 @@ std::string fewer_nics(const Hosts& hosts, const Nics& nics) {
   if (lacking.empty()) return {};
   return fmt::format(
       "a launch named fewer than {} NICs on {}; restore them and list the repair, or give each "
-      "kind "
-      "of node a clause with host= and peer=",
+      "kind of node a clause with host= and peer=",
       wanted, hosts.list(lacking, 4));
 }
 

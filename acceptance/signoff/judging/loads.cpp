@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "acceptance/signoff/judging/threads.hpp"
+#include "acceptance/signoff/judging/whole_runs.hpp"
+
 namespace shakedown::signoff {
 namespace {
 
@@ -22,7 +25,72 @@ bool has_no_load(const Exhibit& e, bool loads_fabric) {
          (run.tasks == 0 && run.ranks_per_node == 0);
 }
 
+std::string budget_of(const Exhibit& e) {
+  std::string budget;
+  for (const std::string& label : *e.labels) {
+    if (label.starts_with("max-")) budget += (budget.empty() ? "" : " ") + label;
+  }
+  return budget;
+}
+
+// How a subject was driven, beyond its case. A part that does not matter, or that the file does not
+// state, is empty.
+struct Load {
+  std::uint64_t ranks = 0;    // or tasks, that share a node's CPUs
+  std::uint64_t nodes = 0;    // that share the servers of a file system
+  std::uint64_t threads = 0;  // of a CPU
+  std::string budget;         // the labels of the flags that size a sample
+  auto operator<=>(const Load&) const = default;
+};
+
+// Beside runs on devices, one that fell back to its CPUs must not be left to its own kind.
+Load load_of(const Exhibit& e, const Clause& clause, const Teams& teams, bool beside_devices) {
+  const Run& run = run_of(e);
+  Load load;
+  if (e.parameters->has("ranks")) load.ranks = run.ranks_per_node;
+  if (scope_of(clause.metric) == Scope::node) load.nodes = run.hosts.size();
+  if (!run.states_load) return load;
+  load.budget = budget_of(e);
+  if (beside_devices || e.parameters->has("ranks")) return load;
+  load.ranks = run.tasks;
+  load.threads = teams.compared_as(e);
+  return load;
+}
+
+// What the others had, as far as it tells `odd` from them.
+std::string describe_load(const Exhibit& usual, const Exhibit& odd, const Clause& clause,
+                          std::uint64_t ranks_per_node, bool at_once) {
+  std::vector<std::string> parts;
+  if (clause.relative() && run_of(usual).states_load) ranks_per_node = usual.run->ranks_per_node;
+  if (ranks_per_node > 0) parts.push_back(counted(ranks_per_node, "rank") + " on each node");
+  if (clause.relative() && scope_of(clause.metric) == Scope::node)
+    parts.push_back(counted(usual.run->hosts.size(), "node") + " at once");
+  if (clause.relative() && threads_of(usual) > 0)
+    parts.push_back(counted(threads_of(usual), "thread"));
+  if (const std::string budget = budget_of(usual); clause.relative() && budget != budget_of(odd))
+    parts.push_back(budget.empty() ? "no " + budget_of(odd) : budget);
+  if (at_once) parts.emplace_back("all in one run");
+  return parts.empty() ? "" : ", with " + printable(join(parts, " and "));
+}
+
 }  // namespace
+
+void number_loads(Exhibits& exhibits, const Clause& clause) {
+  const auto is_on_device = [&](const Exhibit& e) {
+    const auto leaves_out = [&](const Term& term) {
+      const Value* value = e.parameters->find(term.key);
+      return (term.key == "backend" || term.key == "threads") && value && !term.holds(*value);
+    };
+    return e.subject->has("device_id") && std::ranges::none_of(clause.terms, leaves_out);
+  };
+  const bool beside_devices = std::ranges::any_of(exhibits, is_on_device);
+  const Teams teams(exhibits);
+  std::map<Load, std::uint64_t> numbers;
+  for (Exhibit& e : exhibits) {
+    const Load load = load_of(e, clause, teams, beside_devices);
+    e.load = numbers.try_emplace(load, numbers.size()).first->second;
+  }
+}
 
 Loads::Loads(const Hosts& hosts, const std::vector<BoundClause>& clauses) : hosts_(hosts) {
   for (const BoundClause& bound : clauses) {
@@ -34,11 +102,14 @@ Loads::Loads(const Hosts& hosts, const std::vector<BoundClause>& clauses) : host
 
 Underload Loads::operator()(const Clause& clause, const std::set<Id>* named, const Case& wanted,
                             const Exhibits& evidence) const {
-  // Far pairs must all have the load in one run. A percentage compares a file system's clients only
-  // with those of runs of the same size.
-  const bool at_once =
-      rule_holds("pairing=far", wanted) && std::ranges::none_of(clause.terms, sets_size);
-  const bool by_size = clause.relative() && scope_of(clause.metric) == Scope::node;
+  // Far pairs must all have the load in one run. A percentage compares only runs of one load, so a
+  // few slow hosts must not have theirs to themselves.
+  const bool at_once = needs_one_run(clause, wanted);
+  const auto is_odd = [&](const Exhibit& e) {
+    return e.load != evidence.front().load &&
+           (run_of(e).states_load || scope_of(clause.metric) == Scope::node);
+  };
+  const bool alike = clause.relative() && std::ranges::any_of(evidence, is_odd);
   const bool by_peer = rule_holds("pairing=all rounds!=*", wanted);
   const std::string axes = wanted.str();
   Underload owed;
@@ -51,34 +122,30 @@ Underload Loads::operator()(const Clause& clause, const std::set<Id>* named, con
     return e.run->ranks_per_node == owed.ranks_per_node || owed.ranks_per_node == 0 ||
            has_no_load(e, at_once);
   };
-  if (!by_size && std::ranges::all_of(evidence, counts)) return owed;
+  if (!alike && std::ranges::all_of(evidence, counts)) return owed;
 
-  std::set<Place> lacking;
-  std::map<std::size_t, std::set<Place>> loaded;  // by the run or its size, where that matters
+  using Places = std::map<Place, const Exhibit*>;
+  Places all;
+  std::map<std::uint64_t, Places> loaded;  // by the run or its load, where that matters
   for (const Exhibit& e : evidence) {
     for (const Id host : *e.hosts) {
       if (named != nullptr && !named->contains(host)) continue;
-      const Place& place = *lacking.insert(place_of(e, host, by_peer)).first;
-      if (counts(e))
-        loaded[at_once ? e.run->launch : by_size ? e.run->hosts.size() : 0].insert(place);
+      const Place& place = all.try_emplace(place_of(e, host, by_peer), &e).first->first;
+      if (counts(e)) loaded[at_once ? e.run->launch : alike ? e.load : 0].try_emplace(place, &e);
     }
   }
   if (loaded.empty()) return {};
-  const auto& [size, most] =
-      *std::ranges::max_element(loaded, {}, [](const auto& entry) { return entry.second.size(); });
-  for (const Place& place : lacking) {
-    if (!most.contains(place)) owed.hosts.insert(std::get<0>(place));
-  }
-  if (owed.hosts.empty()) return owed;
-  std::vector<std::string> load;
-  if (owed.ranks_per_node > 0)
-    load.push_back(counted(owed.ranks_per_node, "rank") + " on each node");
-  if (by_size) load.push_back(counted(size, "node") + " at once");
-  if (at_once) load.emplace_back("all in one run");
+  const auto size = [](const auto& entry) { return entry.second.size(); };
+  const Places& most = std::ranges::max_element(loaded, {}, size)->second;
+  std::erase_if(all, [&](const auto& entry) { return most.contains(entry.first); });
+  if (all.empty()) return owed;
+  for (const auto& [place, exhibit] : all) owed.hosts.insert(std::get<0>(place));
   owed.reason = fmt::format(
-      "{} never ran as others did, with {}; launch them all alike, on every disk or with every "
-      "peer, or give each kind of node a clause with host=",
-      hosts_.list(owed.hosts, 4), join(load, " and "));
+      "{} never ran as others did{}; launch them all alike, on every disk or with every peer, or "
+      "give each kind of node a clause with host=",
+      hosts_.list(owed.hosts, 4),
+      describe_load(*most.begin()->second, *all.begin()->second, clause, owed.ranks_per_node,
+                    at_once));
   return owed;
 }
 

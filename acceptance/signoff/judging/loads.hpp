@@ -4,6 +4,9 @@
 
 namespace shakedown::signoff {
 
+// Sets Exhibit::load in all the results of one case.
+void number_loads(Exhibits& exhibits, const Clause& clause);
+
 // The hosts that have had a lighter test than others, in one case of a clause.
 struct Underload {
   std::uint64_t ranks_per_node = 0;  // that all are to have; 0 for any

@@ -13,6 +13,13 @@ std::vector<double> each_figure(const Exhibits& evidence) {
   return figures;
 }
 
+// The figure that one in `parts` reaches.
+double reached_by_best(std::vector<double> figures, std::size_t parts, bool high_is_best) {
+  std::ranges::sort(figures);
+  const std::size_t better = figures.size() / parts;
+  return figures[high_is_best ? figures.size() - 1 - better : better];
+}
+
 }  // namespace
 
 std::string References::debt_in(const Case& wanted, const Exhibits& evidence) {
@@ -27,18 +34,19 @@ std::string References::common_slump(const Exhibits& evidence) const {
   const bool soak = clause_.duration_seconds > 0;
   const bool by_worst = clause_.across == Across::worst && clause_.stat != "worst";
   if (!soak && !by_worst) return {};
-  // Of each subject: its usual launch in percent of its best, and how many miss against that one.
-  std::vector<double> levels, dips;
+  // Of each subject: its usual launch in percent of its first and of its best twentieth, since the
+  // very best of a long soak is noise, and how many miss against the usual one.
+  std::vector<double> of_first, of_best, dips;
   for (const auto& [trail, launches] : launches_of(evidence)) {
     std::vector<double> figures;
     for (const auto& [launch, e] : launches) figures.push_back(*e->figure);
     const double usual = median(figures);
     const auto is_dip = [&](double figure) { return !clause_.met_by(100 * figure / usual); };
-    levels.push_back(100 * usual /
-                     (clause_.is_floor() ? std::ranges::max(figures) : std::ranges::min(figures)));
     dips.push_back(static_cast<double>(std::ranges::count_if(figures, is_dip)));
+    of_first.push_back(100 * usual / figures.front());
+    of_best.push_back(100 * usual / reached_by_best(std::move(figures), 20, clause_.is_floor()));
   }
-  const bool stayed_low = !clause_.met_by(median(levels));
+  const bool stayed_low = !clause_.met_by(median(of_first)) || !clause_.met_by(median(of_best));
   const bool dipped =
       by_worst && median(dips) > 0 && (soak || std::ranges::max(dips) > median(dips));
   if (!stayed_low && !dipped) return {};
@@ -69,19 +77,22 @@ std::string References::slow_rank_in_each(const Exhibits& evidence) {
     if (run_of(e).states_load && e.run->ranks_per_node > 1) by_load[e.load].push_back(e);
   }
   for (const auto& [load, alike] : by_load) {
-    std::map<std::tuple<Id, std::uint64_t, Id>, double> slowest;
-    for (const Exhibit& e : alike) {
-      double& figure =
-          slowest.try_emplace({e.series, e.route, e.run->launch}, *e.figure).first->second;
-      if (floor == (*e.figure < figure)) figure = *e.figure;
+    std::map<std::tuple<Id, std::uint64_t, Id>, std::vector<double>> ranks;
+    for (const Exhibit& e : alike) ranks[{e.series, e.route, e.run->launch}].push_back(*e.figure);
+    if (ranks.size() == alike.size()) continue;
+    std::vector<double> slowest, fastest;
+    for (const auto& [launch, figures] : ranks) {
+      const auto [low, high] = std::ranges::minmax(figures);
+      slowest.push_back(floor ? low : high);
+      fastest.push_back(floor ? high : low);
     }
-    if (slowest.size() == alike.size()) continue;
-    std::vector<double> judged, all = each_figure(alike);
-    judged.reserve(slowest.size());
-    for (const auto& [launch, figure] : slowest) judged.push_back(figure);
-    std::ranges::sort(all);
-    const double share =
-        median(judged) / all[floor ? all.size() - 1 - all.size() / 4 : all.size() / 4];
+    const double share = median(slowest) / reached_by_best(each_figure(alike), 4, floor);
+    if (const double gap = median(slowest) / median(fastest); std::max(gap, 1 / gap) >= most_lag) {
+      sign_ = fmt::format(
+          "in {}, most subjects have a rank at {} % of their best one; check that they are not "
+          "all slow",
+          clause_.id, format_figure(100 * gap));
+    }
     if (clause_.met_by(100 * share)) continue;
     std::string finding = fmt::format(
         "most subjects have a rank at {} % of the best quarter of ranks, so they are no reference "

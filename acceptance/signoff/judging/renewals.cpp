@@ -2,7 +2,9 @@
 
 #include <fmt/format.h>
 
+#include "acceptance/signoff/campaign/fabric.hpp"
 #include "acceptance/signoff/judging/mounts.hpp"
+#include "acceptance/signoff/judging/threads.hpp"
 #include "common/results/table.hpp"
 
 namespace shakedown::signoff {
@@ -41,7 +43,7 @@ bool has_direction(const Case& wanted, const Exhibit& e) {
 }
 
 // Nodes that were moved to another leaf make other pairs, so of such a run only each host's part is
-// owed: its load, whether it left its leaf, and whether it sent.
+// owed: its load, whether it left its leaf, and whether it sent, unless it met all the others.
 void drop_recabled(const Case& wanted, const Exhibits& evidence, Exhibits& set_aside) {
   const auto leaves_of = [](const Exhibit& e) {
     std::map<Id, std::string> leaves;
@@ -49,11 +51,10 @@ void drop_recabled(const Case& wanted, const Exhibits& evidence, Exhibits& set_a
     if (e.subject->has("peer_switch")) leaves[e.hosts->back()] = e.subject->text("peer_switch");
     return leaves;
   };
+  const bool meets_all = rule_holds("pairing=all rounds!=*", wanted);
   const auto role_of = [&](const Exhibit& e, Id host) {
-    const std::map<Id, std::string> leaves = leaves_of(e);
-    const bool crosses = !leaves.empty() && leaves.begin()->second != leaves.rbegin()->second;
-    return std::tuple(host, e.run->ranks_per_node, crosses,
-                      has_direction(wanted, e) && host == e.hosts->front());
+    return std::tuple(host, e.run->ranks_per_node, leaves_its_leaf(*e.subject),
+                      !meets_all && has_direction(wanted, e) && host == e.hosts->front());
   };
   std::map<Id, std::set<std::string>> now;
   std::set<std::tuple<Id, std::uint64_t, bool, bool>> parts;
@@ -131,11 +132,6 @@ void add_missing_scale(const Exhibits& evidence, const Exhibits& set_aside, bool
     const std::size_t hosts = std::ranges::count_if(e.run->hosts, is_member);
     if (largest.contains(name) && largest[name] < hosts) owed.push_back(e);
   }
-}
-
-// 0 unless they are a CPU's.
-std::uint64_t threads_of(const Exhibit& e) {
-  return e.parameters->has("threads") && !is_device(e) ? e.parameters->count("threads") : 0;
 }
 
 // Fewer threads may pass a bad core or socket by. A node that now has as many as any that lost none

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "acceptance/signoff/campaign/fabric.hpp"
+#include "acceptance/signoff/judging/notes.hpp"
 #include "common/results/table.hpp"
 
 namespace shakedown::signoff {
@@ -74,34 +75,28 @@ std::string split_by_series(const Clause& clause, const std::vector<Standings>& 
 }
 
 // A later launch made up for it, but the cause may only be away for now.
-std::string passing_label(const Clause& clause, const Exhibits& voided,
-                          const std::vector<Standings>& cases) {
+std::string passing_label(const Clause& clause, const Exhibits& voided, const Exhibits& judged) {
   std::map<std::pair<Id, std::uint64_t>, const Exhibit*> by_route;
   for (const Exhibit& e : voided) by_route.emplace(std::pair(e.series, e.route), &e);
-  for (const Standings& standings : cases) {
-    for (const Standing& standing : standings) {
-      const auto found = by_route.find({standing.exhibit.series, standing.exhibit.route});
-      if (found == by_route.end()) continue;
-      return fmt::format("in {}, {} was labelled {} in an earlier launch; check that it was mended",
-                         clause.id, describe_subject(*standing.exhibit.subject),
-                         forbidden_label(clause, *found->second));
-    }
+  for (const Exhibit& e : judged) {
+    const auto found = by_route.find({e.series, e.route});
+    if (found == by_route.end()) continue;
+    return fmt::format("in {}, {} was labelled {} in an earlier launch; check that it was mended",
+                       clause.id, describe_subject(*e.subject),
+                       forbidden_label(clause, *found->second));
   }
   return {};
 }
 
 // Only a sign, since the other runs may have had several ranks to a NIC.
 std::string rails_left_out(const Hosts& hosts, const App& app, const Clause& clause,
-                           const std::vector<Standings>& cases) {
+                           const Exhibits& judged) {
   const auto chooses = [](const Term& term) { return term.key == "rail" || term.key == "ranks"; };
   if (clause.ranks_per_node > 0 || std::ranges::any_of(clause.terms, chooses)) return {};
   std::map<Id, std::set<Rail>> measured;
-  for (const Standings& standings : cases) {
-    for (const Standing& standing : standings) {
-      const Exhibit& e = standing.exhibit;
-      if (!is_by_rail(*e.parameters) || e.subject->has("device_id")) continue;
-      for (const Id host : *e.hosts) measured[host].insert(rail_in(*e.subject));
-    }
+  for (const Exhibit& e : judged) {
+    if (!is_by_rail(*e.parameters) || e.subject->has("device_id")) continue;
+    for (const Id host : *e.hosts) measured[host].insert(rail_in(*e.subject));
   }
   for (const auto& [host, rails] : measured) {
     if (!app.rails.contains(host) || app.rails.at(host) <= rails.size()) continue;
@@ -114,14 +109,10 @@ std::string rails_left_out(const Hosts& hosts, const App& app, const Clause& cla
 }
 
 // That is where a folder lies if its disk is not mounted. A lone machine may well have no other.
-std::string on_root_disk(const Hosts& hosts, const Clause& clause,
-                         const std::vector<Standings>& cases) {
+std::string on_root_disk(const Hosts& hosts, const Clause& clause, const Exhibits& judged) {
   std::set<Id> found;
-  for (const Standings& standings : cases) {
-    for (const Standing& standing : standings) {
-      const Exhibit& e = standing.exhibit;
-      if (run_of(e).mount == "/") found.insert(e.hosts->begin(), e.hosts->end());
-    }
+  for (const Exhibit& e : judged) {
+    if (run_of(e).mount == "/") found.insert(e.hosts->begin(), e.hosts->end());
   }
   if (found.empty() || hosts.members < 2) return {};
   return fmt::format(
@@ -130,37 +121,33 @@ std::string on_root_disk(const Hosts& hosts, const Clause& clause,
 }
 
 // Ways to launch that test less than the clause suggests.
-std::string light_launch(const Clause& clause, const std::vector<Standings>& cases) {
-  for (const Standings& standings : cases) {
-    for (const Standing& standing : standings) {
-      const Exhibit& e = standing.exhibit;
-      const Run& run = run_of(e);
-      if (run.tasks == 0 && run.ranks_per_node == 0) {
-        return fmt::format(
-            "in {}, {} had more ranks on some nodes than on others; give the clause its "
-            "ranks_per_node",
-            clause.id, run.file);
-      }
-      if (clause.stat == "worst" && e.samples == 1)
-        return fmt::format("in {}, the worst is of one sample; give the clause its samples",
-                           clause.id);
+std::string light_launch(const Clause& clause, const Exhibits& judged) {
+  constexpr std::uint64_t fewest_for_worst = 5;
+  for (const Exhibit& e : judged) {
+    const Run& run = run_of(e);
+    if (run.tasks == 0 && run.ranks_per_node == 0) {
+      return fmt::format(
+          "in {}, {} had more ranks on some nodes than on others; give the clause its "
+          "ranks_per_node",
+          clause.id, run.file);
+    }
+    if (clause.stat == "worst" && e.samples < fewest_for_worst && clause.samples == 1) {
+      return fmt::format("in {}, the worst is of {}; give the clause its samples", clause.id,
+                         e.samples == 1 ? "one sample" : counted(e.samples, "sample"));
     }
   }
   return {};
 }
 
 // Servers may keep up with some of their clients, and not with all.
-std::string clients_in_groups(const Clause& clause, const std::vector<Standings>& cases) {
+std::string clients_in_groups(const Clause& clause, const Exhibits& judged) {
   if (std::ranges::any_of(clause.terms, sets_size)) return {};
   std::set<Id> clients;
   std::size_t most = 0;
-  for (const Standings& standings : cases) {
-    for (const Standing& standing : standings) {
-      const Exhibit& e = standing.exhibit;
-      if (run_of(e).filesystem.empty() || is_local(run_of(e).filesystem)) continue;
-      clients.insert(e.hosts->begin(), e.hosts->end());
-      most = std::max(most, e.run->hosts.size());
-    }
+  for (const Exhibit& e : judged) {
+    if (run_of(e).filesystem.empty() || is_local(run_of(e).filesystem)) continue;
+    clients.insert(e.hosts->begin(), e.hosts->end());
+    most = std::max(most, e.run->hosts.size());
   }
   if (most >= clients.size()) return {};
   return fmt::format(
@@ -170,52 +157,19 @@ std::string clients_in_groups(const Clause& clause, const std::vector<Standings>
 }
 
 // The same clause would be met by a shared file system, which may be what was bought.
-std::string sum_of_disks(const Clause& clause, const std::vector<Standings>& cases) {
-  for (const Standings& standings : cases) {
-    for (const Standing& standing : standings) {
-      const Exhibit& e = standing.exhibit;
-      if (e.hosts->size() < 2 || !rule_holds("files=per-rank", *e.parameters) ||
-          !is_local(run_of(e).filesystem))
-        continue;
-      return fmt::format(
-          "in {}, {} is a sum over the own {} disks of {}, and no shared file system", clause.id,
-          describe_subject(*e.subject), run_of(e).filesystem, counted(e.hosts->size(), "node"));
-    }
-  }
-  return {};
-}
-
-// Such a column is printed beside the verdict, as if it had been met.
-std::string note_as_term(const Clause& clause, const Schema& schema) {
-  for (const auto& [header, cell] : clause.notes) {
-    const std::string name = replace_all(lower(header), " ", "_");
-    const std::string key = name == "hosts" || name == "nodelist" ? "host" : name;
-    const std::string value = cell.text();
-    const auto repeats = [&](const Term& term) { return term.key == key && term.holds(value); };
-    if (!contains(schema.keys(), key) || std::ranges::any_of(clause.terms, repeats)) continue;
-    return fmt::format("in {}, the column {} is only a note; to require it, put {} in where",
-                       clause.id, in_quotes(header), in_quotes(Fields{{key, cell}}.str()));
+std::string sum_of_disks(const Clause& clause, const Exhibits& judged) {
+  for (const Exhibit& e : judged) {
+    if (e.hosts->size() < 2 || !rule_holds("files=per-rank", *e.parameters) ||
+        !is_local(run_of(e).filesystem))
+      continue;
+    return fmt::format("in {}, {} is a sum over the own {} disks of {}, and no shared file system",
+                       clause.id, describe_subject(*e.subject), run_of(e).filesystem,
+                       counted(e.hosts->size(), "node"));
   }
   return {};
 }
 
 }  // namespace
-
-std::set<Id> maybe_meant(const Hosts& hosts, const Clause& clause, const std::set<Id>* named) {
-  const auto names_domain = [](const Term& term) {
-    return term.names_hosts() && !term.names_switches() &&
-           std::ranges::any_of(hostlist_words(term.value),
-                               [](const std::string& word) { return word.starts_with("*."); });
-  };
-  if (named == nullptr || std::ranges::none_of(clause.terms, names_domain)) return {};
-  std::vector<std::string> absent;
-  const std::set<Id> with_domain = hosts.select("*.*", absent);
-  std::set<Id> unknown;
-  for (Id host = 0; host < hosts.members; ++host) {
-    if (!with_domain.contains(host) && !named->contains(host)) unknown.insert(host);
-  }
-  return unknown;
-}
 
 std::string forbidden_label(const Clause& clause, const Exhibit& exhibit) {
   for (const std::string& label : *exhibit.labels) {
@@ -250,22 +204,24 @@ std::vector<std::string> doubts_about_pass(const Hosts& hosts, const App& app, c
                                            const Exhibits& voided,
                                            const std::vector<Standings>& cases) {
   std::string ahead;
+  Exhibits judged;
   for (const Standings& standings : cases) {
+    std::ranges::transform(standings, std::back_inserter(judged), &Standing::exhibit);
     if (ahead.empty()) ahead = (clause.relative() ? far_ahead : too_good)(clause, standings);
   }
-  std::vector<std::string> doubts = {
-      ahead,
-      clause.relative() ? split_by_load(clause, cases) : "",
-      passing_label(clause, voided, cases),
-      rails_left_out(hosts, app, clause, cases),
-      on_root_disk(hosts, clause, cases),
-      light_launch(clause, cases),
-      clients_in_groups(clause, cases),
-      sum_of_disks(clause, cases),
-      note_as_term(clause, app.schema),
-      clause.across == Across::cv ? split_by_series(clause, cases) : ""};
-  std::erase(doubts, "");
-  return doubts;
+  return {ahead,
+          clause.is_floor() && clause.limit == 0
+              ? clause.id + " has a floor of 0, which any figure meets"
+              : "",
+          clause.relative() ? split_by_load(clause, cases) : "",
+          passing_label(clause, voided, judged),
+          rails_left_out(hosts, app, clause, judged),
+          on_root_disk(hosts, clause, judged),
+          light_launch(clause, judged),
+          clients_in_groups(clause, judged),
+          sum_of_disks(clause, judged),
+          note_as_demand(clause, app.schema),
+          clause.across == Across::cv ? split_by_series(clause, cases) : ""};
 }
 
 }  // namespace shakedown::signoff

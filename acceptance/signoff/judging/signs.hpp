@@ -8,13 +8,10 @@ namespace shakedown::signoff {
 // Names the hosts that have fewer devices or file systems than another; empty if there are none.
 std::string uneven_parts(const Hosts& hosts, const std::vector<Standing>& standings);
 
-// The hosts of unknown domain that a term such as host=*.site passes over, though it may mean them.
-std::set<Id> maybe_meant(const Hosts& hosts, const Clause& clause, const std::set<Id>* named);
-
 // Empty if it has none.
 std::string forbidden_label(const Clause& clause, const Exhibit& exhibit);
 
-// `voided` are the results with a forbidden label.
+// `voided` are the results with a forbidden label. Any of the doubts may be empty.
 std::vector<std::string> doubts_about_pass(const Hosts& hosts, const App& app, const Clause& clause,
                                            const Exhibits& voided,
                                            const std::vector<std::vector<Standing>>& cases);

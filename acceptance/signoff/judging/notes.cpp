@@ -1,0 +1,96 @@
+#include "acceptance/signoff/judging/notes.hpp"
+
+#include <fmt/format.h>
+
+namespace shakedown::signoff {
+namespace {
+
+// Whether the header has one of `words`, which are separated by spaces.
+bool has_word(std::string header, std::string_view words) {
+  std::ranges::replace_if(
+      header, [](unsigned char c) { return std::isalpha(c) == 0; }, ' ');
+  const std::vector<std::string> own = split(lower(header), ' ');
+  return std::ranges::find_first_of(own, split(words, ' ')) != own.end();
+}
+
+// What the header counts: "node", "device", "pair", "disk", "part" for any of these, or nothing.
+std::string unit_counted(const std::string& header) {
+  if (has_word(header, "per each id ids index max spare spares") || contains(header, '/'))
+    return {};
+  const bool of_many = has_word(header, "count number total quantity qty");
+  for (const auto& [unit, words] : {std::pair("device", "gpu device card accelerator"),
+                                    {"pair", "pair"},
+                                    {"disk", "disk drive"},
+                                    {"node", "node host client"}}) {
+    if (has_word(header, replace_all(words, " ", "s ") + 's') ||
+        (of_many && has_word(header, words)))
+      return unit;
+  }
+  return has_word(header, "quantity qty") ? "part" : "";
+}
+
+// 0 where the results are not of such hardware.
+std::size_t count_in(const Exhibits& evidence, const std::string& unit) {
+  std::set<Id> nodes, subjects;
+  std::set<std::pair<Id, std::string>> devices, disks;
+  std::set<std::pair<Id, Id>> pairs;
+  for (const Exhibit& e : evidence) {
+    nodes.insert(e.hosts->begin(), e.hosts->end());
+    subjects.insert(e.identity);
+    for (const auto& device : devices_in(*e.subject, *e.hosts)) devices.insert(device);
+    if (e.subject->has("peer")) pairs.insert(std::minmax(e.hosts->front(), e.hosts->back()));
+    if (!is_local(run_of(e).filesystem)) continue;
+    for (const Id host : *e.hosts) disks.emplace(host, run_of(e).mount);
+  }
+  const std::map<std::string, std::size_t> counts = {
+      {"node", nodes.size()},
+      {"device", devices.size()},
+      {"pair", pairs.size()},
+      {"disk", disks.size()},
+      {"part", std::max({nodes.size(), devices.size(), subjects.size()})}};
+  return counts.at(unit);
+}
+
+}  // namespace
+
+std::string short_of_noted_count(const Clause& clause, const Exhibits& evidence) {
+  const auto states_load = [](const Exhibit& e) { return run_of(e).states_load; };
+  for (const auto& [header, cell] : clause.notes) {
+    const std::string unit = unit_counted(header);
+    if (unit.empty() || !is_digits(cell.text()) || std::ranges::none_of(evidence, states_load))
+      continue;
+    const std::size_t found = count_in(evidence, unit);
+    if (found == 0 || static_cast<double>(found) >= std::strtod(cell.text().c_str(), nullptr))
+      continue;
+    return fmt::format(
+        "the column {} says {}, and {} got measured; run on more, or if that is no count of "
+        "them, name the column otherwise",
+        in_quotes(header), in_quotes(cell.text()), counted(found, unit));
+  }
+  return {};
+}
+
+std::string note_as_demand(const Clause& clause, const Schema& schema) {
+  constexpr std::string_view references =
+      "annex article clause date item line no page paragraph points priority ref reference row "
+      "section version weight year";
+  for (const auto& [header, cell] : clause.notes) {
+    const std::string name = replace_all(lower(header), " ", "_");
+    const std::string key = name == "hosts" || name == "nodelist" ? "host" : name;
+    const std::string value = cell.text();
+    const auto repeats = [&](const Term& term) { return term.key == key && term.holds(value); };
+    if (std::ranges::any_of(clause.terms, repeats)) continue;
+    if (contains(schema.keys(), key)) {
+      return fmt::format("in {}, the column {} is only a note; to require it, put {} in where",
+                         clause.id, in_quotes(header), in_quotes(Fields{{key, cell}}.str()));
+    }
+    const bool is_figure = glob_matches("[0-9<>]*", value) && std::ranges::count(value, ' ') < 3;
+    if (!is_figure || header == "#" || has_word(header, references)) continue;
+    return fmt::format(
+        "in {}, the column {} is only a note; to require its {}, use where, limit or subjects",
+        clause.id, in_quotes(header), in_quotes(value));
+  }
+  return {};
+}
+
+}  // namespace shakedown::signoff

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "acceptance/signoff/campaign/campaign.hpp"
+
+// The customer's own columns are printed beside a verdict, as if they had been met.
+namespace shakedown::signoff {
+
+// Empty unless a column such as "GPUs" or "Node count" has more than one case's evidence does.
+std::string short_of_noted_count(const Clause& clause, const Exhibits& evidence);
+
+// Empty unless a column looks like a term or a limit.
+std::string note_as_demand(const Clause& clause, const Schema& schema);
+
+}  // namespace shakedown::signoff

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "acceptance/signoff/campaign/campaign.hpp"
+
+// Figures that depend on all the pairs that ran at once: aggregates, and those of far pairs.
+namespace shakedown::signoff {
+
+// Far pairs load the top of the fabric only if they all run at once.
+bool needs_one_run(const Clause& clause, const Case& wanted);
+
+std::string debt_of_whole_runs(const Clause& clause, const Case& wanted, const Exhibits& evidence,
+                               const Exhibits& set_aside);
+
+}  // namespace shakedown::signoff

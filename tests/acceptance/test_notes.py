@@ -1,0 +1,62 @@
+"""The customer's own columns are shown beside a verdict, and must not seem to have been met."""
+
+import pytest
+
+from acceptance.campaigns import assert_result, device, flowed, gpu, net, pair
+from acceptance.test_clients import of_each, write
+
+
+def judge(campaign, clause, column, cell):
+    return campaign.signoff(clauses=[f"{clause},{cell}"], columns=f",{column}")
+
+
+@pytest.mark.parametrize(
+    ("column", "there"),
+    [("GPUs", 4), ("No. of devices", 4), ("Node count", 2), ("nodes", 2), ("Quantity", 4)],
+)
+@pytest.mark.parametrize(("missing", "outcome"), [(0, "PASS"), (1, "INCOMPLETE")])
+def test_a_count_in_a_note_is_owed(campaign, column, there, missing, outcome):
+    for host in ("n1", "n2"):
+        campaign.launch(gpu(host), gpu(host, number=1), ranks_per_node=1)
+    finished = judge(campaign, device(), column, there + missing)
+    assert_result(finished, outcome)
+    assert (f"the column '{column}' says '{there + 1}'" in flowed(finished.stdout)) == bool(missing)
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "outcome"),
+    [("Pairs", 2, "PASS"), ("Pairs", 3, "INCOMPLETE"), ("GPUs", 32, "PASS"), ("Node", 7, "PASS")],
+)
+def test_only_the_clause_s_kind_of_hardware_is_counted(campaign, column, cell, outcome):
+    campaign.launch(pair("n1", "n2"), pair("n3", "n4"), ranks=4, ranks_per_node=1)
+    assert_result(judge(campaign, net(), column, cell), outcome)
+
+
+@pytest.mark.parametrize(("disks", "outcome"), [(2, "PASS"), (3, "INCOMPLETE")])
+def test_disks_are_counted(campaign, disks, outcome):
+    write(campaign, ["n1", "n2"], filesystem="xfs", ranks_per_node=1)
+    assert_result(judge(campaign, of_each(), "Drives", disks), outcome)
+
+
+def test_files_that_do_not_state_their_load_keep_their_verdict(campaign):
+    campaign.launch(gpu("n1"))
+    finished = judge(campaign, device(), "GPUs", 2)
+    assert_result(finished, "PASS")
+    assert "the column 'GPUs' is only a note" in flowed(finished.stderr)
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "warned"),
+    [
+        ("limit (revised)", "120", True),
+        ("Offered", ">= 120 GB/s", True),
+        ("Section", "4.2", False),
+        ("#", "3", False),
+        ("Remark", "2 spare cards are on site", False),
+    ],
+)
+def test_a_figure_in_a_note_is_pointed_out(campaign, column, cell, warned):
+    campaign.launch(gpu("n1"), ranks_per_node=1)
+    finished = judge(campaign, device(), column, cell)
+    assert_result(finished, "PASS")
+    assert ("is only a note" in finished.stderr) == warned
