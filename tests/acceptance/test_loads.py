@@ -129,6 +129,18 @@ def test_one_lucky_launch_in_a_long_soak_shows_no_slump(campaign, fast, outcome)
     assert_result(campaign.signoff(clauses=[clause], columns=",duration"), outcome)
 
 
+@pytest.mark.parametrize(("gbs", "outcome"), [(99, "PASS"), (50, "INCOMPLETE")])
+def test_quick_launches_do_not_outvote_a_soak_under_a_percentage(campaign, gbs, outcome):
+    launches = [(100, f"01T00:00:{second:02}") for second in range(20)]
+    for own, time in launches + [(gbs, f"02T00:{minute:02}:00") for minute in range(11)]:
+        cards = (gpu("n1", 100 if number else own, number) for number in range(4))
+        campaign.launch(*cards, started=f"2026-01-{time}Z")
+    clause = "GPU,ocl_uncoalesced,,bandwidth,median,>=,95,%,,,10min"
+    finished = campaign.signoff(clauses=[clause], columns=",duration")
+    assert_result(finished, outcome)
+    assert ("has not held the limit" in flowed(finished.stdout)) == (outcome != "PASS")
+
+
 @pytest.mark.parametrize("demand", ["11,,", ",,10min"])
 @pytest.mark.parametrize(("later", "outcome"), [(2, "PASS"), (1, "INCOMPLETE")])
 def test_launches_on_one_socket_do_not_add_to_those_on_both(campaign, demand, later, outcome):

@@ -28,6 +28,29 @@ std::set<Id> maybe_meant(const Hosts& hosts, const Clause& clause, const std::se
   return unknown;
 }
 
+// By series, subject and launch: those in which any rank missed the limit. For a percentage, the
+// median launch under a load stands in for the reference.
+std::set<std::tuple<Id, Id, Id>> misses_in(const Clause& clause, const Exhibits& evidence) {
+  if (clause.across == Across::cv) return {};
+  using Launch = std::tuple<Id, Id, Id>;
+  std::map<std::uint64_t, std::map<Launch, double>> by_load;
+  for (const Exhibit& e : evidence) {
+    const Launch launch(e.series, e.identity, e.run->launch);
+    double& worst = by_load[e.load].try_emplace(launch, *e.figure).first->second;
+    if (clause.is_floor() == (*e.figure < worst)) worst = *e.figure;
+  }
+  std::set<Launch> misses;
+  for (const auto& [load, launches] : by_load) {
+    std::vector<double> figures;
+    for (const auto& [launch, figure] : launches) figures.push_back(figure);
+    const double unit = clause.relative() ? median(figures) / 100 : 1;
+    for (const auto& [launch, figure] : launches) {
+      if (!clause.met_by(figure / unit)) misses.insert(launch);
+    }
+  }
+  return misses;
+}
+
 }  // namespace
 
 Debts::Debts(const Campaign& campaign, const App& app, const Clause& clause,
@@ -80,11 +103,7 @@ std::string Debts::operator()(const Case& wanted, const Exhibits& evidence,
 std::string Debts::too_brief(const Exhibits& evidence) const {
   const double wanted = clause_.duration_seconds;
   if (wanted <= 0) return {};
-  std::set<std::tuple<Id, Id, Id>> misses;  // by any rank
-  for (const Exhibit& e : evidence) {
-    if (clause_.unit.base != "%" && !clause_.met_by(*e.figure))
-      misses.emplace(e.series, e.identity, e.run->launch);
-  }
+  const auto misses = misses_in(clause_, evidence);
   for (const auto& [key, launches] : launches_of(evidence)) {
     const Stretches stretches = stretches_of(launches, wanted, [&](const Exhibit& e) {
       return !misses.contains({e.series, e.identity, e.run->launch});
