@@ -55,6 +55,31 @@ std::optional<std::size_t> History::repair_after(const std::string& host, double
   return std::nullopt;
 }
 
+std::optional<std::size_t> History::first_repair(const std::vector<std::string>& hosts,
+                                                 double seconds) const {
+  std::optional<std::size_t> first;
+  for (const std::string& host : hosts) {
+    const std::optional<std::size_t> repair = repair_after(host, seconds);
+    if (repair && *repair < first.value_or(SIZE_MAX)) first = repair;
+  }
+  return first;
+}
+
+// The reason names the writer and the reader. The repair of any other client mends nothing, but
+// listing them all stands for one of the servers.
+std::optional<std::size_t> History::repair_of_wrong_run(const std::vector<std::string>& hosts,
+                                                        double seconds,
+                                                        const std::string& reason) const {
+  const std::vector<std::string> words = hostlist_words(reason);
+  std::vector<std::string> named = hosts;
+  std::erase_if(named, [&](const std::string& host) { return !contains(words, host); });
+  const auto is_repaired = [&](const auto& host) {
+    return repair_after(host, seconds).has_value();
+  };
+  return first_repair(named.empty() || std::ranges::all_of(hosts, is_repaired) ? hosts : named,
+                      seconds);
+}
+
 std::optional<std::size_t> History::repair_awaited(double seconds) const {
   for (const Loss& loss : journal_.losses) {
     const std::optional<std::size_t> repair = repair_after(own_name(loss.node), loss.seconds);
@@ -74,12 +99,13 @@ std::vector<Loss> History::open_losses() const {
   return open;
 }
 
-bool History::explains(const Step& step, const std::vector<std::string>& hosts,
-                       const std::string& error) const {
-  if (!step.cut) return false;
-  if (step.cut->nodes.empty())
+bool History::excuses(const Step* step, const std::vector<std::string>& hosts, double began,
+                      const std::string& error) const {
+  if (hosts.size() == 1 && repair_after(hosts[0], began)) return true;
+  if (step == nullptr || !step->cut) return false;
+  if (step->cut->nodes.empty())
     return error.empty() || error.find("stopped by SIG") != std::string::npos;
-  return std::ranges::any_of(step.cut->nodes, [&](const std::string& node) {
+  return std::ranges::any_of(step->cut->nodes, [&](const std::string& node) {
     const std::optional<Id> lost = nodes_.find(own_name(node));
     return lost && std::ranges::any_of(
                        hosts, [&](const std::string& host) { return nodes_.find(host) == lost; });

@@ -20,19 +20,25 @@ class History {
 
   // Null for a file that the batch script did not start.
   const Step* step_of(const std::string& file) const;
-  // The first repair of a host that was made at this time or later, by its position.
-  std::optional<std::size_t> repair_after(const std::string& host, double seconds) const;
+  // The first repair of any of these hosts that was made at this time or later, by its position.
+  std::optional<std::size_t> first_repair(const std::vector<std::string>& hosts,
+                                          double seconds) const;
+  // The same for a wrong answer of a whole run, whose `reason` may name the hosts at fault.
+  std::optional<std::size_t> repair_of_wrong_run(const std::vector<std::string>& hosts,
+                                                 double seconds, const std::string& reason) const;
   // The repair of a node that was out of the campaign at this time.
   std::optional<std::size_t> repair_awaited(double seconds) const;
   // The latest loss of each node that has not been repaired since.
   std::vector<Loss> open_losses() const;
-  // Whether a run of this step that did not finish is accounted for. `error` is its own last word.
-  bool explains(const Step& step, const std::vector<std::string>& hosts,
-                const std::string& error) const;
+  // Whether a run that did not finish was cut short for a known cause, or was one node's alone and
+  // that has been repaired. `step` may be null, and `error` is the run's own last word.
+  bool excuses(const Step* step, const std::vector<std::string>& hosts, double began,
+               const std::string& error) const;
   std::string own_name(const std::string& node) const;
 
  private:
   Id add_node(const std::string& node);
+  std::optional<std::size_t> repair_after(const std::string& host, double seconds) const;
 
   Journal journal_;
   std::vector<Repair> repairs_;                   // in order of time

@@ -160,44 +160,22 @@ class Loader {
     return add_result(*id, part_of(*result, Scope::file_system), kind, Scope::file_system);
   }
 
-  std::optional<std::size_t> first_repair(const std::vector<std::string>& hosts,
-                                          const Run& run) const {
-    std::optional<std::size_t> first;
-    for (const std::string& host : hosts) {
-      const std::optional<std::size_t> repair = history_.repair_after(host, run.began);
-      if (repair && *repair < first.value_or(SIZE_MAX)) first = repair;
-    }
-    return first;
-  }
-
-  // The reason names the writer and the reader. The repair of any other client mends nothing, but
-  // listing them all stands for one of the servers.
-  std::optional<std::size_t> repair_of_wrong_run(const Run& run, const std::string& reason) const {
-    const std::vector<std::string> words = hostlist_words(reason), hosts = spellings_of(run);
-    std::vector<std::string> named = hosts;
-    std::erase_if(named, [&](const std::string& host) { return !contains(words, host); });
-    const auto is_repaired = [&](const std::string& host) {
-      return first_repair({host}, run).has_value();
-    };
-    return first_repair(named.empty() || std::ranges::all_of(hosts, is_repaired) ? hosts : named,
-                        run);
-  }
-
   // The repair that sets a result aside.
   std::optional<std::size_t> repair_of(Id run, const Fields& subject, const Result& result) const {
     if (!runs_[run].repair) return std::nullopt;
+    const Run& facts = campaign_.runs[run];
     if (!subject.has("host")) {
       return result.status == Status::wrong
-                 ? repair_of_wrong_run(campaign_.runs[run], result.reason)
+                 ? history_.repair_of_wrong_run(spellings_of(facts), facts.began, result.reason)
                  : runs_[run].repair;
     }
     std::vector<std::string> hosts;
     for (const auto& [key, name] : subject.only({"host", "peer"})) hosts.push_back(name.text());
-    return first_repair(hosts, campaign_.runs[run]);
+    return history_.first_repair(hosts, facts.began);
   }
 
   void add_suspect(Id run, const Suspect& suspect) {
-    if (const auto repair = first_repair(suspect.hosts, campaign_.runs[run])) {
+    if (const auto repair = history_.first_repair(suspect.hosts, campaign_.runs[run].began)) {
       campaign_.set_aside[*repair].suspects.insert(describe_suspect(suspect));
       return;
     }
@@ -246,7 +224,7 @@ class Loader {
     facts.batch_step = history_.step_of(facts.file);
     facts.began = facts.batch_step != nullptr ? facts.batch_step->began : facts.started;
     RunState& state = runs_.emplace_back(RunState{&index});
-    state.repair = first_repair(run.hosts, facts);
+    state.repair = history_.first_repair(run.hosts, facts.began);
     std::vector<const Fields*>& shown = shown_.emplace_back();
     for (const Fields& device : run.devices) {
       if (!state.repair) shown.push_back(add_device(index, device));
@@ -363,13 +341,6 @@ class Loader {
       set_aside.wrong_answers.push_back(describe_wrong(schema, result));
   }
 
-  // It was cut short for a known cause, or was one node's alone and that has been repaired.
-  bool is_excused(const Run& run, const std::string& error) const {
-    const std::vector<std::string> hosts = spellings_of(run);
-    return (hosts.size() == 1 && first_repair(hosts, run)) ||
-           (run.batch_step != nullptr && history_.explains(*run.batch_step, hosts, error));
-  }
-
   void list_damage() {
     for (Id id = 0; id < runs_.size(); ++id) {
       const RunState& run = runs_[id];
@@ -380,7 +351,8 @@ class Loader {
       } else if (!run.end->error.empty()) {
         facts.damage = file + ": the run stopped early: " + run.end->error;
       }
-      if (!facts.damage.empty() && is_excused(facts, run.end ? run.end->error : ""))
+      if (!facts.damage.empty() && history_.excuses(facts.batch_step, spellings_of(facts),
+                                                    facts.began, run.end ? run.end->error : ""))
         facts.damage.clear();
       if (run.end && facts.started > 0)
         facts.ended = seconds_of(run.end->ended).value_or(facts.started);

@@ -38,7 +38,7 @@ Launching::Launching(const Clause& clause, std::uint64_t ranks_per_node, bool on
   within_node_ = paired && link != nullptr && !link->holds("inter-node");
   neighbors_ = !contains(pairings, "halves") && contains(pairings, "neighbors");
   for (const Term& term : clause.terms) {
-    if (!tasks_alone && (term.key == "nodes" || term.key == "ranks")) sizes_.push_back(term);
+    if (!tasks_alone && sets_size(term)) sizes_.push_back(term);
   }
   needs_partner = paired && !within_node_ && !one_node;
   pairs_ranks = needs_partner && std::ranges::any_of(pairings, of_ranks);

@@ -190,7 +190,7 @@ std::vector<std::string> describe_repairs(const Inputs& inputs) {
     std::string line = compress_hostlist(nodes) + " at " + time_text(seconds);
     if (!note.empty()) line += " (" + note + ")";
     for (const Loss& loss : history.journal().losses) {
-      if (history.repair_after(history.own_name(loss.node), loss.seconds) == i)
+      if (history.first_repair({history.own_name(loss.node)}, loss.seconds) == i)
         line += fmt::format("; {} had dropped out: {}", loss.node, loss.cause);
     }
     if (!aside.suspects.empty())
