@@ -175,6 +175,10 @@ std::vector<std::string> warnings_about(const Assessment& assessment) {
   }
   if (const std::set<Id> hosts = hosts_under_no_clause(assessment); !hosts.empty())
     warnings.push_back("these hosts are held to no clause: " + campaign.hosts.list(hosts, 4));
+  if (!roster.commented_out.empty()) {
+    warnings.push_back("in --hosts, these stand after a #, and are not owed: " +
+                       printable(first_few(roster.commented_out, 4)));
+  }
   warn_of_origins(campaign, warnings);
   warnings.insert(warnings.end(), assessment.blame.warnings.begin(),
                   assessment.blame.warnings.end());

@@ -390,9 +390,9 @@ class Hearing {
 
   std::vector<Standing> standings_of(const Exhibits& believed, Across across) {
     const bool cv = across == Across::cv, high = cv ? high_is_best_ : clause_.is_floor();
-    std::pmr::map<std::pair<Id, std::uint64_t>, Launches> routes(&scratch_);  // each launch's worst
+    std::pmr::map<std::tuple<Id, std::uint64_t, std::uint64_t>, Launches> routes(&scratch_);
     for (const Exhibit& e : believed) {
-      const Exhibit*& worst = routes[{e.series, e.route}][e.run->launch];
+      const Exhibit*& worst = routes[{e.series, e.route, e.load}][e.run->launch];
       if (worst == nullptr || high == (*e.figure < *worst->figure)) worst = &e;
     }
     std::vector<Standing> standings;

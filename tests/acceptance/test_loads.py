@@ -7,6 +7,8 @@ from acceptance.campaigns import (
     FABRIC,
     Tree,
     assert_result,
+    choice,
+    device,
     flowed,
     gpu,
     net,
@@ -15,6 +17,7 @@ from acceptance.campaigns import (
 )
 from acceptance.test_clients import of_each, write
 from acceptance.test_plan import plan
+from acceptance.test_repairs import AFTER, BEFORE, judge
 
 ALL = [pair("n1", "n2"), pair("n3", "n4")]
 
@@ -288,16 +291,75 @@ def test_files_that_do_not_state_their_load_keep_their_verdict(campaign):
 
 
 @pytest.mark.parametrize(
-    ("last", "gbs", "outcome"),
-    [(range(7), 2, "PASS"), (range(4, 7), 0.6, "INCOMPLETE")],
+    ("filesystem", "last", "gbs", "outcome"),
+    [
+        ("lustre", range(7), 2, "PASS"),
+        ("lustre", range(4, 7), 0.6, "INCOMPLETE"),
+        ("xfs", range(4, 7), 2, "PASS"),
+        ("xfs", range(4, 7), 0.6, "FAIL"),
+    ],
 )
-def test_slow_disks_do_not_pass_by_being_compared_with_each_other(campaign, last, gbs, outcome):
-    write(campaign, [f"n{i}" for i in range(4)], filesystem="xfs")
-    write(campaign, [f"n{i}" for i in last], gbs, "xfs")
+def test_slow_disks_do_not_pass_by_being_compared_with_each_other(
+    campaign, filesystem, last, gbs, outcome
+):
+    write(campaign, [f"n{i}" for i in range(4)], filesystem=filesystem)
+    write(campaign, [f"n{i}" for i in last], gbs, filesystem)
     finished = campaign.signoff(clauses=[of_each("80,%")])
     assert_result(finished, outcome)
     says = "n4, n5, n6 never ran as others did, with 4 nodes at once"
-    assert (says in flowed(finished.stdout)) == (outcome != "PASS")
+    assert (says in flowed(finished.stdout)) == (outcome == "INCOMPLETE")
+
+
+@pytest.mark.parametrize(("gbs", "outcome"), [(6, "PASS"), (3, "FAIL")])
+def test_disks_and_a_shared_file_system_are_compared_each_with_its_kind(campaign, gbs, outcome):
+    write(campaign, ["n1", "n2", "n3", "n4"])
+    for hosts, own in [(["n1", "n2", "n3"], 6), (["n4"], gbs)]:
+        write(campaign, hosts, own, "xfs", mount="/scratch/nvme", folder="/nvme")
+    assert_result(campaign.signoff(clauses=[of_each("80,%")]), outcome)
+
+
+def on_cards(campaign, host, cards, tasks, gbs=100, kernel="upload", **header):
+    axes = DECLARATIONS["ocl_uncoalesced"]["axes"] | {"kernel": choice("coalesced", "upload")}
+    results = [gpu(host, gbs, number) for number in range(cards)]
+    for result in results:
+        result["case"]["kernel"] = kernel
+    step = campaign.runs
+    for task in range(tasks):
+        launch = {"ranks_per_node": tasks, "environment": task_of(step, task)}
+        campaign.launch(*results[task::tasks], axes=axes, **launch, **header)
+
+
+@pytest.mark.parametrize(
+    ("kernel", "cards", "tasks", "outcome"),
+    [
+        ("upload", 4, 4, "PASS"),
+        ("upload", 2, 2, "PASS"),
+        ("upload", 4, 1, "INCOMPLETE"),
+        ("coalesced", 4, 1, "PASS"),
+    ],
+)
+def test_cards_that_share_a_link_are_owed_at_once(campaign, kernel, cards, tasks, outcome):
+    on_cards(campaign, "n1", 4, 4, kernel=kernel)
+    on_cards(campaign, "n2", cards, tasks, kernel=kernel)
+    assert_result(campaign.signoff(clauses=[device(f"kernel={kernel}")]), outcome)
+
+
+@pytest.mark.parametrize(("gbs", "outcome"), [(100, "PASS"), (50, "FAIL")])
+def test_light_launches_do_not_outvote_a_heavy_one(campaign, gbs, outcome):
+    on_cards(campaign, "n1", 4, 4, gbs)
+    for _ in range(3):
+        on_cards(campaign, "n1", 4, 1)
+    assert_result(campaign.signoff(clauses=[device("kernel=upload")]), outcome)
+
+
+@pytest.mark.parametrize("kernel", ["upload", "coalesced"])
+@pytest.mark.parametrize(("tasks", "outcome"), [(4, "PASS"), (1, "INCOMPLETE")])
+def test_repaired_cards_are_owed_at_once_again(campaign, kernel, tasks, outcome):
+    on_cards(campaign, "n2", 4, 4, 50, kernel, **BEFORE)
+    on_cards(campaign, "n2", 4, tasks, 100, kernel, **AFTER)
+    finished = judge(campaign, device(f"kernel={kernel}"))
+    assert_result(finished, outcome)
+    assert ("with 4 ranks on each node" in flowed(finished.stdout)) == (outcome != "PASS")
 
 
 @pytest.mark.parametrize(("ranks_per_node", "warned"), [(2, False), (0, True)])

@@ -92,6 +92,7 @@ def test_a_wrong_answer_that_was_set_aside_stays_at_the_top(campaign):
     [
         'Repairs so far\n\nnode,time,note\r\nN2,2026-01-01 10:00:00Z,"new board, again"\r\n,,\r\n',
         "# checked\nn2.example.org;2026-01-01t11:00+01:00\n",
+        "#1 of 2026-01-01\nn2 2026-01-01T10:00Z ordered on 2025-12-01\n",
         "n[2]\t2026-01-01 10:00 UTC".encode("utf-16"),
     ],
 )
@@ -106,6 +107,8 @@ def test_a_file_of_repairs_may_be_as_people_save_it(slow_gpu, repairs):
         ("n2\n", "line 1: write the nodes and then the time"),
         ("n2 2026-01-01 10:00\n", "its hour and zone"),
         ("n2 2999-01-01T10:00Z\n", "still to come"),
+        ("n1 2026-01-01T10:00Z new DIMMn2 2026-01-01T10:00Z\n", "it has a second time"),
+        ("#7 n2 2026-01-01T10:00Z\n", "'#7' is not a host name"),
         ("n22 2026-01-01T10:00Z\n", "'n22' is not a host of this campaign"),
     ],
 )
@@ -113,6 +116,32 @@ def test_a_repair_that_is_unclear_is_refused(slow_gpu, repairs, cause):
     done = judge(slow_gpu, device(), repairs=repairs)
     assert (done.status, done.stdout) == (1, "")
     assert cause in done.stderr
+
+
+def unnamed(host, name, number=0):
+    result = gpu(host, name=name)
+    result["subject"]["device_id"] = f"gpu#{number}"
+    return result
+
+
+@pytest.mark.parametrize(("together", "outcome"), [(True, "PASS"), (False, "INCOMPLETE")])
+@pytest.mark.parametrize("repaired", [False, True])
+def test_a_device_without_an_address_counts_once_under_two_names(
+    campaign, repaired, together, outcome
+):
+    if repaired:
+        campaign.launch(unnamed("n2", "old"), unnamed("n2", "old", 1), **BEFORE)
+    both = [unnamed("n2", "old"), unnamed("n2", "new")]
+    for results in [both] if together else [both[:1], both[1:]]:
+        campaign.launch(*results, **AFTER)
+    assert_result(judge(campaign, device(subjects="" if repaired else 2)), outcome)
+
+
+def test_launches_that_were_set_aside_make_no_other_node_look_idle(campaign):
+    for host, time in [("n1", BEFORE), ("n2", BEFORE), ("n2", AFTER)]:
+        campaign.launch(gpu(host), **time)
+    done = judge(campaign, device())
+    assert (done.status, done.stderr) == (0, "")
 
 
 def test_the_drain_file_is_commands_in_which_text_stays_text(campaign):

@@ -786,6 +786,30 @@ def test_signs_of_another_cluster_are_pointed_out(campaign, second, cluster, war
     assert (finished.status, bool(finished.stderr)) == (0, bool(warning))
 
 
+@pytest.mark.parametrize(("second", "warned"), [("b.new", False), ("b.old", True)])
+def test_several_domains_are_pointed_out_without_a_list_of_hosts(campaign, second, warned):
+    for host in ("a.new", second):
+        campaign.launch(gpu(host))
+    finished = campaign.signoff(clauses=[device()])
+    assert (finished.status, "several domains" in finished.stderr) == (0, warned)
+
+
+@pytest.mark.parametrize(
+    ("text", "warned"),
+    [
+        ("# rack 2, as n1 was\nn1\n", False),
+        ("n1\n#n2\n", True),
+        ("Ticket,Host\n,n1\n#INC-4711,n2\n", True),
+        ("NodeName=n1\n# NodeName=n2 CPUs=4\n", True),
+    ],
+)
+def test_a_host_in_a_comment_is_pointed_out(campaign, text, warned):
+    campaign.launch(gpu("n1"))
+    (campaign.folder / "hosts").write_text(text)
+    finished = campaign.signoff("--hosts=hosts", clauses=[device()])
+    assert (finished.status, "after a #, and are not owed: n2" in finished.stderr) == (0, warned)
+
+
 @pytest.mark.parametrize(
     ("second", "tasks", "warning"),
     [((0, 1), 1, ""), ((0,), 1, "a H100 gpu1 dropped out"), ((0, 1), 2, "on a, only 1 of 2 tasks")],

@@ -87,7 +87,9 @@ void add_nics(const Result& result, Names& spellings, Run& run) {
   for (const auto& [end, nic] : {std::pair("host", "nic"), {"peer", "peer_nic"}}) {
     if (!result.details.has(nic) || !result.subject.has(end)) continue;
     auto& names = run.nics[{spellings.id(result.subject.text(end)), rail_in(result.subject)}];
-    for (const std::string& name : split(result.details.text(nic), ',')) names.insert(name);
+    // A card's first port goes without saying.
+    for (const std::string& name : split(result.details.text(nic), ','))
+      names.insert(name.ends_with(":1") ? name.substr(0, name.size() - 2) : name);
   }
 }
 

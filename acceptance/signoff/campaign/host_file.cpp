@@ -115,23 +115,40 @@ std::string shape_of(const std::string& name) {
   return shape;
 }
 
+// Knows what the listed hosts' names are like.
+class Lookalikes {
+ public:
+  explicit Lookalikes(const Strings& entries) {
+    for (const std::string& name : entries) {
+      listed_.insert(lower(name));
+      if (has_digit(name) && !is_digits(name)) shapes_.insert(shape_of(name));
+    }
+  }
+
+  // The first host of `word` that is like them and not listed; empty if there is none.
+  std::string first_in(const std::string& word) const {
+    if (!shapes_.contains(shape_of(word))) return {};
+    for (const std::string& name : expand_hostlist(word)) {
+      if (!listed_.contains(lower(name))) return name;
+    }
+    return {};
+  }
+
+ private:
+  std::set<std::string> listed_, shapes_;
+};
+
 // A list may run into the next column, and a title such as "Hosts for acceptance" pass for a
 // header.
 void refuse_stray_hosts(const Strings& entries, const std::map<std::string, std::string>& places) {
-  std::set<std::string> listed, shapes;
-  for (const std::string& name : entries) {
-    listed.insert(lower(name));
-    if (has_digit(name) && !is_digits(name)) shapes.insert(shape_of(name));
-  }
+  const Lookalikes lookalikes(entries);
   for (const auto& [word, place] : places) {
-    if (!shapes.contains(shape_of(word))) continue;
     within(place, [&, &word = word] {
-      for (const std::string& name : expand_hostlist(word)) {
-        if (listed.contains(lower(name))) continue;
-        throw SharedError(
-            in_quotes(name) +
-            " looks like a host, and is not in the column of hosts; give it a row, or drop it");
-      }
+      const std::string name = lookalikes.first_in(word);
+      if (name.empty()) return;
+      throw SharedError(
+          in_quotes(name) +
+          " looks like a host, and is not in the column of hosts; give it a row, or drop it");
     });
   }
 }
@@ -266,6 +283,25 @@ Strings parse_host_file(std::string_view bytes, const std::string& file_name) {
   }
   if (!other_cells.empty()) refuse_stray_hosts(reader.entries, other_cells);
   return std::move(reader.entries);
+}
+
+Strings hosts_commented_out(std::string_view bytes, const std::string& file_name,
+                            const Strings& entries) {
+  const Lookalikes lookalikes(entries);
+  Strings found;
+  for (std::string line : split(decode_text(bytes, file_name), '\n')) {
+    line.erase(0, without_comment(line).size());
+    std::ranges::replace_if(
+        line, [](char c) { return contains(std::string_view("#|=:"), c); }, ' ');
+    for (const std::string& word : hostlist_words(line)) {
+      try {
+        if (!lookalikes.first_in(word).empty()) found.push_back(word);
+      } catch (const SharedError&) {
+        found.push_back(word);  // It has their shape, though it is no hostlist.
+      }
+    }
+  }
+  return found;
 }
 
 }  // namespace shakedown::signoff

@@ -11,4 +11,8 @@ namespace shakedown::signoff {
 // otherwise than Slurm does. Throws SharedError with the line, where a word may be no host.
 std::vector<std::string> parse_host_file(std::string_view bytes, const std::string& file_name);
 
+// The words of comments that look like the `entries`, and are not among them.
+std::vector<std::string> hosts_commented_out(std::string_view bytes, const std::string& file_name,
+                                             const std::vector<std::string>& entries);
+
 }  // namespace shakedown::signoff

@@ -63,6 +63,8 @@ Identities identify_hosts(const Roster& roster, const Names& spellings, const st
       host = others.emplace(domains.contested(name) ? key : without_domain(key), hosts.names.size())
                  .first->second;
       if (is_member(id)) hosts.members = std::max(hosts.members, *host + 1);
+      if (is_member(id) && contains(key, '.'))
+        identities.domains[key.substr(key.find('.') + 1)].insert(*host);
     }
     index(name, identities.of_spelling[id] = *host);
   }

@@ -130,7 +130,9 @@ void account_for_launches(Campaign& campaign) {
     for (const Id host : run.hosts) {
       if (is_single_task) single_tasks[run.miniapp][host][run.launch].push_back(&run);
       // The batch script launches on each node what that node owes, and accounts for it.
-      if (run.batch_step == nullptr) all_runs[run.miniapp][host][run.launch].push_back(&run);
+      const bool set_aside = is_single_task && run.outdated;
+      if (run.batch_step == nullptr && !set_aside)
+        all_runs[run.miniapp][host][run.launch].push_back(&run);
     }
   }
   for (const auto& [miniapp, attendance] : single_tasks) {

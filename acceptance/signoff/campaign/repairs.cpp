@@ -41,6 +41,14 @@ std::string stripped(const std::string& text) {
   return text.substr(first, text.find_last_not_of(separators) - first + 1);
 }
 
+bool has_time(std::string text) {
+  for (std::size_t date = 0; (date = find_date(text)) != std::string::npos;
+       text.erase(0, date + 1)) {
+    if (glob_matches("[Tt ][0-2][0-9]:[0-5][0-9]*", text.substr(date + 10, 6))) return true;
+  }
+  return false;
+}
+
 Repair parse_line(const std::string& line) {
   const std::size_t date = find_date(line);
   if (date == std::string::npos || stripped(line.substr(0, date)).empty())
@@ -48,6 +56,8 @@ Repair parse_line(const std::string& line) {
   const auto [seconds, length] = parse_time(line.substr(date));
   if (seconds > static_cast<double>(std::time(nullptr)) + 3600)
     throw SharedError("that time is still to come, so every new result would be set aside too");
+  if (has_time(line.substr(date + length)))
+    throw SharedError("it has a second time; give each repair a line, and its note no time");
   return {expand_hostlist(stripped(line.substr(0, date))), seconds,
           stripped(line.substr(date + length))};
 }
@@ -62,7 +72,9 @@ std::vector<Repair> read_repairs(const std::string& path) {
     const std::string line = stripped(text);
     const bool is_heading = repairs.empty() && !glob_matches("*[0-9]*", line) &&
                             line.find_first_of(separators) < line.size();
-    if (line.empty() || line.starts_with('#') || is_heading) continue;
+    const bool is_comment = line.starts_with('#') && !(glob_matches("#[0-9]*", line) &&
+                                                       has_time(line.substr(0, longest_line)));
+    if (line.empty() || is_comment || is_heading) continue;
     within(fmt::format("--repairs: {}, line {}", path, number), [&] {
       if (line.size() > longest_line) throw SharedError("it is too long; use a hostlist");
       check_host_count(nodes += repairs.emplace_back(parse_line(line)).nodes.size());

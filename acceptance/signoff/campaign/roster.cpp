@@ -34,8 +34,9 @@ Roster read_roster(const std::string& list_or_file, const std::string& flag) {
     std::error_code ignored;
     const bool file =
         contains(list_or_file, '/') || std::filesystem::is_regular_file(list_or_file, ignored);
-    Roster roster(file ? parse_host_file(read_file(list_or_file, most_file_bytes), list_or_file)
-                       : expand_hostlist(list_or_file));
+    const std::string bytes = file ? read_file(list_or_file, most_file_bytes) : "";
+    Roster roster(file ? parse_host_file(bytes, list_or_file) : expand_hostlist(list_or_file));
+    if (file) roster.commented_out = hosts_commented_out(bytes, list_or_file, roster.names());
     if (roster.names().empty()) throw SharedError(in_quotes(list_or_file) + " names no host");
     return roster;
   } catch (const SharedError& error) {

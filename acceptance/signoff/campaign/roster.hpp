@@ -20,6 +20,8 @@ class Roster {
   // The host that the results mean by this name, if it is one of these.
   std::optional<Id> find(const std::string& recorded) const { return index_.find(recorded); }
 
+  std::vector<std::string> commented_out;  // words of its file's comments that may be hosts
+
  private:
   std::vector<std::string> names_, own_names_;
   Hosts index_;

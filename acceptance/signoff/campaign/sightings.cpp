@@ -124,6 +124,29 @@ void link(const std::map<std::string, std::set<Id>>& identities, App& app) {
   }
 }
 
+// A device with no address or UUID is only numbered among its namesakes. Two of one number may be
+// one that a driver renamed, unless a launch had them both.
+void link_unnamed_devices(App& app) {
+  std::map<std::string, std::set<Id>> by_number;
+  std::map<Id, std::set<Id>> launches;  // by identity
+  for (const Series& series : app.series) {
+    for (const Reading& reading : series.readings) {
+      const Subject& subject = app.subjects[reading.subject];
+      if (!subject.fields.has("device") || !subject.fields.has("device_id")) continue;
+      if (!contains(card_in(subject.fields), '#')) continue;
+      by_number[subject.fields.only({"host", "device_id"}).str()].insert(subject.identity);
+      launches[subject.identity].insert(reading.launch);
+    }
+  }
+  std::erase_if(by_number, [&](const auto& entry) {
+    std::set<Id> seen;
+    const auto is_repeat = [&](Id launch) { return !seen.insert(launch).second; };
+    return std::ranges::any_of(
+        entry.second, [&](Id one) { return std::ranges::any_of(launches[one], is_repeat); });
+  });
+  link(by_number, app);
+}
+
 }  // namespace
 
 bool is_uuid(const std::string& id) { return id.size() == 36 && glob_matches("*-*-*-*-*", id); }
@@ -221,6 +244,7 @@ void link_device_names(App& app) {
 
 void trace_cards(App& app) {
   if (app.devices.empty()) return;
+  link_unnamed_devices(app);
   std::vector<Id> last_launch(app.subjects.size());
   for (const Series& series : app.series) {
     for (const Reading& reading : series.readings)

@@ -17,12 +17,19 @@ Place place_of(const Exhibit& e, Id host, bool by_peer) {
   return {host, by_peer ? peer : host, run_of(e).mount};
 }
 
+// Cards behind one PCIe switch share its link to the host.
+bool is_transfer(const Case& c) { return rule_holds("kernel=upload,download", c); }
+
 // The load of an older file or an uneven MPI run is not known. A device is owed by itself, so its
-// neighbours matter only to the fabric.
-bool has_no_load(const Exhibit& e, bool loads_fabric) {
+// neighbours matter only where they share a link.
+bool has_no_load(const Exhibit& e, bool shares_link) {
   const Run& run = run_of(e);
-  return !run.states_load || (!loads_fabric && e.subject->has("device_id")) ||
+  return !run.states_load || (!shares_link && e.subject->has("device_id")) ||
          (run.tasks == 0 && run.ranks_per_node == 0);
+}
+
+bool shares_servers(const Exhibit& e, const Clause& clause) {
+  return scope_of(clause.metric) == Scope::node && !is_local(run_of(e).filesystem);
 }
 
 std::string budget_of(const Exhibit& e) {
@@ -36,7 +43,7 @@ std::string budget_of(const Exhibit& e) {
 // How a subject was driven, beyond its case. A part that does not matter, or that the file does not
 // state, is empty.
 struct Load {
-  std::uint64_t ranks = 0;    // or tasks, that share a node's CPUs
+  std::uint64_t ranks = 0;    // or tasks, that share a node's CPUs or links
   std::uint64_t nodes = 0;    // that share the servers of a file system
   std::uint64_t threads = 0;  // of a CPU
   std::string budget;         // the labels of the flags that size a sample
@@ -48,10 +55,10 @@ Load load_of(const Exhibit& e, const Clause& clause, const Teams& teams, bool be
   const Run& run = run_of(e);
   Load load;
   if (e.parameters->has("ranks")) load.ranks = run.ranks_per_node;
-  if (scope_of(clause.metric) == Scope::node) load.nodes = run.hosts.size();
+  if (shares_servers(e, clause)) load.nodes = run.hosts.size();
   if (!run.states_load) return load;
   load.budget = budget_of(e);
-  if (beside_devices || e.parameters->has("ranks")) return load;
+  if (e.parameters->has("ranks") || (beside_devices && !is_transfer(*e.parameters))) return load;
   load.ranks = run.tasks;
   load.threads = teams.compared_as(e);
   return load;
@@ -63,7 +70,7 @@ std::string describe_load(const Exhibit& usual, const Exhibit& odd, const Clause
   std::vector<std::string> parts;
   if (clause.relative() && run_of(usual).states_load) ranks_per_node = usual.run->ranks_per_node;
   if (ranks_per_node > 0) parts.push_back(counted(ranks_per_node, "rank") + " on each node");
-  if (clause.relative() && scope_of(clause.metric) == Scope::node)
+  if (clause.relative() && shares_servers(usual, clause))
     parts.push_back(counted(usual.run->hosts.size(), "node") + " at once");
   if (clause.relative() && threads_of(usual) > 0)
     parts.push_back(counted(threads_of(usual), "thread"));
@@ -102,9 +109,22 @@ Loads::Loads(const Hosts& hosts, const std::vector<BoundClause>& clauses) : host
 
 Underload Loads::operator()(const Clause& clause, const std::set<Id>* named, const Case& wanted,
                             const Exhibits& evidence) const {
+  // Nodes' own disks and their shared servers never have one load.
+  const auto is_client = [&](const Exhibit& e) { return shares_servers(e, clause); };
+  if (!clause.relative() || std::ranges::none_of(evidence, is_client))
+    return among(clause, named, wanted, evidence);
+  Exhibits clients, disks;
+  for (const Exhibit& e : evidence) (is_client(e) ? clients : disks).push_back(e);
+  Underload owed = among(clause, named, wanted, clients);
+  return owed.hosts.empty() && !disks.empty() ? among(clause, named, wanted, disks) : owed;
+}
+
+Underload Loads::among(const Clause& clause, const std::set<Id>* named, const Case& wanted,
+                       const Exhibits& evidence) const {
   // Far pairs must all have the load in one run. A percentage compares only runs of one load, so a
   // few slow hosts must not have theirs to themselves.
   const bool at_once = needs_one_run(clause, wanted);
+  const bool shares_link = at_once || is_transfer(wanted);
   const auto is_odd = [&](const Exhibit& e) {
     return e.load != evidence.front().load &&
            (run_of(e).states_load || scope_of(clause.metric) == Scope::node);
@@ -115,12 +135,18 @@ Underload Loads::operator()(const Clause& clause, const std::set<Id>* named, con
   Underload owed;
   for (const Exhibit& e : evidence) {
     const std::uint64_t load = e.run->ranks_per_node;
-    if (load > owed.ranks_per_node && !has_no_load(e, at_once) && !special_.contains({axes, load}))
+    if (load > owed.ranks_per_node && !has_no_load(e, shares_link) &&
+        !special_.contains({axes, load}))
       owed.ranks_per_node = load;
   }
+  std::map<Id, std::set<Id>> cards;  // A node with few has its whole load with few tasks.
+  for (const Exhibit& e : evidence) {
+    if (shares_link && !at_once) cards[e.hosts->front()].insert(e.identity);
+  }
   const auto counts = [&](const Exhibit& e) {
+    if (!cards.empty() && e.run->ranks_per_node >= cards.at(e.hosts->front()).size()) return true;
     return e.run->ranks_per_node == owed.ranks_per_node || owed.ranks_per_node == 0 ||
-           has_no_load(e, at_once);
+           has_no_load(e, shares_link);
   };
   if (!alike && std::ranges::all_of(evidence, counts)) return owed;
 

@@ -25,6 +25,9 @@ class Loads {
                        const Exhibits& evidence) const;
 
  private:
+  Underload among(const Clause& clause, const std::set<Id>* named, const Case& wanted,
+                  const Exhibits& evidence) const;
+
   const Hosts& hosts_;
   // The cases and ranks_per_node that a clause asks of some hosts only.
   std::set<std::pair<std::string, std::uint64_t>> special_;

@@ -14,26 +14,33 @@ bool is_device(const Exhibit& e) {
   return e.subject->has("device_id") && !e.subject->has("peer") && !e.hosts->empty();
 }
 
-// A card may be replaced, so a node owes as many of each kind as one launch had.
+// A card may be replaced, so a node owes as many of each kind as one launch had, and with as many
+// tasks at once, since cards share links and power.
 void add_missing_devices(const Exhibits& evidence, const Exhibits& set_aside, Exhibits& owed) {
   using Kind = std::pair<Id, std::string>;
   const auto kind_of = [](const Exhibit& e) {
     return Kind(e.hosts->front(), e.parameters->only({"device_type", "backend"}).str());
   };
-  std::map<Kind, std::set<Id>> now;
+  const auto card_of = [](const Exhibit& e) {
+    return e.aliases != nullptr ? *e.aliases->begin() : e.identity;
+  };
+  std::map<Kind, std::map<Id, std::uint64_t>> now;  // each card's most tasks
   for (const Exhibit& e : evidence) {
-    if (is_device(e)) now[kind_of(e)].insert(e.identity);
+    if (!is_device(e)) continue;
+    std::uint64_t& tasks = now[kind_of(e)][card_of(e)];
+    tasks = std::max(tasks, e.run->ranks_per_node);
   }
   std::map<std::pair<Kind, Id>, std::set<Id>> then;
   for (const Exhibit& e : set_aside) {
-    if (is_device(e)) then[{kind_of(e), e.run->launch}].insert(e.identity);
+    if (is_device(e)) then[{kind_of(e), e.run->launch}].insert(card_of(e));
   }
   for (const Exhibit& e : set_aside) {
     if (!is_device(e)) continue;
-    const std::set<Id>& measured = now[kind_of(e)];
-    if (!measured.contains(e.identity) &&
-        then[{kind_of(e), e.run->launch}].size() > measured.size())
-      owed.push_back(e);
+    const std::size_t cards = then[{kind_of(e), e.run->launch}].size();
+    const std::uint64_t tasks = std::min<std::uint64_t>(e.run->ranks_per_node, cards);
+    std::map<Id, std::uint64_t> measured = now[kind_of(e)];
+    std::erase_if(measured, [&](const auto& card) { return tasks > 1 && card.second < tasks; });
+    if (!measured.contains(card_of(e)) && cards > measured.size()) owed.push_back(e);
   }
 }
 

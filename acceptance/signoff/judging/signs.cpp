@@ -66,9 +66,10 @@ std::string split_by_series(const Clause& clause, const std::vector<Standings>& 
       const Exhibit& e = standing.exhibit;
       const auto [other, fresh] = first.emplace(e.route, e.parameters);
       if (fresh) continue;
-      return fmt::format(
-          "in {}, {} ran with {} and with {}, and the cv is of each by itself; launch it alike",
-          clause.id, describe_subject(*e.subject), size_of(*other->second), size_of(*e.parameters));
+      const std::string before = size_of(*other->second), after = size_of(*e.parameters);
+      return fmt::format("in {}, {} ran with {}, and the cv is of each by itself; launch it alike",
+                         clause.id, describe_subject(*e.subject),
+                         before == after ? "two loads" : before + " and with " + after);
     }
   }
   return {};
