@@ -139,6 +139,27 @@ void warn_of_origins(const Campaign& campaign, std::vector<std::string>& warning
                        " has no SLURM_CLUSTER_NAME, as other runs do; check where it ran");
 }
 
+// A wrong date, or a node after the time, leaves results standing that the repair has outdated.
+void warn_of_repairs(const History& history, const Campaign& campaign,
+                     std::vector<std::string>& warnings) {
+  for (std::size_t i = 0; i < history.repairs().size(); ++i) {
+    const Repair& repair = history.repairs()[i];
+    const std::string name = "the repair of " + first_few(repair.nodes, 2);
+    const auto answers = [&](const Loss& loss) {
+      return history.first_repair({history.own_name(loss.node)}, loss.seconds) == i;
+    };
+    if (campaign.set_aside[i].results.empty() &&
+        std::ranges::none_of(history.journal().losses, answers))
+      warnings.push_back(name + " sets no result aside; check its date and zone");
+    for (const std::string& word : hostlist_words(repair.note)) {
+      if (!campaign.hosts.find(word) || history.first_repair({word}, repair.seconds)) continue;
+      warnings.push_back(
+          fmt::format("{} names {} in its note; if that was touched too, put it before the time",
+                      name, in_quotes(word)));
+    }
+  }
+}
+
 // Of --hosts; the report counts them as required.
 std::set<Id> hosts_under_no_clause(const Assessment& assessment) {
   if (assessment.findings.empty() || assessment.inputs.roster.names().empty()) return {};
@@ -175,10 +196,8 @@ std::vector<std::string> warnings_about(const Assessment& assessment) {
   }
   if (const std::set<Id> hosts = hosts_under_no_clause(assessment); !hosts.empty())
     warnings.push_back("these hosts are held to no clause: " + campaign.hosts.list(hosts, 4));
-  if (!roster.commented_out.empty()) {
-    warnings.push_back("in --hosts, these stand after a #, and are not owed: " +
-                       printable(first_few(roster.commented_out, 4)));
-  }
+  warnings.insert(warnings.end(), roster.doubts.begin(), roster.doubts.end());
+  warn_of_repairs(history, campaign, warnings);
   warn_of_origins(campaign, warnings);
   warnings.insert(warnings.end(), assessment.blame.warnings.begin(),
                   assessment.blame.warnings.end());

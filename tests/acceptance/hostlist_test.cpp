@@ -53,9 +53,9 @@ TEST(HostFile, OpensAsLaunchersSlurmAndSpreadsheetsWriteIt) {
         "NODELIST   NODES PARTITION STATE\nn0 1 batch* idle\nn1 1 batch* down*",
         "Sat Dec 26 08:00:00 2026\nNODELIST NODES PARTITION REASON\nn[0-1] 2 batch* Not responding",
         "PARTITION|NODELIST\nbatch|n[0-1]", "Hostname\nn0\nn1", "Rack,Nodes,BMC\nr1,n[0-1],n0-bmc",
-        "Nodes\nn0 n1", "Ticket,Host\n#4711,n0 # new\n,n1", "Host,Peer\nn0,n1\nn1,n0",
-        "Rack;Node\nr1;n0\n;\nr1;n1", "Serial,Host\nA1,n0 # new\n#N/A,n1\n#A3,n2",
-        "Compute nodes,\nHost,Rack\n\"n0\",1\nn1,"}) {
+        "Nodes\nn0 n1", "Host,Count\nn[0-1],2", "Ticket,Host\n#4711,n0 # new\n,n1",
+        "Host,Peer\nn0,n1\nn1,n0", "Rack;Node\nr1;n0\n;\nr1;n1",
+        "Serial,Host\nA1,n0 # new\n#N/A,n1\n#A3,n2", "Compute nodes,\nHost,Rack\n\"n0\",1\nn1,"}) {
     EXPECT_THAT(parse_host_file(text, "f"), ElementsAre("n0", "n1")) << text;
   }
 }
@@ -81,6 +81,8 @@ TEST(HostFile, WhatMayBeNoHostIsRefusedByLine) {
                            "Host,Host\nn0,n1",
                            "Host,Host\n101,102",
                            "NODELIST NODES\nn0,n1 8",
+                           "NODELIST STATE\nn0,n1, idle",
+                           "Host,Count\nn[0-1],3",
                            "Host Rack\nn07 n08 r2",
                            "Host,Note\n,n4",
                            "Hosts,GPU hosts\nn0,gpu1",

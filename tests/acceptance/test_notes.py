@@ -50,6 +50,8 @@ def test_files_that_do_not_state_their_load_keep_their_verdict(campaign):
     [
         ("limit (revised)", "120", True),
         ("Offered", ">= 120 GB/s", True),
+        ("Applies to", "n[1-8]", True),
+        ("Conditions", "device_type = gpu", True),
         ("Section", "4.2", False),
         ("#", "3", False),
         ("Remark", "2 spare cards are on site", False),

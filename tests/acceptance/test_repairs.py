@@ -93,6 +93,7 @@ def test_a_wrong_answer_that_was_set_aside_stays_at_the_top(campaign):
         'Repairs so far\n\nnode,time,note\r\nN2,2026-01-01 10:00:00Z,"new board, again"\r\n,,\r\n',
         "# checked\nn2.example.org;2026-01-01t11:00+01:00\n",
         "#1 of 2026-01-01\nn2 2026-01-01T10:00Z ordered on 2025-12-01\n",
+        "n2 2026-01-01 11:00 +0100 CET - new board\n",
         "n[2]\t2026-01-01 10:00 UTC".encode("utf-16"),
     ],
 )
@@ -106,6 +107,9 @@ def test_a_file_of_repairs_may_be_as_people_save_it(slow_gpu, repairs):
     [
         ("n2\n", "line 1: write the nodes and then the time"),
         ("n2 2026-01-01 10:00\n", "its hour and zone"),
+        ("n2 2026-01-01 05:00 UTC-5 new board\n", "its hour and zone, once"),
+        ("n2 2026-01-01T05:00Z EST\n", "its hour and zone, once"),
+        ("n2 2026-01-01T05:00+01:00 PM\n", "its hour and zone, once"),
         ("n2 2999-01-01T10:00Z\n", "still to come"),
         ("n1 2026-01-01T10:00Z new DIMMn2 2026-01-01T10:00Z\n", "it has a second time"),
         ("#7 n2 2026-01-01T10:00Z\n", "'#7' is not a host name"),
@@ -116,6 +120,22 @@ def test_a_repair_that_is_unclear_is_refused(slow_gpu, repairs, cause):
     done = judge(slow_gpu, device(), repairs=repairs)
     assert (done.status, done.stdout) == (1, "")
     assert cause in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("repairs", "warning"),
+    [
+        ("n2 2026-01-01T10:00Z n2 got a new board", ""),
+        ("n2 2025-01-01T10:00Z", "the repair of n2 sets no result aside"),
+        ("n2 2026-01-01T10:00Z cable swapped with n1", "names 'n1' in its note"),
+    ],
+)
+def test_a_repair_that_may_miss_its_results_is_pointed_out(campaign, repairs, warning):
+    for time in (BEFORE, AFTER):
+        campaign.launch(pair("n1", "n2"), **time)
+    done = judge(campaign, net(), repairs=repairs)
+    assert warning in done.stderr
+    assert (done.status, bool(done.stderr)) == (0, bool(warning))
 
 
 def unnamed(host, name, number=0):

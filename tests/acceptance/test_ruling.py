@@ -810,6 +810,32 @@ def test_a_host_in_a_comment_is_pointed_out(campaign, text, warned):
     assert (finished.status, "after a #, and are not owed: n2" in finished.stderr) == (0, warned)
 
 
+@pytest.mark.parametrize(("hosts", "warned"), [("a,a,b,b,c,c", False), ("a,b,c,c", True)])
+def test_a_host_that_is_listed_twice_is_pointed_out(campaign, hosts, warned):
+    for host in "abc":
+        campaign.launch(gpu(host))
+    finished = campaign.signoff("--hosts", hosts, clauses=[device()])
+    assert (finished.status, "stands for another: c" in finished.stderr) == (0, warned)
+
+
+@pytest.mark.parametrize(
+    ("where", "kokkos_on_gpu", "outcome"),
+    [("", False, "PASS"), ("device_type=cpu", True, "PASS"), ("", True, "INCOMPLETE")],
+)
+def test_a_cpu_does_not_answer_for_gpus_that_another_miniapp_saw(
+    campaign, where, kokkos_on_gpu, outcome
+):
+    campaign.launch(gpu("a") | {"case": {"size": 8, "device_type": "cpu"}}, ranks_per_node=1)
+    record = gpu("a") | {"case": {"size": 8, "backend": "Cuda" if kokkos_on_gpu else "OpenMP"}}
+    if not kokkos_on_gpu:
+        record["subject"] = {"host": "a"}
+    declared = DECLARATIONS["ocl_uncoalesced"] | {"miniapp": "kokkos_umap", "observed": ["backend"]}
+    campaign.launch(record, ranks_per_node=1, **declared)
+    finished = campaign.signoff(clauses=[device(where)])
+    assert_result(finished, outcome)
+    assert ("only the CPUs of a were measured" in flowed(finished.stdout)) == (outcome != "PASS")
+
+
 @pytest.mark.parametrize(
     ("second", "tasks", "warning"),
     [((0, 1), 1, ""), ((0,), 1, "a H100 gpu1 dropped out"), ((0, 1), 2, "on a, only 1 of 2 tasks")],

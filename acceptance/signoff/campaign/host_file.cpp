@@ -17,6 +17,7 @@ using Strings = std::vector<std::string>;
 
 constexpr std::array column_names = {"nodelist", "hostnames", "hostname", "host",
                                      "hosts",    "node",      "name",     "nodename"};
+constexpr std::array count_names = {"count", "node count", "number", "qty", "quantity"};
 constexpr std::array host_words = {"host", "hosts", "node", "nodes"};
 constexpr std::array launcher_keys = {"ifhn", "user", "username", "binding", "slot", "slots"};
 constexpr std::array slurm_words = {"up",        "down",     "infinite", "idle",  "alloc",
@@ -86,6 +87,8 @@ void check_row(const Table& table, const Strings& cells, std::size_t listed) {
   };
   if (cells.size() > table.width && (cells[0].ends_with(',') || stem(cells[0]) == stem(cells[1])))
     throw SharedError("it has more cells than the header; write a list of hosts without spaces");
+  if (cells[table.column].ends_with(','))
+    throw SharedError("its list of hosts is cut off at a comma; use sinfo -hN -o %N");
   for (std::size_t i = 0; i < std::min(cells.size(), table.width); ++i) {
     const std::string& name = table.header[i];
     const bool of_hosts = name == table.header[table.column] ||
@@ -93,7 +96,8 @@ void check_row(const Table& table, const Strings& cells, std::size_t listed) {
                            contains(host_words, name.substr(name.rfind(' ') + 1)));
     if (i != table.column && of_hosts && !cells[i].empty())
       throw SharedError("two columns have hosts; put them all in one");
-    if (table.header[i] == "nodes" && is_digits(cells[i]) && cells[i] != std::to_string(listed))
+    const bool counts = name == "nodes" || (listed > 1 && contains(count_names, name));
+    if (counts && is_digits(cells[i]) && cells[i] != std::to_string(listed))
       throw SharedError(
           fmt::format("it lists {} of {} nodes; use sinfo -hN -o %N", listed, cells[i]));
   }

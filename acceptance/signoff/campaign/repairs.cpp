@@ -21,8 +21,17 @@ std::size_t find_date(const std::string& line) {
   return std::string::npos;
 }
 
+// Whether the words after a time's zone would change it, as in "UTC-5", "Z EST" and "Z PM".
+bool amends_time(const std::string& rest, bool in_utc) {
+  const std::string word = split(trim(rest), ' ').front();
+  const bool is_zone = glob_matches("[A-Z][A-Z]T", word) || glob_matches("[A-Z][A-Z][SD]T", word);
+  return glob_matches("[+-][0-9]*", word) || word == "AM" || word == "PM" ||
+         (in_utc && is_zone && word != "GMT");
+}
+
 // The time that `text` starts with, and its length.
-std::pair<double, std::size_t> parse_time(std::string text) {
+std::pair<double, std::size_t> parse_time(const std::string& typed) {
+  std::string text = typed;
   for (char& c : text) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
   if (text.size() > 10 && text[10] == 'T') text[10] = ' ';
   for (const char* format : {"%F %T %z", "%F %T UTC", "%F %R %z", "%F %R UTC"}) {
@@ -30,9 +39,11 @@ std::pair<double, std::size_t> parse_time(std::string text) {
     const char* end = strptime(text.c_str(), format, &parts);
     if (end == nullptr || std::isalnum(static_cast<unsigned char>(*end)) != 0) continue;
     const long offset = parts.tm_gmtoff;
-    return {static_cast<double>(timegm(&parts) - offset), end - text.c_str()};
+    const std::size_t length = end - text.c_str();
+    if (amends_time(typed.substr(length), offset == 0)) break;
+    return {static_cast<double>(timegm(&parts) - offset), length};
   }
-  throw SharedError("a time needs its hour and zone, as in 2026-03-01T14:30Z or 14:30+01:00");
+  throw SharedError("a time needs its hour and zone, once, as in 2026-03-01T14:30Z or 14:30+01:00");
 }
 
 std::string stripped(const std::string& text) {

@@ -1,6 +1,7 @@
 #include "acceptance/signoff/campaign/roster.hpp"
 
 #include <filesystem>
+#include <map>
 
 #include "acceptance/signoff/campaign/host_file.hpp"
 #include "common/base/text.hpp"
@@ -12,6 +13,19 @@ namespace {
 using Strings = std::vector<std::string>;
 
 constexpr std::size_t most_file_bytes = 50'000'000;
+
+// A name typed twice may stand for another. MPI's host files repeat them all.
+Strings odd_repeats(const Strings& entries) {
+  std::map<std::string, std::size_t> times;
+  for (const std::string& entry : entries) {
+    if (!contains(entry, '=')) ++times[lower(entry)];
+  }
+  Strings repeated;
+  for (const auto& [name, count] : times) {
+    if (count > 1) repeated.push_back(name);
+  }
+  return 2 * repeated.size() < times.size() ? repeated : Strings();
+}
 
 }  // namespace
 
@@ -35,8 +49,16 @@ Roster read_roster(const std::string& list_or_file, const std::string& flag) {
     const bool file =
         contains(list_or_file, '/') || std::filesystem::is_regular_file(list_or_file, ignored);
     const std::string bytes = file ? read_file(list_or_file, most_file_bytes) : "";
-    Roster roster(file ? parse_host_file(bytes, list_or_file) : expand_hostlist(list_or_file));
-    if (file) roster.commented_out = hosts_commented_out(bytes, list_or_file, roster.names());
+    const Strings entries =
+        file ? parse_host_file(bytes, list_or_file) : expand_hostlist(list_or_file);
+    Roster roster(entries);
+    const auto doubt = [&](const std::string& what, const Strings& names) {
+      if (!names.empty()) roster.doubts.push_back(what + printable(first_few(names, 4)));
+    };
+    doubt("in " + flag + ", these stand after a #, and are not owed: ",
+          hosts_commented_out(bytes, list_or_file, roster.names()));
+    doubt("in " + flag + ", these are listed twice; check that none stands for another: ",
+          odd_repeats(entries));
     if (roster.names().empty()) throw SharedError(in_quotes(list_or_file) + " names no host");
     return roster;
   } catch (const SharedError& error) {

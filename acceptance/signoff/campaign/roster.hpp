@@ -20,7 +20,7 @@ class Roster {
   // The host that the results mean by this name, if it is one of these.
   std::optional<Id> find(const std::string& recorded) const { return index_.find(recorded); }
 
-  std::vector<std::string> commented_out;  // words of its file's comments that may be hosts
+  std::vector<std::string> doubts;  // signs that a host is missing from it
 
  private:
   std::vector<std::string> names_, own_names_;

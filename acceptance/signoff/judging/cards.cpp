@@ -69,12 +69,49 @@ std::string cards_counted_twice(const Hosts& hosts, const App& app, const Clause
                      clause.subjects, subjects.size() - surplus, hosts.list(crowded, 4));
 }
 
+// A miniapp that lists only GPUs does not give their type.
+bool has_gpu(const Campaign& campaign, Id host) {
+  return std::ranges::any_of(campaign.apps, [&](const auto& entry) {
+    const auto [first, last] = entry.second.devices.equal_range(host);
+    return std::any_of(first, last, [](const auto& device) {
+      return !device.second.has("device_type") || device.second.text("device_type") == "gpu";
+    });
+  });
+}
+
+// A missing driver leaves OpenCL the CPU. A Kokkos build for CPUs may be meant, unless other nodes
+// had one for GPUs.
+std::string cpus_in_place_of_cards(const Campaign& campaign, const Clause& clause,
+                                   const Exhibits& evidence) {
+  const auto picks = [](const Term& term) {
+    return term.key.starts_with("device") || term.key == "backend" || term.key == "threads";
+  };
+  const bool opencl = clause.miniapp == "ocl_uncoalesced";
+  if ((!opencl && clause.miniapp != "kokkos_umap") || std::ranges::any_of(clause.terms, picks))
+    return {};
+  std::set<Id> on_cpus, on_cards;
+  for (const Exhibit& e : evidence) {
+    const bool cpu = !e.subject->has("device_id") || rule_holds("device_type=cpu", *e.parameters);
+    if (run_of(e).states_load && !e.hosts->empty())
+      (cpu ? on_cpus : on_cards).insert(e.hosts->front());
+  }
+  if (on_cards.empty() && !opencl) return {};
+  std::erase_if(on_cpus,
+                [&](Id host) { return on_cards.contains(host) || !has_gpu(campaign, host); });
+  if (on_cpus.empty()) return {};
+  return fmt::format(
+      "only the CPUs of {} were measured, and another miniapp saw GPUs there; mend the driver or "
+      "the build, or say in where which kind is meant",
+      campaign.hosts.list(on_cpus, 4));
+}
+
 }  // namespace
 
-std::string debt_of_cards(const Hosts& hosts, const App& app, const Clause& clause,
+std::string debt_of_cards(const Campaign& campaign, const App& app, const Clause& clause,
                           const Exhibits& evidence) {
-  return first_of({cards_counted_twice(hosts, app, clause, evidence),
-                   cards_unmeasured(hosts, app, clause, evidence)});
+  return first_of({cards_counted_twice(campaign.hosts, app, clause, evidence),
+                   cards_unmeasured(campaign.hosts, app, clause, evidence),
+                   cpus_in_place_of_cards(campaign, clause, evidence)});
 }
 
 }  // namespace shakedown::signoff

@@ -94,7 +94,7 @@ std::string Debts::operator()(const Case& wanted, const Exhibits& evidence,
   return first_of({unplaced_, too_brief(evidence), threads_.debt_in(evidence),
                    debt_of_whole_runs(clause_, wanted, evidence, set_aside),
                    mounts_.debt_in(evidence, set_aside),
-                   debt_of_cards(hosts_, app_, clause_, evidence),
+                   debt_of_cards(campaign_, app_, clause_, evidence),
                    lanes_.debt_in(wanted, evidence, set_aside),
                    references_.debt_in(wanted, evidence), short_of_noted_count(clause_, evidence)});
 }

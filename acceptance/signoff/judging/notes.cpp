@@ -51,6 +51,14 @@ std::size_t count_in(const Exhibits& evidence, const std::string& unit) {
   return counts.at(unit);
 }
 
+// A figure, a hostlist or a term.
+bool reads_as_demand(const std::string& cell, const Schema& schema) {
+  const std::size_t op = cell.find_first_of("<>=");
+  return (glob_matches("[0-9<>]*", cell) && std::ranges::count(cell, ' ') < 3) ||
+         (glob_matches("*[a-z][[][0-9]*]", cell) && !contains(cell, ' ')) ||
+         (op < cell.size() && contains(schema.keys(), trim(lower(cell.substr(0, op)))));
+}
+
 }  // namespace
 
 std::string short_of_noted_count(const Clause& clause, const Exhibits& evidence) {
@@ -84,8 +92,7 @@ std::string note_as_demand(const Clause& clause, const Schema& schema) {
       return fmt::format("in {}, the column {} is only a note; to require it, put {} in where",
                          clause.id, in_quotes(header), in_quotes(Fields{{key, cell}}.str()));
     }
-    const bool is_figure = glob_matches("[0-9<>]*", value) && std::ranges::count(value, ' ') < 3;
-    if (!is_figure || header == "#" || has_word(header, references)) continue;
+    if (!reads_as_demand(value, schema) || header == "#" || has_word(header, references)) continue;
     return fmt::format(
         "in {}, the column {} is only a note; to require its {}, use where, limit or subjects",
         clause.id, in_quotes(header), in_quotes(value));
