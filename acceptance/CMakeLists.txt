@@ -34,11 +34,12 @@ set(sources
   campaign/launches.cpp campaign/lineage.cpp campaign/loader.cpp campaign/record_stream.cpp
   campaign/records.cpp campaign/roster.cpp campaign/sightings.cpp campaign/versions.cpp
   campaign/history.cpp campaign/journal.cpp campaign/repairs.cpp campaign/version_index.cpp
+  campaign/arrivals.cpp
   judging/baseline.cpp judging/blame.cpp judging/exhibits.cpp judging/judge.cpp
   judging/debts.cpp judging/nodes.cpp judging/renewals.cpp judging/signs.cpp
   judging/cards.cpp judging/lanes.cpp judging/loads.cpp judging/mounts.cpp
   judging/notes.cpp judging/references.cpp judging/stretches.cpp judging/switches.cpp
-  judging/threads.cpp judging/whole_runs.cpp
+  judging/retests.cpp judging/threads.cpp judging/votes.cpp judging/whole_runs.cpp
   plan/arrears.cpp plan/launching.cpp plan/planner.cpp
   report/commands.cpp report/digest.cpp report/heat_map.cpp report/labels.cpp report/soak.cpp
   report/charts.cpp report/curves.cpp report/fleet.cpp report/gnuplot.cpp report/output_file.cpp

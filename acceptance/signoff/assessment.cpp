@@ -4,11 +4,13 @@
 #include <malloc.h>
 
 #include <filesystem>
+#include <fstream>
 #include <future>
 
 #include "acceptance/signoff/campaign/identity.hpp"
 #include "acceptance/signoff/campaign/loader.hpp"
 #include "acceptance/signoff/campaign/record_stream.hpp"
+#include "acceptance/signoff/judging/retests.hpp"
 #include "acceptance/signoff/sha256.hpp"
 #include "common/base/text.hpp"
 #include "common/contract/contract.hpp"
@@ -114,6 +116,7 @@ void list_shortfalls(Assessment& assessment) {
         fmt::format("{} dropped out, and awaits repair: {}", loss.node, loss.cause));
   for (const UnreadClause& line : assessment.inputs.unread_clauses)
     (line.commented_out ? assessment.warnings : shortfalls).push_back(line.message);
+  std::ranges::move(wrong_answers_not_retested(campaign), std::back_inserter(shortfalls));
   if (!assessment.plan.empty()) shortfalls.emplace_back("the campaign has steps still to run");
   if (!untested.empty()) {
     shortfalls.push_back(fmt::format("{} not fully tested: {}", counted(untested.size(), "host"),
@@ -137,27 +140,6 @@ void warn_of_origins(const Campaign& campaign, std::vector<std::string>& warning
   if (found != campaign.runs.end() && !std::ranges::all_of(campaign.runs, nameless))
     warnings.push_back(found->file +
                        " has no SLURM_CLUSTER_NAME, as other runs do; check where it ran");
-}
-
-// A wrong date, or a node after the time, leaves results standing that the repair has outdated.
-void warn_of_repairs(const History& history, const Campaign& campaign,
-                     std::vector<std::string>& warnings) {
-  for (std::size_t i = 0; i < history.repairs().size(); ++i) {
-    const Repair& repair = history.repairs()[i];
-    const std::string name = "the repair of " + first_few(repair.nodes, 2);
-    const auto answers = [&](const Loss& loss) {
-      return history.first_repair({history.own_name(loss.node)}, loss.seconds) == i;
-    };
-    if (campaign.set_aside[i].results.empty() &&
-        std::ranges::none_of(history.journal().losses, answers))
-      warnings.push_back(name + " sets no result aside; check its date and zone");
-    for (const std::string& word : hostlist_words(repair.note)) {
-      if (!campaign.hosts.find(word) || history.first_repair({word}, repair.seconds)) continue;
-      warnings.push_back(
-          fmt::format("{} names {} in its note; if that was touched too, put it before the time",
-                      name, in_quotes(word)));
-    }
-  }
 }
 
 // Of --hosts; the report counts them as required.
@@ -197,7 +179,7 @@ std::vector<std::string> warnings_about(const Assessment& assessment) {
   if (const std::set<Id> hosts = hosts_under_no_clause(assessment); !hosts.empty())
     warnings.push_back("these hosts are held to no clause: " + campaign.hosts.list(hosts, 4));
   warnings.insert(warnings.end(), roster.doubts.begin(), roster.doubts.end());
-  warn_of_repairs(history, campaign, warnings);
+  std::ranges::move(doubts_about_repairs(history, campaign), std::back_inserter(warnings));
   warn_of_origins(campaign, warnings);
   warnings.insert(warnings.end(), assessment.blame.warnings.begin(),
                   assessment.blame.warnings.end());
@@ -234,6 +216,14 @@ std::set<Id> members_among(const std::vector<std::string>& names, const Hosts& h
   return members;
 }
 
+// A miniapp may have printed it beside its result file.
+bool is_csv_of_known_run(const std::string& file, const Campaign& campaign) {
+  std::array<char, 4096> start{};
+  std::ifstream(file).read(start.data(), start.size() - 1);
+  const std::vector<std::string> lines = split(start.data(), '\n');
+  return lines.size() > 1 && campaign.run_ids.find(split(lines[1], ',').front());
+}
+
 Means means_of(const Options& options, const Inputs& inputs) {
   const Hosts& hosts = inputs.campaign.hosts;
   if (hosts.members == 0) throw SharedError("--plan: there are no results yet, so give --hosts");
@@ -266,13 +256,14 @@ Inputs read_inputs(const Options& options) {
     if (is_journal(file)) read_journal(file, journal);
   }
   std::erase_if(files, is_journal);
-  inputs.history =
-      History(std::move(journal),
-              options.repairs.empty() ? std::vector<Repair>() : read_repairs(options.repairs),
-              inputs.roster);
+  inputs.history = History(std::move(journal),
+                           options.repairs.empty() ? RepairFile() : read_repairs(options.repairs),
+                           inputs.roster);
   inputs.campaign = load_campaign(files, inputs.roster, inputs.history);
-  for (const std::string& file : passed_over)
+  for (const std::string& file : passed_over) {
+    if (is_csv_of_known_run(file, inputs.campaign)) continue;
     inputs.campaign.dropouts.push_back(file + " was not read, as it is no folder or .jsonl file");
+  }
   malloc_trim(0);  // What other threads have freed would not be used again.
   for (const Repair& repair : inputs.history.repairs())
     members_among(repair.nodes, inputs.campaign.hosts,

@@ -83,6 +83,8 @@ TEST(HostFile, WhatMayBeNoHostIsRefusedByLine) {
                            "NODELIST NODES\nn0,n1 8",
                            "NODELIST STATE\nn0,n1, idle",
                            "Host,Count\nn[0-1],3",
+                           "n0\nn1 slots=4n2 slots=4",
+                           "NodeName=n0\nNodeName=n1 CPUs=4NodeName=n2",
                            "Host Rack\nn07 n08 r2",
                            "Host,Note\n,n4",
                            "Hosts,GPU hosts\nn0,gpu1",

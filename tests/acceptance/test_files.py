@@ -252,3 +252,10 @@ def test_a_link_to_a_folder_that_is_gone_is_pointed_out(campaign, target):
     campaign.launch(pair("a", "b"), into="elsewhere")
     (campaign.folder / "results/day2").symlink_to(campaign.folder / target)
     assert ("day2 was not read" in campaign.signoff(clauses=[net()]).stderr) == (target == "gone")
+
+
+@pytest.mark.parametrize(("run_id", "warned"), [("run-0001", False), ("other", True)])
+def test_a_run_that_was_saved_only_as_csv_is_pointed_out(campaign, run_id, warned):
+    path = campaign.launch(pair("a", "b")).with_suffix(".csv")
+    path.write_text(f"run,miniapp,size\n{run_id},mpi_pingpong,8\n")
+    assert (".csv was not read" in campaign.signoff(clauses=[net()]).stderr) == warned

@@ -318,6 +318,17 @@ def test_disks_and_a_shared_file_system_are_compared_each_with_its_kind(campaign
     assert_result(campaign.signoff(clauses=[of_each("80,%")]), outcome)
 
 
+@pytest.mark.parametrize(
+    ("launches", "outcome"),
+    [([200, 200], "PASS"), ([200, 2], "INCOMPLETE"), ([200, 2, 200], "PASS"), ([100, 2], "FAIL")],
+)
+def test_a_tie_among_launches_is_no_pass(campaign, launches, outcome):
+    for gbs in launches:
+        campaign.launch(gpu("n1", gbs), ranks_per_node=1)
+    assert_result(campaign.signoff(clauses=[device()]), outcome)
+    assert bool(plan(campaign, "n1", device(), results=["results"])) == (outcome != "PASS")
+
+
 def on_cards(campaign, host, cards, tasks, gbs=100, kernel="upload", **header):
     axes = DECLARATIONS["ocl_uncoalesced"]["axes"] | {"kernel": choice("coalesced", "upload")}
     results = [gpu(host, gbs, number) for number in range(cards)]

@@ -112,7 +112,6 @@ def test_a_file_of_repairs_may_be_as_people_save_it(slow_gpu, repairs):
         ("n2 2026-01-01T05:00+01:00 PM\n", "its hour and zone, once"),
         ("n2 2999-01-01T10:00Z\n", "still to come"),
         ("n1 2026-01-01T10:00Z new DIMMn2 2026-01-01T10:00Z\n", "it has a second time"),
-        ("#7 n2 2026-01-01T10:00Z\n", "'#7' is not a host name"),
         ("n22 2026-01-01T10:00Z\n", "'n22' is not a host of this campaign"),
     ],
 )
@@ -127,7 +126,10 @@ def test_a_repair_that_is_unclear_is_refused(slow_gpu, repairs, cause):
     [
         ("n2 2026-01-01T10:00Z n2 got a new board", ""),
         ("n2 2025-01-01T10:00Z", "the repair of n2 sets no result aside"),
-        ("n2 2026-01-01T10:00Z cable swapped with n1", "names 'n1' in its note"),
+        ("n2 2026-01-01T10:00Z cable swapped with n1", "names n1 in its note"),
+        ("n2 2026-01-01T10:00Z DIMMs of n[1-2].", "names n1 in its note"),
+        ("n2 2026-01-01T10:00Z (n2<->n1)", "names n1 in its note"),
+        ("n2 2026-01-01T10:00Z\n#n1 2026-01-01T10:00Z", "line 2 of --repairs has a time"),
     ],
 )
 def test_a_repair_that_may_miss_its_results_is_pointed_out(campaign, repairs, warning):
@@ -136,6 +138,43 @@ def test_a_repair_that_may_miss_its_results_is_pointed_out(campaign, repairs, wa
     done = judge(campaign, net(), repairs=repairs)
     assert warning in done.stderr
     assert (done.status, bool(done.stderr)) == (0, bool(warning))
+
+
+@pytest.mark.parametrize(("sizes", "outcome"), [([8, 16], "PASS"), ([8], "INCOMPLETE")])
+def test_a_wrong_answer_is_owed_again_though_no_clause_has_its_case(campaign, sizes, outcome):
+    wrong = pair("n1", "n2", size=16, status="wrong", reason="byte 7 differs") | {"metrics": {}}
+    campaign.launch(pair("n1", "n2"), wrong, **BEFORE)
+    campaign.launch(*(pair("n1", "n2", size=size) for size in sizes), **AFTER)
+    done = judge(campaign, net("size=8"))
+    assert_result(done, outcome)
+    assert ("before a repair; run it again on n1, n2" in flowed(done.stdout)) == (outcome != "PASS")
+
+
+@pytest.mark.parametrize(
+    ("swapped", "repaired", "outcome"),
+    [(False, ["n2"], "PASS"), (True, ["n1", "n2"], "PASS"), (True, ["n2"], "INCOMPLETE")],
+)
+def test_a_card_does_not_inherit_the_pass_of_its_new_slot(campaign, swapped, repaired, outcome):
+    def launch(host, time, card=None, gbs=100):
+        record = gpu(host, gbs)
+        record["subject"]["device_id"] = "0000:43:00.0"
+        declared = DECLARATIONS["ocl_uncoalesced"] | {"miniapp": "kokkos_umap"}
+        if card:
+            record["subject"]["device_uuid"] = f"0000000{card}-1111-2222-3333-444444444444"
+            declared = {"subject": ["host", "device", "device_id", "device_uuid"]}
+        campaign.launch(record, **declared, **time)
+
+    launch("n1", BEFORE)
+    launch("n2", BEFORE, gbs=50)
+    launch("n2", BEFORE, card=2)
+    for host, card in [("n1", 2), ("n2", 1)] if swapped else [("n1", 1), ("n2", 3)]:
+        launch(host, AFTER, card)
+    for host in repaired:
+        launch(host, AFTER)
+    clause = device().replace("ocl_uncoalesced", "kokkos_umap")
+    done = judge(campaign, clause, repairs=REPAIR.replace("n2", ",".join(repaired)))
+    assert_result(done, outcome)
+    assert ("n1 has another card at 0000:43:00.0" in flowed(done.stdout)) == (outcome != "PASS")
 
 
 def unnamed(host, name, number=0):

@@ -109,6 +109,7 @@ struct Reading {
   std::uint16_t age = 0;  // 0 from the newest version of the miniapp, 1 from the one before it
   Status status = Status::skipped;
   bool set_aside = false;    // by a repair; it is then skipped, and has no figures
+  bool was_wrong = false;    // before that
   Scope scope = Scope::any;  // the metrics that it answers for
   // In its series' store, by metric and then statistic. Of the first 32, those that it lacks are
   // marked and left out; later ones are NaN.
@@ -193,7 +194,9 @@ struct Campaign {
   std::vector<std::string> damage;         // what could not be read
   std::vector<std::string> dropouts;       // tasks, devices and rails that a launch lacked
   std::vector<std::string> wrong_answers;  // the first of each run
-  std::vector<SetAside> set_aside;         // for each of History::repairs
+  // By host and PCI address: the first launch with a card that came without a listed repair.
+  std::map<std::pair<Id, std::string>, Id> unlisted_cards;
+  std::vector<SetAside> set_aside;  // for each of History::repairs
 
   std::set<Id> hosts_that_ran() const {
     std::set<Id> all;

@@ -12,8 +12,10 @@ std::string real_path(const std::filesystem::path& path) {
 
 }  // namespace
 
-History::History(Journal journal, std::vector<Repair> repairs, const Roster& roster)
-    : journal_(std::move(journal)), repairs_(std::move(repairs)) {
+History::History(Journal journal, RepairFile file, const Roster& roster)
+    : journal_(std::move(journal)),
+      repairs_(std::move(file.repairs)),
+      commented_out_(std::move(file.commented_out)) {
   for (std::size_t host = 0; host < roster.names().size(); ++host) {
     if (roster.own_name(host) != roster.names()[host])
       own_names_[lower(roster.names()[host])] = roster.own_name(host);

@@ -13,10 +13,11 @@ namespace shakedown::signoff {
 class History {
  public:
   History() = default;
-  History(Journal journal, std::vector<Repair> repairs, const Roster& roster);
+  History(Journal journal, RepairFile file, const Roster& roster);
 
   const Journal& journal() const { return journal_; }
   const std::vector<Repair>& repairs() const { return repairs_; }
+  const std::vector<std::size_t>& repairs_commented_out() const { return commented_out_; }
 
   // Null for a file that the batch script did not start.
   const Step* step_of(const std::string& file) const;
@@ -42,6 +43,7 @@ class History {
 
   Journal journal_;
   std::vector<Repair> repairs_;                   // in order of time
+  std::vector<std::size_t> commented_out_;        // their lines
   std::map<std::string, std::string> own_names_;  // by Slurm's name, where they differ
   Hosts nodes_;                                   // that were lost or repaired
   std::multimap<Id, std::size_t> repairs_of_;

@@ -172,6 +172,8 @@ class Reader {
             in_quotes(word) +
             " is one of sinfo's states, and no host; keep sinfo's header, or use sinfo -hN -o %N");
       }
+      if (lower(name).ends_with("slots") && !is_digits(rest) && mark != std::string::npos)
+        throw SharedError(in_quotes(word) + " is no number of slots; is a line end missing?");
       if (mark == std::string::npos) {
         if (only_numbers || !is_digits(word)) add(word);
       } else if (word[mark] == ':') {
@@ -201,6 +203,8 @@ class Reader {
           (&word == words.data() &&
            (key == "nodes=" || key == "node=" || key == "nodenames=" || lower(word) == "nodename")))
         throw SharedError("write NodeName= and its list, without spaces");
+      if (glob_matches("*nodename=*", lower(value)))
+        throw SharedError(in_quotes(word) + " runs into another node; is a line end missing?");
       if (key == "nodename=") nodes_ = lower(value) == "default" ? Strings() : add(value);
       if (key != "nodehostname=") continue;
       const Strings names = expand_hostlist(value);

@@ -5,6 +5,7 @@
 #include <tuple>
 #include <utility>
 
+#include "acceptance/signoff/campaign/arrivals.hpp"
 #include "acceptance/signoff/campaign/fabric.hpp"
 #include "acceptance/signoff/campaign/launches.hpp"
 #include "acceptance/signoff/campaign/record_stream.hpp"
@@ -108,6 +109,7 @@ class Loader {
       trace_cards(app);
     }
     pool_cards(campaign_.apps);
+    find_unlisted_cards(campaign_, history_);
     mark_devices_gone(campaign_, shown_);
     account_for_launches(campaign_);
     count_rails(campaign_);
@@ -304,6 +306,7 @@ class Loader {
                                              .stated_series = series,
                                              .remark = remark_id({}),
                                              .set_aside = true,
+                                             .was_wrong = result.status == Status::wrong,
                                              .scope = scope});
       return {};
     }

@@ -27,7 +27,8 @@ bool may_hold_results(const fs::path& file) {
   if (contains(archives, lower(file.extension().string()))) return true;
   std::array<char, 21> start{};
   std::ifstream(file).read(start.data(), start.size() - 1);
-  return glob_matches(R"(*{"record":*"run"*)", start.data());
+  return glob_matches(R"(*{"record":*"run"*)", start.data()) ||
+         glob_matches("run,miniapp,*", start.data());
 }
 
 std::vector<std::string> files_under(const std::string& folder, bool may_be_empty,

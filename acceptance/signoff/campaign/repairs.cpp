@@ -75,23 +75,24 @@ Repair parse_line(const std::string& line) {
 
 }  // namespace
 
-std::vector<Repair> read_repairs(const std::string& path) {
+RepairFile read_repairs(const std::string& path) {
   std::vector<Repair> repairs;
+  std::vector<std::size_t> commented_out;
   std::size_t number = 0, nodes = 0;
   for (const std::string& text : split(decode_text(read_file(path, most_file_bytes), path), '\n')) {
     ++number;
     const std::string line = stripped(text);
     const bool is_heading = repairs.empty() && !glob_matches("*[0-9]*", line) &&
                             line.find_first_of(separators) < line.size();
-    const bool is_comment = line.starts_with('#') && !(glob_matches("#[0-9]*", line) &&
-                                                       has_time(line.substr(0, longest_line)));
-    if (line.empty() || is_comment || is_heading) continue;
+    if (line.starts_with('#') && has_time(line.substr(0, longest_line)))
+      commented_out.push_back(number);
+    if (line.empty() || line.starts_with('#') || is_heading) continue;
     within(fmt::format("--repairs: {}, line {}", path, number), [&] {
       if (line.size() > longest_line) throw SharedError("it is too long; use a hostlist");
       check_host_count(nodes += repairs.emplace_back(parse_line(line)).nodes.size());
     });
   }
-  return repairs;
+  return {repairs, commented_out};
 }
 
 }  // namespace shakedown::signoff

@@ -11,7 +11,12 @@ struct Repair {
   std::string note;
 };
 
+struct RepairFile {
+  std::vector<Repair> repairs;
+  std::vector<std::size_t> commented_out;  // the lines of comments that have a time
+};
+
 // Lines of a hostlist, a time with its zone, and any words. Throws SharedError.
-std::vector<Repair> read_repairs(const std::string& path);
+RepairFile read_repairs(const std::string& path);
 
 }  // namespace shakedown::signoff

@@ -69,6 +69,22 @@ std::string cards_counted_twice(const Hosts& hosts, const App& app, const Clause
                      clause.subjects, subjects.size() - surplus, hosts.list(crowded, 4));
 }
 
+std::string card_changed_since(const Campaign& campaign, const Exhibits& evidence) {
+  if (campaign.unlisted_cards.empty()) return {};
+  for (const Exhibit& e : evidence) {
+    if (e.subject->has("device_uuid")) continue;
+    for (const auto& slot : devices_in(*e.subject, *e.hosts)) {
+      const auto arrival = campaign.unlisted_cards.find(slot);
+      if (arrival == campaign.unlisted_cards.end() || arrival->second <= e.run->launch) continue;
+      return printable(
+          fmt::format("{} has another card at {} than may have been measured; list it as repaired, "
+                      "and run again",
+                      campaign.hosts.names[slot.first], slot.second));
+    }
+  }
+  return {};
+}
+
 // A miniapp that lists only GPUs does not give their type.
 bool has_gpu(const Campaign& campaign, Id host) {
   return std::ranges::any_of(campaign.apps, [&](const auto& entry) {
@@ -111,6 +127,7 @@ std::string debt_of_cards(const Campaign& campaign, const App& app, const Clause
                           const Exhibits& evidence) {
   return first_of({cards_counted_twice(campaign.hosts, app, clause, evidence),
                    cards_unmeasured(campaign.hosts, app, clause, evidence),
+                   card_changed_since(campaign, evidence),
                    cpus_in_place_of_cards(campaign, clause, evidence)});
 }
 

@@ -4,9 +4,8 @@
 
 #include "acceptance/signoff/judging/cards.hpp"
 #include "acceptance/signoff/judging/notes.hpp"
-#include "acceptance/signoff/judging/stretches.hpp"
+#include "acceptance/signoff/judging/votes.hpp"
 #include "acceptance/signoff/judging/whole_runs.hpp"
-#include "common/results/table.hpp"
 
 namespace shakedown::signoff {
 namespace {
@@ -26,29 +25,6 @@ std::set<Id> maybe_meant(const Hosts& hosts, const Clause& clause, const std::se
     if (!with_domain.contains(host) && !named->contains(host)) unknown.insert(host);
   }
   return unknown;
-}
-
-// By series, subject and launch: those in which any rank missed the limit. For a percentage, the
-// median launch under a load stands in for the reference.
-std::set<std::tuple<Id, Id, Id>> misses_in(const Clause& clause, const Exhibits& evidence) {
-  if (clause.across == Across::cv) return {};
-  using Launch = std::tuple<Id, Id, Id>;
-  std::map<std::uint64_t, std::map<Launch, double>> by_load;
-  for (const Exhibit& e : evidence) {
-    const Launch launch(e.series, e.identity, e.run->launch);
-    double& worst = by_load[e.load].try_emplace(launch, *e.figure).first->second;
-    if (clause.is_floor() == (*e.figure < worst)) worst = *e.figure;
-  }
-  std::set<Launch> misses;
-  for (const auto& [load, launches] : by_load) {
-    std::vector<double> figures;
-    for (const auto& [launch, figure] : launches) figures.push_back(figure);
-    const double unit = clause.relative() ? median(figures) / 100 : 1;
-    for (const auto& [launch, figure] : launches) {
-      if (!clause.met_by(figure / unit)) misses.insert(launch);
-    }
-  }
-  return misses;
 }
 
 }  // namespace
@@ -91,38 +67,12 @@ void Debts::note(const std::vector<const Reading*>& readings) {
 
 std::string Debts::operator()(const Case& wanted, const Exhibits& evidence,
                               const Exhibits& set_aside) {
-  return first_of({unplaced_, too_brief(evidence), threads_.debt_in(evidence),
-                   debt_of_whole_runs(clause_, wanted, evidence, set_aside),
-                   mounts_.debt_in(evidence, set_aside),
-                   debt_of_cards(campaign_, app_, clause_, evidence),
-                   lanes_.debt_in(wanted, evidence, set_aside),
-                   references_.debt_in(wanted, evidence), short_of_noted_count(clause_, evidence)});
-}
-
-// Each client of a file system must last.
-std::string Debts::too_brief(const Exhibits& evidence) const {
-  const double wanted = clause_.duration_seconds;
-  if (wanted <= 0) return {};
-  const auto misses = misses_in(clause_, evidence);
-  for (const auto& [key, launches] : launches_of(evidence)) {
-    const Stretches stretches = stretches_of(launches, wanted, [&](const Exhibit& e) {
-      return !misses.contains({e.series, e.identity, e.run->launch});
-    });
-    if (stretches.held) continue;
-    const double seconds = stretches.longest_seconds;
-    const Exhibit& last = *launches.rbegin()->second;
-    // Quick launches at another time may outvote these, and would show nothing about lasting.
-    if (seconds >= wanted)
-      return describe_subject(*last.subject) +
-             " has not held the limit for that long; soak it again";
-    const std::string clients = " on " + hosts_.list({last.hosts->begin(), last.hosts->end()}, 2);
-    return fmt::format(
-        "it needs launches over {:g} h, with no gap over {:g} h, and has {:.3g} h of {}, {}{}; "
-        "keep it running",
-        wanted / 3600, wanted / 36000, seconds / 3600, app_.schema.display(*last.parameters),
-        describe_subject(*last.subject), last.subject->has("host") ? "" : clients);
-  }
-  return {};
+  return first_of(
+      {unplaced_, debt_of_launches(hosts_, app_.schema, clause_, evidence),
+       threads_.debt_in(evidence), debt_of_whole_runs(clause_, wanted, evidence, set_aside),
+       mounts_.debt_in(evidence, set_aside), debt_of_cards(campaign_, app_, clause_, evidence),
+       lanes_.debt_in(wanted, evidence, set_aside), references_.debt_in(wanted, evidence),
+       short_of_noted_count(clause_, evidence)});
 }
 
 }  // namespace shakedown::signoff

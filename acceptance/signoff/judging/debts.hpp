@@ -20,8 +20,6 @@ class Debts {
   std::vector<std::string> signs() const { return {references_.sign(), left_out_}; }
 
  private:
-  std::string too_brief(const Exhibits& evidence) const;
-
   const Campaign& campaign_;
   const Hosts& hosts_;
   const App& app_;

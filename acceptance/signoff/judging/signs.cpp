@@ -67,9 +67,10 @@ std::string split_by_series(const Clause& clause, const std::vector<Standings>& 
       const auto [other, fresh] = first.emplace(e.route, e.parameters);
       if (fresh) continue;
       const std::string before = size_of(*other->second), after = size_of(*e.parameters);
-      return fmt::format("in {}, {} ran with {}, and the cv is of each by itself; launch it alike",
-                         clause.id, describe_subject(*e.subject),
-                         before == after ? "two loads" : before + " and with " + after);
+      return fmt::format(
+          "in {}, {} ran with {}, and the cv is of each by itself; launch it alike", clause.id,
+          describe_subject(*e.subject),
+          before == after ? "two loads" : fmt::format("{} and with {}", before, after));
     }
   }
   return {};

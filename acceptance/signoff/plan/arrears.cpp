@@ -1,6 +1,7 @@
 #include "acceptance/signoff/plan/arrears.hpp"
 
 #include "acceptance/signoff/campaign/fabric.hpp"
+#include "acceptance/signoff/judging/votes.hpp"
 
 namespace shakedown::signoff {
 namespace {
@@ -105,10 +106,13 @@ void Arrears::hear(const Case& wanted, const std::vector<Exhibit>& evidence,
   std::set<Id> served;    // by a subject that has enough, or can get it
   bool stranded = false;  // a shared file system lacks launches, and its last cannot be repeated
   const bool by_rail = is_by_rail(wanted);
+  const Ties ties = ties_in(clause_, evidence);
   for (const auto& [key, launches] : launches_of(evidence)) {
     const Exhibit& last = *launches.rbegin()->second;
     const std::optional<Id> client = key.client;
-    if (const Need need = need_of(launches, !client); need.any()) {
+    Need need = need_of(launches, !client);
+    if (!need.any() && ties.contains(key)) need.add({.launches = 1, .progress = launches.size()});
+    if (need.any()) {
       Demand* demand = repeat_of(last, true);
       if (demand != nullptr) demand->need.add(need);
       if (demand == nullptr && !last.subject->has("host") && !client) stranded = true;

@@ -1,5 +1,7 @@
 #include "acceptance/signoff/plan/launching.hpp"
 
+#include "acceptance/signoff/campaign/campaign.hpp"
+
 namespace shakedown::signoff {
 namespace {
 

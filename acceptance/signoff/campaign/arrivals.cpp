@@ -1,0 +1,55 @@
+#include "acceptance/signoff/campaign/arrivals.hpp"
+
+#include <utility>
+
+#include "acceptance/signoff/campaign/sightings.hpp"
+
+namespace shakedown::signoff {
+namespace {
+
+using Slot = std::pair<Id, std::string>;
+
+struct Sighting {
+  Id launch, run;
+  Slot slot;
+  std::string uuid;
+  auto operator<=>(const Sighting&) const = default;
+};
+
+// In order of launching. Those that a repair set aside are among them.
+std::set<Sighting> sightings_in(const Campaign& campaign) {
+  std::set<Sighting> sightings;
+  for (const auto& [name, app] : campaign.apps) {
+    if (!contains(app.schema.subject, "device_uuid")) continue;
+    for (const Series& series : app.series) {
+      for (const Reading& reading : series.readings) {
+        const Subject& subject = app.subjects[reading.subject];
+        if (!subject.fields.has("device_uuid") || subject.hosts.size() != 1) continue;
+        const std::string id = subject.fields.text("device_id"), uuid = card_in(subject.fields);
+        if (is_slot(id) && is_uuid(uuid))
+          sightings.insert({reading.launch, reading.run, {subject.hosts[0], id}, uuid});
+      }
+    }
+  }
+  return sightings;
+}
+
+}  // namespace
+
+void find_unlisted_cards(Campaign& campaign, const History& history) {
+  std::map<std::string, const Sighting*> of_card;
+  std::map<Slot, const Sighting*> of_slot;
+  const std::set<Sighting> sightings = sightings_in(campaign);
+  for (const Sighting& now : sightings) {
+    for (const Sighting* before :
+         {std::exchange(of_card[now.uuid], &now), std::exchange(of_slot[now.slot], &now)}) {
+      if (before == nullptr || before->launch == now.launch) continue;
+      if (before->slot == now.slot && before->uuid == now.uuid) continue;
+      const std::string host = history.own_name(campaign.hosts.names[now.slot.first]);
+      if (!history.first_repair({host}, campaign.runs[before->run].began))
+        campaign.unlisted_cards[now.slot] = now.launch;
+    }
+  }
+}
+
+}  // namespace shakedown::signoff

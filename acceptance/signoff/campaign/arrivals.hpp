@@ -1,0 +1,12 @@
+#pragma once
+
+#include "acceptance/signoff/campaign/campaign.hpp"
+#include "acceptance/signoff/campaign/history.hpp"
+
+namespace shakedown::signoff {
+
+// Fills Campaign::unlisted_cards. Only some miniapps record a card's UUID, so what the others
+// measured at its address may be of the card that was there before.
+void find_unlisted_cards(Campaign& campaign, const History& history);
+
+}  // namespace shakedown::signoff

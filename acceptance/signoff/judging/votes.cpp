@@ -1,0 +1,96 @@
+#include "acceptance/signoff/judging/votes.hpp"
+
+#include <fmt/format.h>
+
+#include "common/results/table.hpp"
+
+namespace shakedown::signoff {
+namespace {
+
+using Launch = std::tuple<Id, Id, Id>;  // of one series and subject
+using Misses = std::set<Launch>;
+
+// The launches in which any rank missed the limit. For a percentage, the
+// median launch under a load stands in for the reference.
+Misses misses_in(const Clause& clause, const Exhibits& evidence) {
+  if (clause.across == Across::cv || evidence.empty()) return {};
+  const auto [low, high] = std::ranges::minmax_element(evidence, {}, &Exhibit::figure);
+  const double worst = *(clause.is_floor() ? low : high)->figure;
+  const double best = *(clause.is_floor() ? high : low)->figure;
+  if (clause.met_by(clause.relative() ? 100 * worst / best : worst)) return {};
+  std::map<std::uint64_t, std::map<Launch, double>> by_load;
+  for (const Exhibit& e : evidence) {
+    const Launch launch(e.series, e.identity, e.run->launch);
+    double& figure = by_load[e.load].try_emplace(launch, *e.figure).first->second;
+    if (clause.is_floor() == (*e.figure < figure)) figure = *e.figure;
+  }
+  Misses misses;
+  for (const auto& [load, launches] : by_load) {
+    std::vector<double> figures;
+    for (const auto& [launch, figure] : launches) figures.push_back(figure);
+    const double unit = clause.relative() ? median(figures) / 100 : 1;
+    for (const auto& [launch, figure] : launches) {
+      if (!clause.met_by(figure / unit)) misses.insert(launch);
+    }
+  }
+  return misses;
+}
+
+// Each client of a file system must last.
+std::string too_brief(const Hosts& hosts, const Schema& schema, const Clause& clause,
+                      const Exhibits& evidence, const Misses& misses) {
+  const double wanted = clause.duration_seconds;
+  if (wanted <= 0) return {};
+  for (const auto& [key, launches] : launches_of(evidence)) {
+    const Stretches stretches = stretches_of(launches, wanted, [&](const Exhibit& e) {
+      return !misses.contains({e.series, e.identity, e.run->launch});
+    });
+    if (stretches.held) continue;
+    const double seconds = stretches.longest_seconds;
+    const Exhibit& last = *launches.rbegin()->second;
+    // Quick launches at another time may outvote these, and would show nothing about lasting.
+    if (seconds >= wanted)
+      return describe_subject(*last.subject) +
+             " has not held the limit for that long; soak it again";
+    const std::string clients = " on " + hosts.list({last.hosts->begin(), last.hosts->end()}, 2);
+    return fmt::format(
+        "it needs launches over {:g} h, with no gap over {:g} h, and has {:.3g} h of {}, {}{}; "
+        "keep it running",
+        wanted / 3600, wanted / 36000, seconds / 3600, schema.display(*last.parameters),
+        describe_subject(*last.subject), last.subject->has("host") ? "" : clients);
+  }
+  return {};
+}
+
+// The median of an even number lies between two launches, where no launch may ever come.
+Ties ties_in(const Clause& clause, const Exhibits& evidence, const Misses& misses) {
+  if (clause.across != Across::median || misses.empty()) return {};
+  Ties ties;
+  for (const auto& [trail, launches] : launches_of(evidence)) {
+    std::size_t missed = 0;
+    for (const auto& [launch, e] : launches)
+      missed += misses.count({trail.series, trail.identity, launch});
+    const Exhibit* last = launches.rbegin()->second;
+    if (2 * missed == launches.size() && !trail.client && run_of(*last).states_load)
+      ties.emplace(trail, last);
+  }
+  return ties;
+}
+
+}  // namespace
+
+std::string debt_of_launches(const Hosts& hosts, const Schema& schema, const Clause& clause,
+                             const Exhibits& evidence) {
+  const Misses misses = misses_in(clause, evidence);
+  std::string debt = too_brief(hosts, schema, clause, evidence, misses);
+  const Ties ties = ties_in(clause, evidence, misses);
+  if (!debt.empty() || ties.empty()) return debt;
+  return describe_subject(*ties.begin()->second->subject) +
+         " missed the limit in just half of its launches; run it once more";
+}
+
+Ties ties_in(const Clause& clause, const Exhibits& evidence) {
+  return ties_in(clause, evidence, misses_in(clause, evidence));
+}
+
+}  // namespace shakedown::signoff

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "acceptance/signoff/campaign/campaign.hpp"
+#include "acceptance/signoff/judging/stretches.hpp"
+
+namespace shakedown::signoff {
+
+// Whether each subject of a case met the limit in enough of its launches, and for long enough.
+std::string debt_of_launches(const Hosts& hosts, const Schema& schema, const Clause& clause,
+                             const Exhibits& evidence);
+
+// The subjects that missed the limit in just half of their launches, each with its last result.
+using Ties = std::map<Trail, const Exhibit*>;
+Ties ties_in(const Clause& clause, const Exhibits& evidence);
+
+}  // namespace shakedown::signoff
