@@ -799,15 +799,16 @@ def test_several_domains_are_pointed_out_without_a_list_of_hosts(campaign, secon
     [
         ("# rack 2, as n1 was\nn1\n", False),
         ("n1\n#n2\n", True),
+        ("NodeName=n1\nDownNodes=n2\n", True),
         ("Ticket,Host\n,n1\n#INC-4711,n2\n", True),
         ("NodeName=n1\n# NodeName=n2 CPUs=4\n", True),
     ],
 )
-def test_a_host_in_a_comment_is_pointed_out(campaign, text, warned):
+def test_a_host_that_the_file_only_mentions_is_pointed_out(campaign, text, warned):
     campaign.launch(gpu("n1"))
     (campaign.folder / "hosts").write_text(text)
     finished = campaign.signoff("--hosts=hosts", clauses=[device()])
-    assert (finished.status, "after a #, and are not owed: n2" in finished.stderr) == (0, warned)
+    assert (finished.status, "like hosts, and are not owed: n2" in finished.stderr) == (0, warned)
 
 
 @pytest.mark.parametrize(("hosts", "warned"), [("a,a,b,b,c,c", False), ("a,b,c,c", True)])

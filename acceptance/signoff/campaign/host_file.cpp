@@ -124,8 +124,10 @@ class Lookalikes {
  public:
   explicit Lookalikes(const Strings& entries) {
     for (const std::string& name : entries) {
-      listed_.insert(lower(name));
-      if (has_digit(name) && !is_digits(name)) shapes_.insert(shape_of(name));
+      for (const std::string& side : split(lower(name), '=')) {
+        listed_.insert({side, without_domain(side)});
+        if (has_digit(side) && !is_digits(side)) shapes_.insert(shape_of(side));
+      }
     }
   }
 
@@ -293,14 +295,13 @@ Strings parse_host_file(std::string_view bytes, const std::string& file_name) {
   return std::move(reader.entries);
 }
 
-Strings hosts_commented_out(std::string_view bytes, const std::string& file_name,
-                            const Strings& entries) {
+Strings hosts_passed_over(std::string_view bytes, const std::string& file_name,
+                          const Strings& entries) {
   const Lookalikes lookalikes(entries);
   Strings found;
   for (std::string line : split(decode_text(bytes, file_name), '\n')) {
-    line.erase(0, without_comment(line).size());
     std::ranges::replace_if(
-        line, [](char c) { return contains(std::string_view("#|=:"), c); }, ' ');
+        line, [](char c) { return contains(std::string_view("#|=:/()"), c); }, ' ');
     for (const std::string& word : hostlist_words(line)) {
       try {
         if (!lookalikes.first_in(word).empty()) found.push_back(word);

@@ -55,8 +55,8 @@ Roster read_roster(const std::string& list_or_file, const std::string& flag) {
     const auto doubt = [&](const std::string& what, const Strings& names) {
       if (!names.empty()) roster.doubts.push_back(what + printable(first_few(names, 4)));
     };
-    doubt("in " + flag + ", these stand after a #, and are not owed: ",
-          hosts_commented_out(bytes, list_or_file, roster.names()));
+    doubt("in " + flag + ", these look like hosts, and are not owed: ",
+          hosts_passed_over(bytes, list_or_file, entries));
     doubt("in " + flag + ", these are listed twice; check that none stands for another: ",
           odd_repeats(entries));
     if (roster.names().empty()) throw SharedError(in_quotes(list_or_file) + " names no host");
