@@ -140,14 +140,38 @@ def test_a_repair_that_may_miss_its_results_is_pointed_out(campaign, repairs, wa
     assert (done.status, bool(done.stderr)) == (0, bool(warning))
 
 
-@pytest.mark.parametrize(("sizes", "outcome"), [([8, 16], "PASS"), ([8], "INCOMPLETE")])
-def test_a_wrong_answer_is_owed_again_though_no_clause_has_its_case(campaign, sizes, outcome):
-    wrong = pair("n1", "n2", size=16, status="wrong", reason="byte 7 differs") | {"metrics": {}}
-    campaign.launch(pair("n1", "n2"), wrong, **BEFORE)
-    campaign.launch(*(pair("n1", "n2", size=size) for size in sizes), **AFTER)
+def wrong(record):
+    return record | {"status": "wrong", "reason": "byte 7 differs", "metrics": {}}
+
+
+@pytest.mark.parametrize(
+    ("retest", "ranks", "outcome"),
+    [
+        (pair("n2", "n1", size=16), 4, "PASS"),
+        (pair("n1", "n2", size=16), 1, "INCOMPLETE"),
+        (pair("n1", "n2", size=32), 4, "INCOMPLETE"),
+        (pair("n2", "n2", size=16), 4, "INCOMPLETE"),
+    ],
+)
+def test_a_wrong_answer_is_owed_again_though_no_clause_has_its_case(
+    campaign, retest, ranks, outcome
+):
+    campaign.launch(wrong(pair("n1", "n2", size=16)), ranks=8, ranks_per_node=4, **BEFORE)
+    campaign.launch(pair("n1", "n2"), retest, ranks=2 * ranks, ranks_per_node=ranks, **AFTER)
     done = judge(campaign, net("size=8"))
     assert_result(done, outcome)
-    assert ("before a repair; run it again on n1, n2" in flowed(done.stdout)) == (outcome != "PASS")
+    assert ("was wrong before a repair" in flowed(done.stdout)) == (outcome != "PASS")
+
+
+@pytest.mark.parametrize(
+    ("cards", "retested", "outcome"),
+    [((0, 1), 1, "PASS"), ((0, 1), 0, "INCOMPLETE"), ((0, 2), 2, "PASS")],
+)
+def test_another_card_does_not_answer_for_one_that_was_wrong(campaign, cards, retested, outcome):
+    campaign.launch(wrong(gpu("n2", number=1, size=16)), **BEFORE)
+    campaign.launch(*(gpu("n2", number=card) for card in cards), **AFTER)
+    campaign.launch(gpu("n2", number=retested, size=16), **AFTER)
+    assert_result(judge(campaign, device()), outcome)
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,9 @@
 #include "acceptance/signoff/judging/retests.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "acceptance/signoff/campaign/sightings.hpp"
+#include "common/results/table.hpp"
 
 namespace shakedown::signoff {
 namespace {
@@ -18,18 +21,74 @@ std::set<Id> hosts_in(std::string note, const Hosts& hosts) {
   return found;
 }
 
-std::set<Id> hosts_verified(const Campaign& campaign, const App& app, const Case& axes, Id after) {
-  std::set<Id> hosts;
-  for (const Series& series : app.series) {
-    if (series.parameters.only(app.schema.axis_names()) != axes) continue;
-    for (const Reading& reading : series.readings) {
-      if (reading.status != Status::verified || reading.launch <= after) continue;
-      const std::vector<Id>& own = campaign.hosts_behind(app, reading);
-      hosts.insert(own.begin(), own.end());
+// The part that gave a result, and how hard it was driven.
+struct Attempt {
+  const Subject* subject;
+  const Run* run;
+  const Case* parameters;
+  const std::vector<Id>* hosts;
+};
+
+// What a device goes by: its card, then its place. Empty for other subjects.
+std::vector<std::string> device_names(const Subject& subject) {
+  const auto ends = devices_in(subject.fields, subject.hosts);
+  const std::set<std::pair<Id, std::string>> places(ends.begin(), ends.end());
+  if (places.empty()) return {};
+  const std::string card = card_in(subject.fields), place = fmt::format("{}", places);
+  return {is_uuid(card) ? card : place, place};
+}
+
+// The right answers of one miniapp.
+class RightAnswers {
+ public:
+  RightAnswers(const Campaign& campaign, const App& app) : axes_(app.schema.axis_names()) {
+    std::set<Id> subjects;
+    for (const Series& series : app.series) {
+      auto& by_host = attempts_[series.parameters.only(axes_).str()];
+      for (const Reading& reading : series.readings) {
+        if (reading.status != Status::verified) continue;
+        const Attempt attempt = attempt_of(campaign, app, reading);
+        for (const Id host : *attempt.hosts) by_host[host].push_back(attempt);
+        if (!subjects.insert(reading.subject).second) continue;
+        for (const std::string& name : device_names(*attempt.subject))
+          devices_[name].insert(attempt.hosts->front());
+      }
     }
   }
-  return hosts;
-}
+
+  static Attempt attempt_of(const Campaign& campaign, const App& app, const Reading& reading) {
+    return {&app.subjects[reading.subject], &campaign.runs[reading.run],
+            &app.series[reading.series].parameters, &campaign.hosts_behind(app, reading)};
+  }
+
+  // A card is owed wherever it went. If it is gone, its successor in the slot is, or else any.
+  bool repeat(const Attempt& wrong) {
+    const std::vector<std::string> names = device_names(*wrong.subject);
+    const auto device =
+        std::ranges::find_if(names, [&](const auto& name) { return devices_.contains(name); });
+    const auto is_same_part = [&](const Attempt& right) {
+      if (device != names.end()) return contains(device_names(*right.subject), *device);
+      if (!wrong.subject->fields.has("host"))
+        return std::ranges::includes(*right.hosts, *wrong.hosts);
+      return std::ranges::is_permutation(*right.hosts, *wrong.hosts) &&
+             (!wrong.subject->rail || wrong.subject->rail == right.subject->rail);
+    };
+    const auto is_repeat = [&](const Attempt& right) {
+      return right.run->launch > wrong.run->launch && is_same_part(right) &&
+             right.run->ranks_per_node >= wrong.run->ranks_per_node &&
+             (wrong.run->mount.empty() || right.run->mount == wrong.run->mount);
+    };
+    auto& by_host = attempts_[wrong.parameters->only(axes_).str()];
+    return std::ranges::any_of(
+        device != names.end() ? devices_.at(*device) : std::set{wrong.hosts->front()},
+        [&](Id host) { return std::ranges::any_of(by_host[host], is_repeat); });
+  }
+
+ private:
+  std::vector<std::string> axes_;
+  std::map<std::string, std::map<Id, std::vector<Attempt>>> attempts_;  // by axes, then host
+  std::map<std::string, std::set<Id>> devices_;                         // and their hosts
+};
 
 }  // namespace
 
@@ -62,23 +121,23 @@ std::vector<std::string> doubts_about_repairs(const History& history, const Camp
 std::vector<std::string> wrong_answers_not_retested(const Campaign& campaign) {
   std::vector<std::string> open;
   for (const auto& [name, app] : campaign.apps) {
+    std::optional<RightAnswers> right;
+    std::set<Id> named;  // runs
     for (const Series& series : app.series) {
-      std::map<Id, std::set<Id>> by_launch;
       for (const Reading& reading : series.readings) {
-        if (!reading.was_wrong) continue;
-        const std::vector<Id>& hosts = campaign.hosts_behind(app, reading);
-        by_launch[reading.launch].insert(hosts.begin(), hosts.end());
+        if (!reading.was_wrong || named.contains(reading.run)) continue;
+        const Attempt wrong = RightAnswers::attempt_of(campaign, app, reading);
+        if (wrong.hosts->empty() || std::ranges::max(*wrong.hosts) >= campaign.hosts.members)
+          continue;
+        if (!right) right.emplace(campaign, app);
+        if (right->repeat(wrong)) continue;
+        named.insert(reading.run);
+        open.push_back(fmt::format(
+            "{} was wrong before a repair in {} {}; launch that again as in {}, or if it no longer "
+            "exists, move the file away",
+            describe_subject(wrong.subject->fields), name, app.schema.display(series.parameters),
+            wrong.run->file));
       }
-      const Case axes = series.parameters.only(app.schema.axis_names());
-      std::set<Id> owed;
-      for (const auto& [launch, hosts] : by_launch) {
-        std::ranges::set_difference(hosts, hosts_verified(campaign, app, axes, launch),
-                                    std::inserter(owed, owed.end()));
-      }
-      owed.erase(owed.lower_bound(campaign.hosts.members), owed.end());
-      if (owed.empty()) continue;
-      open.push_back(fmt::format("{} {} was wrong before a repair; run it again on {}", name,
-                                 app.schema.display(axes), campaign.hosts.list(owed, 4)));
     }
   }
   return open;

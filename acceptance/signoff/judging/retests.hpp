@@ -9,7 +9,8 @@ namespace shakedown::signoff {
 // Signs that results stand which a repair has outdated.
 std::vector<std::string> doubts_about_repairs(const History& history, const Campaign& campaign);
 
-// The cases that gave a wrong answer before a repair, and no right one on those hosts since.
+// The parts that gave a wrong answer before a repair, and no right one since in that case and
+// under that load.
 std::vector<std::string> wrong_answers_not_retested(const Campaign& campaign);
 
 }  // namespace shakedown::signoff
