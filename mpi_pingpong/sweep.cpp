@@ -48,12 +48,14 @@ Round directed(Round round, Flow direction) {
 
 void measure_ranks(Run& run, const mpi::World& world, RoundRunner& runner) {
   const Plan& plan = runner.plan();
-  std::optional<Result> result =
-      runner.measure(directed(rank_pairs(plan.pairing, world.ranks()), plan.direction));
-  if (result && world.ranks() % 2 != 0) {
-    result->details.set("rank_sitting_out", world.ranks() - 1);
+  const Round round = directed(rank_pairs(plan.pairing, world.ranks()), plan.direction);
+  std::optional<Result> result = runner.measure(round);
+  const bool odd = world.ranks() % 2 != 0;
+  if (result && odd) result->details.set("rank_sitting_out", world.ranks() - 1);
+  const auto stays_home = [&](Pair pair) { return world.shares_node(pair); };
+  if (result && (odd || (!stays_home(*mpi::pair_of(round, world.rank())) &&
+                         std::ranges::any_of(round, stays_home))))
     result->labels.emplace_back("idle-ranks");
-  }
   report(run, result);
 }
 

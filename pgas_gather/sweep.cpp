@@ -69,6 +69,13 @@ std::string memory_problem(const Run& run, const mpi::World& world, const Traces
   return {};
 }
 
+// Whether some ranks have no partner, or stay off the network that this pair crosses.
+bool has_idle_ranks(const mpi::World& world, Pairing pairing, mpi::Pair own) {
+  const auto stays_home = [&](mpi::Pair pair) { return world.shares_node(pair); };
+  return world.ranks() % 2 != 0 ||
+         (!stays_home(own) && std::ranges::any_of(rank_pairs(pairing, world.ranks()), stays_home));
+}
+
 // This rank's result, if it is an origin.
 std::vector<Result> run_case(const Case& c, const Experiment& experiment, const Settings& settings,
                              mpi::World& world, const Channel* channel, std::uint64_t key) {
@@ -86,7 +93,8 @@ std::vector<Result> run_case(const Case& c, const Experiment& experiment, const 
     return {result.skip("method=shared needs both ranks of a pair on one node")};
   }
   result.labels = budget_labels(read_budget(settings));
-  if (experiment.remote && world.ranks() % 2 != 0) result.labels.emplace_back("idle-ranks");
+  if (experiment.remote && has_idle_ranks(world, experiment.pairing, pair))
+    result.labels.emplace_back("idle-ranks");
   return {conclude(result, experiment, schedule, measurement)};
 }
 

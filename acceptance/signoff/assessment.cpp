@@ -173,8 +173,8 @@ std::vector<std::string> warnings_about(const Assessment& assessment) {
   if (!contract.clauses.empty() && campaign.runs.size() > 1 &&
       std::ranges::any_of(campaign.hosts.names, is_anonymous)) {
     warnings.emplace_back(
-        "runs on localhost may be of any nodes, so each launch must meet the limits; give the "
-        "nodes names");
+        "runs on localhost may be of any nodes, so each launch must meet the limits, and one "
+        "node may count twice; give the nodes names");
   }
   if (const std::set<Id> hosts = hosts_under_no_clause(assessment); !hosts.empty())
     warnings.push_back("these hosts are held to no clause: " + campaign.hosts.list(hosts, 4));

@@ -259,3 +259,10 @@ def test_a_run_that_was_saved_only_as_csv_is_pointed_out(campaign, run_id, warne
     path = campaign.launch(pair("a", "b")).with_suffix(".csv")
     path.write_text(f"run,miniapp,size\n{run_id},mpi_pingpong,8\n")
     assert (".csv was not read" in campaign.signoff(clauses=[net()]).stderr) == warned
+
+
+def test_a_missing_file_after_another_is_named_as_missing(campaign):
+    campaign.launch(pair("a", "b"))
+    finished = campaign.signoff(results=["results", "typo"])
+    assert (finished.status, finished.stdout) == (1, "")
+    assert "cannot read typo: No such file" in finished.stderr

@@ -329,6 +329,23 @@ def test_a_tie_among_launches_is_no_pass(campaign, launches, outcome):
     assert bool(plan(campaign, "n1", device(), results=["results"])) == (outcome != "PASS")
 
 
+@pytest.mark.parametrize(
+    ("where", "warned"),
+    [
+        ("host=a0 peer=a1", False),
+        ("host=a1 peer=a0", True),
+        ("host=a1 peer=a0 direction=forward,reverse", False),
+    ],
+)
+def test_a_clause_whose_host_never_sent_is_pointed_out(campaign, where, warned):
+    for direction in ("forward", "reverse"):
+        results = Tree({"top/A": 2}).results(lambda *_: False, direction=direction)
+        campaign.launch(*results, **FABRIC)
+    clause = f'NET,mpi_pingpong,"test=stream {where}",bandwidth,median,>=,9,GB/s,,'
+    finished = campaign.signoff(clauses=[clause])
+    assert (finished.status, "only a0 -> a1 was measured" in finished.stderr) == (0, warned)
+
+
 def on_cards(campaign, host, cards, tasks, gbs=100, kernel="upload", **header):
     axes = DECLARATIONS["ocl_uncoalesced"]["axes"] | {"kernel": choice("coalesced", "upload")}
     results = [gpu(host, gbs, number) for number in range(cards)]

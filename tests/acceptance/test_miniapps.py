@@ -251,6 +251,24 @@ def test_a_rank_that_sits_out_is_owed_where_the_clause_counts_ranks(
         assert ("labelled idle-ranks" in flowed(finished.stdout)) == (ranks == 3)
 
 
+@pytest.mark.parametrize(
+    "clause",
+    [
+        "mpi_pingpong,size=8 pages=normal",
+        "pgas_gather,op=gather target=remote method=packed plan=fresh pattern=dense size=8",
+    ],
+)
+@pytest.mark.parametrize(("pairing", "outcome"), [("halves", "PASS"), ("neighbors", "INCOMPLETE")])
+def test_ranks_that_stay_on_their_node_do_not_load_the_network(campaign, clause, pairing, outcome):
+    contract = campaign.folder / "limits.csv"
+    header = "id,miniapp,where,metric,stat,op,limit,unit,ranks_per_node"
+    contract.write_text(f"{header}\nALL,{clause} pairing={pairing},latency,median,<=,100,s,3\n")
+    flags = ("--limits", contract, "--samples=1", "--out", campaign.folder / "results")
+    launch = run(clause.split(",")[0], *flags, ranks=6, nodes=2)
+    for finished in (launch, campaign.signoff("--limits", contract)):
+        assert_result(finished, outcome)
+
+
 @pytest.mark.parametrize(("starting", "outcome"), [(2, "PASS"), (1, "INCOMPLETE")])
 def test_two_halves_of_a_launch_make_no_whole_one(campaign, starting, outcome):
     contract = campaign.folder / "limits.csv"

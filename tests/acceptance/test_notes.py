@@ -62,3 +62,10 @@ def test_a_figure_in_a_note_is_pointed_out(campaign, column, cell, warned):
     finished = judge(campaign, device(), column, cell)
     assert_result(finished, "PASS")
     assert ("is only a note" in finished.stderr) == warned
+
+
+@pytest.mark.parametrize(("labels", "warned"), [([], False), (["cache-sized"], True)])
+def test_a_label_that_only_a_note_rules_out_is_pointed_out(campaign, labels, warned):
+    campaign.launch(gpu("n1", labels=labels))
+    finished = judge(campaign, device(), "reject", "cache-sized")
+    assert (finished.status, "name it forbid" in finished.stderr) == (0, warned)

@@ -100,6 +100,11 @@ struct Run : Witness {
 // Each exhibit that signoff makes is of one of the campaign's runs.
 inline const Run& run_of(const Exhibit& e) { return *static_cast<const Run*>(e.run); }
 
+// Whether its figure depends on which end of the pair is first.
+inline bool has_direction(const Exhibit& e) {
+  return e.parameters->has("direction") || run_of(e).miniapp == "pgas_gather";
+}
+
 // One result.
 struct Reading {
   Id series = 0, subject = 0, identity = 0, run = 0, launch = 0;

@@ -117,6 +117,7 @@ class BlockReader {
       throw SharedError(fmt::format("cannot read {}: {}", path, std::strerror(errno)));
     block.text.append(buffer_.data(), static_cast<std::size_t>(stream_.gcount()));
     stream_.close();
+    stream_.clear();
     ++file_;
     number_ = 1;
     return block;

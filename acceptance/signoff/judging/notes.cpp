@@ -78,7 +78,7 @@ std::string short_of_noted_count(const Clause& clause, const Exhibits& evidence)
   return {};
 }
 
-std::string note_as_demand(const Clause& clause, const Schema& schema) {
+std::string note_as_demand(const Clause& clause, const Schema& schema, const Exhibits& judged) {
   constexpr std::string_view references =
       "annex article clause date item line no page paragraph points priority ref reference row "
       "section version weight year";
@@ -91,6 +91,14 @@ std::string note_as_demand(const Clause& clause, const Schema& schema) {
     if (contains(schema.keys(), key)) {
       return fmt::format("in {}, the column {} is only a note; to require it, put {} in where",
                          clause.id, in_quotes(header), in_quotes(Fields{{key, cell}}.str()));
+    }
+    const std::vector<std::string> words = hostlist_words(lower(value));
+    const auto is_labelled = [&](const Exhibit& e) {
+      return std::ranges::find_first_of(*e.labels, words) != e.labels->end();
+    };
+    if (words.size() <= 3 && std::ranges::any_of(judged, is_labelled)) {
+      return fmt::format("in {}, the column {} is only a note; to void {}, name it forbid",
+                         clause.id, in_quotes(header), in_quotes(value));
     }
     if (!reads_as_demand(value, schema) || header == "#" || has_word(header, references)) continue;
     return fmt::format(

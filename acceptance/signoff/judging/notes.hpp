@@ -8,7 +8,7 @@ namespace shakedown::signoff {
 // Empty unless a column such as "GPUs" or "Node count" has more than one case's evidence does.
 std::string short_of_noted_count(const Clause& clause, const Exhibits& evidence);
 
-// Empty unless a column looks like a term or a limit.
-std::string note_as_demand(const Clause& clause, const Schema& schema);
+// Empty unless a column looks like a term or a limit, or names a label of the results.
+std::string note_as_demand(const Clause& clause, const Schema& schema, const Exhibits& judged);
 
 }  // namespace shakedown::signoff

@@ -44,11 +44,6 @@ void add_missing_devices(const Exhibits& evidence, const Exhibits& set_aside, Ex
   }
 }
 
-// Whether its figure depends on which end of the pair is first.
-bool has_direction(const Case& wanted, const Exhibit& e) {
-  return wanted.has("direction") || run_of(e).miniapp == "pgas_gather";
-}
-
 // Nodes that were moved to another leaf make other pairs, so of such a run only each host's part is
 // owed: its load, whether it left its leaf, and whether it sent, unless it met all the others.
 void drop_recabled(const Case& wanted, const Exhibits& evidence, Exhibits& set_aside) {
@@ -61,7 +56,7 @@ void drop_recabled(const Case& wanted, const Exhibits& evidence, Exhibits& set_a
   const bool meets_all = rule_holds("pairing=all rounds!=*", wanted);
   const auto role_of = [&](const Exhibit& e, Id host) {
     return std::tuple(host, e.run->ranks_per_node, leaves_its_leaf(*e.subject),
-                      !meets_all && has_direction(wanted, e) && host == e.hosts->front());
+                      !meets_all && has_direction(e) && host == e.hosts->front());
   };
   std::map<Id, std::set<std::string>> now;
   std::set<std::tuple<Id, std::uint64_t, bool, bool>> parts;
@@ -85,10 +80,9 @@ void drop_recabled(const Case& wanted, const Exhibits& evidence, Exhibits& set_a
 
 // Any other subject is owed as it was: with as many ranks on a node, and in the same direction.
 // The pairs of a run may have slowed each other, so one new run must have all that it lost.
-void add_missing_others(const Case& wanted, const Exhibits& evidence, const Exhibits& set_aside,
-                        Exhibits& owed) {
+void add_missing_others(const Exhibits& evidence, const Exhibits& set_aside, Exhibits& owed) {
   const auto way_of = [&](const Exhibit& e) {
-    return has_direction(wanted, e) && e.hosts->size() == 2 && e.hosts->front() > e.hosts->back();
+    return has_direction(e) && e.hosts->size() == 2 && e.hosts->front() > e.hosts->back();
   };
   using Runs = std::set<const Witness*>;
   std::map<std::tuple<Id, bool, std::uint64_t>, Runs> measured;
@@ -188,7 +182,7 @@ Renewals Renewer::operator()(const Case& wanted, const Exhibits& evidence,
     drop_stand_ins(evidence, ours);
     drop_recabled(wanted, evidence, ours);
     add_missing_devices(evidence, ours, owed.subjects);
-    add_missing_others(wanted, evidence, ours, owed.subjects);
+    add_missing_others(evidence, ours, owed.subjects);
     add_missing_threads(evidence, ours, owed.subjects);
   }
   const bool for_scale = owed.subjects.empty();
@@ -215,7 +209,7 @@ Renewals Renewer::operator()(const Case& wanted, const Exhibits& evidence,
         "a repair set aside the results of {}, and no run has taken their place; run it "
         "again{}{}{}{}",
         describe_subject(*first.subject),
-        first.subject->has("peer") && has_direction(wanted, first) ? " in that direction" : "",
+        first.subject->has("peer") && has_direction(first) ? " in that direction" : "",
         first.subject->has("peer") ? ", beside any other such pair of its launch," : "",
         first.run->ranks_per_node > 0
             ? " with " + counted(first.run->ranks_per_node, "rank") + " on each node"

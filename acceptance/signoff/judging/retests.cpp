@@ -17,6 +17,7 @@ std::set<Id> hosts_in(std::string note, const Hosts& hosts) {
   for (std::string& word : hostlist_words(note)) {
     word.erase(word.find_last_not_of(".-!") + 1);
     found.merge(hosts.select(word, absent));
+    if (const auto host = hosts.find(word.substr(0, word.rfind('-')))) found.insert(*host);
   }
   return found;
 }
@@ -105,6 +106,9 @@ std::vector<std::string> doubts_about_repairs(const History& history, const Camp
     if (campaign.set_aside[i].results.empty() &&
         std::ranges::none_of(history.journal().losses, answers))
       doubts.push_back(name + " sets no result aside; check its date and zone");
+    if (glob_matches("*[0-9]:[0-5][0-9]", repair.note) ||
+        glob_matches("*[0-9]:[0-5][0-9][!:.0-9]*", repair.note))
+      doubts.push_back(name + " has a time in its note; give each repair a line");
     std::set<Id> others = hosts_in(repair.note, campaign.hosts);
     std::erase_if(others, [&](Id host) {
       return history.first_repair({history.own_name(campaign.hosts.names[host])}, repair.seconds)

@@ -158,6 +158,25 @@ std::string clients_in_groups(const Clause& clause, const Exhibits& judged) {
       clause.id, most, clients.size());
 }
 
+// Its author may take `host` for the sender.
+std::string only_from_peer(const Hosts& hosts, const Clause& clause, const Exhibits& judged) {
+  std::vector<std::string> absent;
+  const std::vector<std::set<Id>> ends = named_ends({clause, {}, clause.terms}, hosts, absent);
+  std::set<std::pair<Id, Id>> ways;
+  for (const Exhibit& e : judged) {
+    if (ends.size() == 2 && e.hosts->size() == 2 && has_direction(e))
+      ways.emplace(e.hosts->front(), e.hosts->back());
+  }
+  for (const auto& [from, to] : ways) {
+    if (ends[0].contains(from) || ways.contains({to, from})) continue;
+    return fmt::format(
+        "in {}, only {} -> {} was measured, since host and peer mean either end; ask for both "
+        "directions, or launch the hosts in both orders",
+        clause.id, hosts.names[from], hosts.names[to]);
+  }
+  return {};
+}
+
 // The same clause would be met by a shared file system, which may be what was bought.
 std::string sum_of_disks(const Clause& clause, const Exhibits& judged) {
   for (const Exhibit& e : judged) {
@@ -222,7 +241,8 @@ std::vector<std::string> doubts_about_pass(const Hosts& hosts, const App& app, c
           light_launch(clause, judged),
           clients_in_groups(clause, judged),
           sum_of_disks(clause, judged),
-          note_as_demand(clause, app.schema),
+          only_from_peer(hosts, clause, judged),
+          note_as_demand(clause, app.schema, judged),
           clause.across == Across::cv ? split_by_series(clause, cases) : ""};
 }
 
