@@ -177,31 +177,54 @@ def test_another_card_does_not_answer_for_one_that_was_wrong(campaign, cards, re
     assert_result(judge(campaign, device()), outcome)
 
 
+def in_slot(campaign, host, time, card=None, gbs=100):
+    record = gpu(host, gbs)
+    record["subject"]["device_id"] = "0000:43:00.0"
+    declared = DECLARATIONS["ocl_uncoalesced"] | {"miniapp": "kokkos_umap"}
+    if card:
+        record["subject"]["device_uuid"] = f"0000000{card}-1111-2222-3333-444444444444"
+        declared = {"subject": ["host", "device", "device_id", "device_uuid"]}
+    campaign.launch(record, **declared, **time)
+
+
 @pytest.mark.parametrize(
     ("swapped", "repaired", "outcome"),
     [(False, ["n2"], "PASS"), (True, ["n1", "n2"], "PASS"), (True, ["n2"], "INCOMPLETE")],
 )
 def test_a_card_does_not_inherit_the_pass_of_its_new_slot(campaign, swapped, repaired, outcome):
-    def launch(host, time, card=None, gbs=100):
-        record = gpu(host, gbs)
-        record["subject"]["device_id"] = "0000:43:00.0"
-        declared = DECLARATIONS["ocl_uncoalesced"] | {"miniapp": "kokkos_umap"}
-        if card:
-            record["subject"]["device_uuid"] = f"0000000{card}-1111-2222-3333-444444444444"
-            declared = {"subject": ["host", "device", "device_id", "device_uuid"]}
-        campaign.launch(record, **declared, **time)
-
-    launch("n1", BEFORE)
-    launch("n2", BEFORE, gbs=50)
-    launch("n2", BEFORE, card=2)
+    in_slot(campaign, "n1", BEFORE)
+    in_slot(campaign, "n2", BEFORE, gbs=50)
+    in_slot(campaign, "n2", BEFORE, card=2)
     for host, card in [("n1", 2), ("n2", 1)] if swapped else [("n1", 1), ("n2", 3)]:
-        launch(host, AFTER, card)
+        in_slot(campaign, host, AFTER, card)
     for host in repaired:
-        launch(host, AFTER)
+        in_slot(campaign, host, AFTER)
     clause = device().replace("ocl_uncoalesced", "kokkos_umap")
     done = judge(campaign, clause, repairs=REPAIR.replace("n2", ",".join(repaired)))
     assert_result(done, outcome)
-    assert ("n1 has another card at 0000:43:00.0" in flowed(done.stdout)) == (outcome != "PASS")
+    assert ("a card has come to n1 at 0000:43:00.0" in flowed(done.stdout)) == (outcome != "PASS")
+
+
+@pytest.mark.parametrize(
+    "clause", [device().replace("ocl_uncoalesced", "kokkos_umap"), device("device_id=*43:00.0")]
+)
+@pytest.mark.parametrize(("card", "outcome"), [(3, "PASS"), (1, "INCOMPLETE")])
+def test_a_node_does_not_pass_on_a_card_that_was_taken_from_it(campaign, clause, card, outcome):
+    for host, time, own in [("n1", BEFORE, 1), ("n2", BEFORE, 2), ("n2", AFTER, card)]:
+        in_slot(campaign, host, time)
+        in_slot(campaign, host, time, own)
+    assert_result(judge(campaign, clause), outcome)
+
+
+@pytest.mark.parametrize(("moved", "outcome"), [("a0 a1 a2 a3", "PASS"), ("a2 a3", "INCOMPLETE")])
+def test_a_renamed_leaf_keeps_its_figures_and_a_moved_node_does_not(campaign, moved, outcome):
+    tree = Tree({"top/A": 4, "top/B": 4})
+    campaign.launch(*tree.results(lambda *_: False, "far"), **FABRIC, **BEFORE)
+    tree.addresses |= {host: ["top", "C"] for host in moved.split()}
+    campaign.launch(*tree.results(lambda *_: False, "near"), **FABRIC, **AFTER)
+    done = campaign.signoff(clauses=["NET,mpi_pingpong,pairing=far,bandwidth,median,>=,9,GB/s,,"])
+    assert_result(done, outcome)
+    assert ("a2 was measured on A, and is now on C" in flowed(done.stdout)) == (outcome != "PASS")
 
 
 def unnamed(host, name, number=0):

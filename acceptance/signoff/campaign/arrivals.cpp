@@ -45,9 +45,11 @@ void find_unlisted_cards(Campaign& campaign, const History& history) {
          {std::exchange(of_card[now.uuid], &now), std::exchange(of_slot[now.slot], &now)}) {
       if (before == nullptr || before->launch == now.launch) continue;
       if (before->slot == now.slot && before->uuid == now.uuid) continue;
-      const std::string host = history.own_name(campaign.hosts.names[now.slot.first]);
-      if (!history.first_repair({host}, campaign.runs[before->run].began))
-        campaign.unlisted_cards[now.slot] = now.launch;
+      for (const Slot& slot : {before->slot, now.slot}) {
+        const std::string host = history.own_name(campaign.hosts.names[slot.first]);
+        if (!history.first_repair({host}, campaign.runs[before->run].began))
+          campaign.unlisted_cards[slot] = now.launch;
+      }
     }
   }
 }

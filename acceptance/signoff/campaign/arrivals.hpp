@@ -6,7 +6,7 @@
 namespace shakedown::signoff {
 
 // Fills Campaign::unlisted_cards. Only some miniapps record a card's UUID, so what the others
-// measured at its address may be of the card that was there before.
+// measured at its address may be of a card that is no longer there.
 void find_unlisted_cards(Campaign& campaign, const History& history);
 
 }  // namespace shakedown::signoff

@@ -199,7 +199,7 @@ struct Campaign {
   std::vector<std::string> damage;         // what could not be read
   std::vector<std::string> dropouts;       // tasks, devices and rails that a launch lacked
   std::vector<std::string> wrong_answers;  // the first of each run
-  // By host and PCI address: the first launch with a card that came without a listed repair.
+  // By host and PCI address: the first launch to show that a card came or went, with no repair.
   std::map<std::pair<Id, std::string>, Id> unlisted_cards;
   std::vector<SetAside> set_aside;  // for each of History::repairs
 

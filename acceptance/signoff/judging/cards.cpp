@@ -18,11 +18,15 @@ std::size_t cards_on(const App& app, Id host, const std::string& model) {
   return cards;
 }
 
+bool picks_card(const Clause& clause) {
+  return std::ranges::any_of(
+      clause.terms, [](const Term& term) { return term.key == "device_id" && term.value != "*"; });
+}
+
 // A card that has moved pays only where it was last, and a UUID may be a card that has another id.
 std::string cards_unmeasured(const Hosts& hosts, const App& app, const Clause& clause,
                              const Exhibits& evidence) {
-  const auto picks = [](const Term& term) { return term.key == "device_id" && term.value != "*"; };
-  if (app.devices.empty() || std::ranges::any_of(clause.terms, picks)) return {};
+  if (app.devices.empty() || picks_card(clause)) return {};
   std::map<std::pair<Id, std::string>, std::set<std::string>> ids;
   for (const Exhibit& e : evidence) {
     if (!e.subject->has("device") || !e.subject->has("device_id") || e.hosts->empty()) continue;
@@ -69,17 +73,18 @@ std::string cards_counted_twice(const Hosts& hosts, const App& app, const Clause
                      clause.subjects, subjects.size() - surplus, hosts.list(crowded, 4));
 }
 
-std::string card_changed_since(const Campaign& campaign, const Exhibits& evidence) {
+std::string card_changed_since(const Campaign& campaign, const Clause& clause,
+                               const Exhibits& evidence) {
   if (campaign.unlisted_cards.empty()) return {};
   for (const Exhibit& e : evidence) {
-    if (e.subject->has("device_uuid")) continue;
+    if (e.subject->has("device_uuid") && !picks_card(clause)) continue;  // It counts where it is.
     for (const auto& slot : devices_in(*e.subject, *e.hosts)) {
       const auto arrival = campaign.unlisted_cards.find(slot);
       if (arrival == campaign.unlisted_cards.end() || arrival->second <= e.run->launch) continue;
-      return printable(
-          fmt::format("{} has another card at {} than may have been measured; list it as repaired, "
-                      "and run again",
-                      campaign.hosts.names[slot.first], slot.second));
+      return printable(fmt::format(
+          "a card has come to {} at {}, or left, since it was measured; list it as repaired, and "
+          "run again",
+          campaign.hosts.names[slot.first], slot.second));
     }
   }
   return {};
@@ -127,7 +132,7 @@ std::string debt_of_cards(const Campaign& campaign, const App& app, const Clause
                           const Exhibits& evidence) {
   return first_of({cards_counted_twice(campaign.hosts, app, clause, evidence),
                    cards_unmeasured(campaign.hosts, app, clause, evidence),
-                   card_changed_since(campaign, evidence),
+                   card_changed_since(campaign, clause, evidence),
                    cpus_in_place_of_cards(campaign, clause, evidence)});
 }
 

@@ -27,6 +27,26 @@ std::set<Id> maybe_meant(const Hosts& hosts, const Clause& clause, const std::se
   return unknown;
 }
 
+// A leaf that no host is on any more was only renamed.
+std::string recabled(const Campaign& campaign, const Exhibits& evidence) {
+  const Fabric& fabric = campaign.fabric;
+  for (const Exhibit& e : evidence) {
+    if (fabric.leaves.empty() || e.hosts->size() != 2) continue;
+    for (const auto& [host, key] :
+         {std::pair(e.hosts->front(), "switch"), {e.hosts->back(), "peer_switch"}}) {
+      const Value* then = e.subject->find(key);
+      const auto now = fabric.leaves.find(host);
+      if (then == nullptr || now == fabric.leaves.end()) continue;
+      const std::optional<Id> leaf = fabric.switches.find(then->text());
+      if (!leaf || leaf == now->second || !fabric.addresses.contains(*leaf)) continue;
+      return printable(
+          fmt::format("{} was measured on {}, and is now on {}; list it as repaired, and run again",
+                      campaign.hosts.names[host], then->text(), fabric.switches[now->second]));
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 Debts::Debts(const Campaign& campaign, const App& app, const Clause& clause,
@@ -68,8 +88,9 @@ void Debts::note(const std::vector<const Reading*>& readings) {
 std::string Debts::operator()(const Case& wanted, const Exhibits& evidence,
                               const Exhibits& set_aside) {
   return first_of(
-      {unplaced_, debt_of_launches(hosts_, app_.schema, clause_, evidence),
-       threads_.debt_in(evidence), debt_of_whole_runs(clause_, wanted, evidence, set_aside),
+      {unplaced_, recabled(campaign_, evidence),
+       debt_of_launches(hosts_, app_.schema, clause_, evidence), threads_.debt_in(evidence),
+       debt_of_whole_runs(clause_, wanted, evidence, set_aside),
        mounts_.debt_in(evidence, set_aside), debt_of_cards(campaign_, app_, clause_, evidence),
        lanes_.debt_in(wanted, evidence, set_aside), references_.debt_in(wanted, evidence),
        short_of_noted_count(clause_, evidence)});
