@@ -21,6 +21,7 @@ from acceptance.campaigns import (
     statistics,
     storage,
     suspect,
+    task_of,
 )
 
 BEFORE, AFTER = {"started": "2026-01-01T09:00:00Z"}, {"started": "2026-01-01T11:00:00Z"}
@@ -131,6 +132,7 @@ def test_a_repair_that_is_unclear_is_refused(slow_gpu, repairs, cause):
         ("n2 2026-01-01T10:00Z card 0000:43:00.0", ""),
         ("n2 2026-01-01T10:00Z DIMM; again 10:45Z", "has a time in its note"),
         ("n2 2026-01-01T10:00Z from n1-slot2", "names n1 in its note"),
+        ("n2 2026-01-01T10:00Z cable n2-n1", "names n1 in its note"),
         ("n2 2026-01-01T10:00Z (n2<->n1)", "names n1 in its note"),
         ("n2 2026-01-01T10:00Z\n#n1 2026-01-01T10:00Z", "line 2 of --repairs has a time"),
     ],
@@ -141,6 +143,17 @@ def test_a_repair_that_may_miss_its_results_is_pointed_out(campaign, repairs, wa
     done = judge(campaign, net(), repairs=repairs)
     assert warning in done.stderr
     assert (done.status, bool(done.stderr)) == (0, bool(warning))
+
+
+@pytest.mark.parametrize(
+    ("started", "step", "warned"),
+    [("2026-01-01T09:01", 1, False), ("2026-01-01T11:00", 1, True), ("2999-01-01T11:00", 2, True)],
+)
+def test_a_wrong_date_beside_a_repair_is_pointed_out(campaign, started, step, warned):
+    for task, host in enumerate(["n1", "n3"]):
+        campaign.launch(gpu(host), environment=task_of(1, task), **BEFORE)
+    campaign.launch(gpu("n2"), environment=task_of(step, 2), started=started + ":00Z")
+    assert ("runs on n2 have a wrong date" in judge(campaign, device()).stderr) == warned
 
 
 def wrong(record):
