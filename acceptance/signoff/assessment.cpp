@@ -10,6 +10,7 @@
 #include "acceptance/signoff/campaign/identity.hpp"
 #include "acceptance/signoff/campaign/loader.hpp"
 #include "acceptance/signoff/campaign/record_stream.hpp"
+#include "acceptance/signoff/judging/repair_signs.hpp"
 #include "acceptance/signoff/judging/retests.hpp"
 #include "acceptance/signoff/sha256.hpp"
 #include "common/base/text.hpp"
@@ -154,6 +155,17 @@ std::set<Id> hosts_under_no_clause(const Assessment& assessment) {
   return hosts;
 }
 
+// A hostlist may stop short. The partner in a pair needs no clause of its own.
+std::set<Id> hosts_not_judged(const Assessment& assessment, const App& app) {
+  std::set<Id> hosts;
+  for (const Subject& subject : app.subjects) {
+    if (subject.hosts.size() == 1 && subject.hosts[0] < assessment.inputs.campaign.hosts.members)
+      hosts.insert(subject.hosts[0]);
+  }
+  std::erase_if(hosts, [&](Id host) { return !is_exempt(assessment, app.schema.name, {host}); });
+  return hosts;
+}
+
 std::vector<std::string> warnings_about(const Assessment& assessment) {
   const auto& [contract, checksum, unread, roster, history, campaign, baseline, means] =
       assessment.inputs;
@@ -176,8 +188,15 @@ std::vector<std::string> warnings_about(const Assessment& assessment) {
         "runs on localhost may be of any nodes, so each launch must meet the limits, and one "
         "node may count twice; give the nodes names");
   }
-  if (const std::set<Id> hosts = hosts_under_no_clause(assessment); !hosts.empty())
-    warnings.push_back("these hosts are held to no clause: " + campaign.hosts.list(hosts, 4));
+  const std::set<Id> unbound = hosts_under_no_clause(assessment);
+  if (!unbound.empty())
+    warnings.push_back("these hosts are held to no clause: " + campaign.hosts.list(unbound, 4));
+  for (const auto& [name, app] : campaign.apps) {
+    const std::set<Id> hosts = hosts_not_judged(assessment, app);
+    if (std::ranges::includes(unbound, hosts)) continue;
+    warnings.push_back(fmt::format("{} has results on {}, and none of its clauses is about them",
+                                   name, campaign.hosts.list(hosts, 4)));
+  }
   warnings.insert(warnings.end(), roster.doubts.begin(), roster.doubts.end());
   std::ranges::move(doubts_about_repairs(history, campaign), std::back_inserter(warnings));
   warn_of_origins(campaign, warnings);

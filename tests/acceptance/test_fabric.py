@@ -694,3 +694,20 @@ def test_both_directions_last_for_the_whole_soak(campaign, swapped, outcome):
     finished = campaign.signoff(clauses=[clause], columns=",duration")
     assert_result(finished, outcome)
     assert ("a1 sent to a0 in only 1 launch" in flowed(finished.stdout)) == swapped
+
+
+@pytest.mark.parametrize(
+    ("where", "warned"),
+    [
+        ("host=a0 peer=a1", False),
+        ("host=a1 peer=a0", True),
+        ("host=a1 peer=a0 direction=forward,reverse", False),
+    ],
+)
+def test_a_clause_whose_host_never_sent_is_pointed_out(campaign, where, warned):
+    for direction in ("forward", "reverse"):
+        results = Tree({"top/A": 2}).results(lambda *_: False, direction=direction)
+        campaign.launch(*results, **FABRIC)
+    clause = f'NET,mpi_pingpong,"test=stream {where}",bandwidth,median,>=,9,GB/s,,'
+    finished = campaign.signoff(clauses=[clause])
+    assert (finished.status, "only a0 -> a1 was measured" in finished.stderr) == (0, warned)

@@ -121,29 +121,6 @@ def test_a_percentage_compares_only_like_samples(campaign, labels, outcome):
     assert ("and no max-iterations=100000" in flowed(finished.stdout)) == bool(labels)
 
 
-@pytest.mark.parametrize(
-    ("fast", "outcome"), [([17], "PASS"), ([0], "INCOMPLETE"), (range(20, 25), "INCOMPLETE")]
-)
-def test_one_lucky_launch_in_a_long_soak_shows_no_slump(campaign, fast, outcome):
-    for minute in range(41):
-        cards = (gpu("n1", 110 if minute in fast else 100, number) for number in range(4))
-        campaign.launch(*cards, started=f"2026-01-01T00:{minute:02}:00Z")
-    clause = "GPU,ocl_uncoalesced,,bandwidth,median,>=,95,%,,,40min"
-    assert_result(campaign.signoff(clauses=[clause], columns=",duration"), outcome)
-
-
-@pytest.mark.parametrize(("gbs", "outcome"), [(99, "PASS"), (50, "INCOMPLETE")])
-def test_quick_launches_do_not_outvote_a_soak_under_a_percentage(campaign, gbs, outcome):
-    launches = [(100, f"01T00:00:{second:02}") for second in range(20)]
-    for own, time in launches + [(gbs, f"02T00:{minute:02}:00") for minute in range(11)]:
-        cards = (gpu("n1", 100 if number else own, number) for number in range(4))
-        campaign.launch(*cards, started=f"2026-01-{time}Z")
-    clause = "GPU,ocl_uncoalesced,,bandwidth,median,>=,95,%,,,10min"
-    finished = campaign.signoff(clauses=[clause], columns=",duration")
-    assert_result(finished, outcome)
-    assert ("has not held the limit" in flowed(finished.stdout)) == (outcome != "PASS")
-
-
 @pytest.mark.parametrize("demand", ["11,,", ",,10min"])
 @pytest.mark.parametrize(("later", "outcome"), [(2, "PASS"), (1, "INCOMPLETE")])
 def test_launches_on_one_socket_do_not_add_to_those_on_both(campaign, demand, later, outcome):
@@ -151,34 +128,6 @@ def test_launches_on_one_socket_do_not_add_to_those_on_both(campaign, demand, la
         on_sockets(campaign, "n1", later if minute else 2, started=f"2026-01-01T00:{minute:02}:00Z")
     clause = f"MAP,kokkos_umap,,bandwidth,median,>=,90,GB/s,{demand}"
     assert_result(campaign.signoff(clauses=[clause], columns=",duration"), outcome)
-
-
-@pytest.mark.parametrize(
-    ("across", "slow_launches", "outcome"),
-    [
-        ("worst", 0, "PASS"),
-        ("worst", 1, "INCOMPLETE"),
-        ("median", 1, "PASS"),
-        ("median", 8, "INCOMPLETE"),
-    ],
-)
-def test_a_slump_of_all_is_no_reference(campaign, across, slow_launches, outcome):
-    for minute in range(11):
-        gbs = 33 if minute >= 11 - slow_launches else 100 - minute / 2
-        started = f"2026-01-01T00:{minute:02}:00Z"
-        campaign.launch(*(gpu("n1", gbs, number) for number in range(4)), started=started)
-    clause = f"GPU,ocl_uncoalesced,,bandwidth,median,>=,95,%,,,10min,{across}"
-    finished = campaign.signoff(clauses=[clause], columns=",duration,across")
-    assert_result(finished, outcome)
-    assert ("no reference for each other" in flowed(finished.stdout)) == (outcome != "PASS")
-
-
-@pytest.mark.parametrize(("own", "outcome"), [(100, "PASS"), (33, "INCOMPLETE")])
-def test_a_dip_of_all_does_not_hide_one_of_a_single_card(campaign, own, outcome):
-    for others, last in [(100, 100), (33, 33), (100, 100), (100, own), (100, 100)]:
-        campaign.launch(*(gpu("n1", others, n) for n in range(3)), gpu("n1", last, 3))
-    clause = "GPU,ocl_uncoalesced,,bandwidth,median,>=,95,%,,,worst"
-    assert_result(campaign.signoff(clauses=[clause], columns=",across"), outcome)
 
 
 @pytest.mark.parametrize(("files", "outcome"), [(2, "PASS"), (1, "INCOMPLETE")])
@@ -235,14 +184,6 @@ def test_a_term_on_threads_does_not_hide_that_a_node_lost_cores(campaign, last, 
     assert ("n2 no longer had the clause's threads" in flowed(finished.stdout)) == (
         outcome != "PASS"
     )
-
-
-@pytest.mark.parametrize(("others", "outcome"), [(99, "PASS"), (50, "INCOMPLETE")])
-def test_the_worst_of_cards_that_are_all_seldom_fast_is_no_reference(campaign, others, outcome):
-    for launch in range(4):
-        campaign.launch(*(gpu("n1", 100 if n == launch else others, n) for n in range(4)))
-    clause = "GPU,ocl_uncoalesced,,bandwidth,median,>=,95,%,,,worst"
-    assert_result(campaign.signoff(clauses=[clause], columns=",across"), outcome)
 
 
 @pytest.mark.parametrize(("backend", "outcome"), [("Cuda", "PASS"), ("OpenMP", "FAIL")])
@@ -316,34 +257,6 @@ def test_disks_and_a_shared_file_system_are_compared_each_with_its_kind(campaign
     for hosts, own in [(["n1", "n2", "n3"], 6), (["n4"], gbs)]:
         write(campaign, hosts, own, "xfs", mount="/scratch/nvme", folder="/nvme")
     assert_result(campaign.signoff(clauses=[of_each("80,%")]), outcome)
-
-
-@pytest.mark.parametrize(
-    ("launches", "outcome"),
-    [([200, 200], "PASS"), ([200, 2], "INCOMPLETE"), ([200, 2, 200], "PASS"), ([100, 2], "FAIL")],
-)
-def test_a_tie_among_launches_is_no_pass(campaign, launches, outcome):
-    for gbs in launches:
-        campaign.launch(gpu("n1", gbs), ranks_per_node=1)
-    assert_result(campaign.signoff(clauses=[device()]), outcome)
-    assert bool(plan(campaign, "n1", device(), results=["results"])) == (outcome != "PASS")
-
-
-@pytest.mark.parametrize(
-    ("where", "warned"),
-    [
-        ("host=a0 peer=a1", False),
-        ("host=a1 peer=a0", True),
-        ("host=a1 peer=a0 direction=forward,reverse", False),
-    ],
-)
-def test_a_clause_whose_host_never_sent_is_pointed_out(campaign, where, warned):
-    for direction in ("forward", "reverse"):
-        results = Tree({"top/A": 2}).results(lambda *_: False, direction=direction)
-        campaign.launch(*results, **FABRIC)
-    clause = f'NET,mpi_pingpong,"test=stream {where}",bandwidth,median,>=,9,GB/s,,'
-    finished = campaign.signoff(clauses=[clause])
-    assert (finished.status, "only a0 -> a1 was measured" in finished.stderr) == (0, warned)
 
 
 def on_cards(campaign, host, cards, tasks, gbs=100, kernel="upload", **header):

@@ -811,6 +811,14 @@ def test_a_host_that_the_file_only_mentions_is_pointed_out(campaign, text, warne
     assert (finished.status, "like hosts, and are not owed: n2" in finished.stderr) == (0, warned)
 
 
+@pytest.mark.parametrize(("hosts", "warned"), [("[ab]", False), ("a", True)])
+def test_a_host_that_ran_and_is_between_a_miniapp_s_clauses_is_pointed_out(campaign, hosts, warned):
+    for record in (gpu("a"), gpu("b"), pair("a", "b")):
+        campaign.launch(record)
+    finished = campaign.signoff("--hosts=a,b", clauses=[net(), device(f"host={hosts}")])
+    assert (finished.status, "has results on b, and none" in finished.stderr) == (0, warned)
+
+
 @pytest.mark.parametrize(("hosts", "warned"), [("a,a,b,b,c,c", False), ("a,b,c,c", True)])
 def test_a_host_that_is_listed_twice_is_pointed_out(campaign, hosts, warned):
     for host in "abc":

@@ -298,11 +298,13 @@ Strings parse_host_file(std::string_view bytes, const std::string& file_name) {
 Strings hosts_passed_over(std::string_view bytes, const std::string& file_name,
                           const Strings& entries) {
   const Lookalikes lookalikes(entries);
+  constexpr std::size_t most_found = 4;
   Strings found;
   for (std::string line : split(decode_text(bytes, file_name), '\n')) {
     std::ranges::replace_if(
         line, [](char c) { return contains(std::string_view("#|=:/()"), c); }, ' ');
     for (const std::string& word : hostlist_words(line)) {
+      if (found.size() == most_found) return found;
       try {
         if (!lookalikes.first_in(word).empty()) found.push_back(word);
       } catch (const SharedError&) {

@@ -11,7 +11,8 @@ namespace shakedown::signoff {
 // otherwise than Slurm does. Throws SharedError with the line, where a word may be no host.
 std::vector<std::string> parse_host_file(std::string_view bytes, const std::string& file_name);
 
-// The words, in comments or anywhere, that look like the `entries` and are not among them.
+// The first few words, in comments or anywhere, that look like the `entries` and are not among
+// them.
 std::vector<std::string> hosts_passed_over(std::string_view bytes, const std::string& file_name,
                                            const std::vector<std::string>& entries);
 

@@ -10,8 +10,8 @@ namespace {
 using Launch = std::tuple<Id, Id, Id>;  // of one series and subject
 using Misses = std::set<Launch>;
 
-// The launches in which any rank missed the limit. For a percentage, the
-// median launch under a load stands in for the reference.
+// The launches in which any rank missed the limit. For a percentage, the median launch under a load
+// stands in for the reference.
 Misses misses_in(const Clause& clause, const Exhibits& evidence) {
   if (clause.across == Across::cv || evidence.empty()) return {};
   const auto [low, high] = std::ranges::minmax_element(evidence, {}, &Exhibit::figure);

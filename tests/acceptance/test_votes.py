@@ -1,0 +1,76 @@
+"""Good launches do not hide bad ones."""
+
+import pytest
+
+from acceptance.campaigns import assert_result, device, flowed, gpu
+from acceptance.test_plan import plan
+
+
+@pytest.mark.parametrize(
+    ("fast", "outcome"), [([17], "PASS"), ([0], "INCOMPLETE"), (range(20, 25), "INCOMPLETE")]
+)
+def test_one_lucky_launch_in_a_long_soak_shows_no_slump(campaign, fast, outcome):
+    for minute in range(41):
+        cards = (gpu("n1", 110 if minute in fast else 100, number) for number in range(4))
+        campaign.launch(*cards, started=f"2026-01-01T00:{minute:02}:00Z")
+    clause = "GPU,ocl_uncoalesced,,bandwidth,median,>=,95,%,,,40min"
+    assert_result(campaign.signoff(clauses=[clause], columns=",duration"), outcome)
+
+
+@pytest.mark.parametrize(("gbs", "outcome"), [(99, "PASS"), (50, "INCOMPLETE")])
+def test_quick_launches_do_not_outvote_a_soak_under_a_percentage(campaign, gbs, outcome):
+    launches = [(100, f"01T00:00:{second:02}") for second in range(20)]
+    for own, time in launches + [(gbs, f"02T00:{minute:02}:00") for minute in range(11)]:
+        cards = (gpu("n1", 100 if number else own, number) for number in range(4))
+        campaign.launch(*cards, started=f"2026-01-{time}Z")
+    clause = "GPU,ocl_uncoalesced,,bandwidth,median,>=,95,%,,,10min"
+    finished = campaign.signoff(clauses=[clause], columns=",duration")
+    assert_result(finished, outcome)
+    assert ("has not held the limit" in flowed(finished.stdout)) == (outcome != "PASS")
+
+
+@pytest.mark.parametrize(
+    ("across", "slow_launches", "outcome"),
+    [
+        ("worst", 0, "PASS"),
+        ("worst", 1, "INCOMPLETE"),
+        ("median", 1, "PASS"),
+        ("median", 8, "INCOMPLETE"),
+    ],
+)
+def test_a_slump_of_all_is_no_reference(campaign, across, slow_launches, outcome):
+    for minute in range(11):
+        gbs = 33 if minute >= 11 - slow_launches else 100 - minute / 2
+        started = f"2026-01-01T00:{minute:02}:00Z"
+        campaign.launch(*(gpu("n1", gbs, number) for number in range(4)), started=started)
+    clause = f"GPU,ocl_uncoalesced,,bandwidth,median,>=,95,%,,,10min,{across}"
+    finished = campaign.signoff(clauses=[clause], columns=",duration,across")
+    assert_result(finished, outcome)
+    assert ("no reference for each other" in flowed(finished.stdout)) == (outcome != "PASS")
+
+
+@pytest.mark.parametrize(("own", "outcome"), [(100, "PASS"), (33, "INCOMPLETE")])
+def test_a_dip_of_all_does_not_hide_one_of_a_single_card(campaign, own, outcome):
+    for others, last in [(100, 100), (33, 33), (100, 100), (100, own), (100, 100)]:
+        campaign.launch(*(gpu("n1", others, n) for n in range(3)), gpu("n1", last, 3))
+    clause = "GPU,ocl_uncoalesced,,bandwidth,median,>=,95,%,,,worst"
+    assert_result(campaign.signoff(clauses=[clause], columns=",across"), outcome)
+
+
+@pytest.mark.parametrize(("others", "outcome"), [(99, "PASS"), (50, "INCOMPLETE")])
+def test_the_worst_of_cards_that_are_all_seldom_fast_is_no_reference(campaign, others, outcome):
+    for launch in range(4):
+        campaign.launch(*(gpu("n1", 100 if n == launch else others, n) for n in range(4)))
+    clause = "GPU,ocl_uncoalesced,,bandwidth,median,>=,95,%,,,worst"
+    assert_result(campaign.signoff(clauses=[clause], columns=",across"), outcome)
+
+
+@pytest.mark.parametrize(
+    ("launches", "outcome"),
+    [([200, 200], "PASS"), ([200, 2], "INCOMPLETE"), ([200, 2, 200], "PASS"), ([100, 2], "FAIL")],
+)
+def test_a_tie_among_launches_is_no_pass(campaign, launches, outcome):
+    for gbs in launches:
+        campaign.launch(gpu("n1", gbs), ranks_per_node=1)
+    assert_result(campaign.signoff(clauses=[device()]), outcome)
+    assert bool(plan(campaign, "n1", device(), results=["results"])) == (outcome != "PASS")
