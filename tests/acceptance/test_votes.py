@@ -74,3 +74,14 @@ def test_a_tie_among_launches_is_no_pass(campaign, launches, outcome):
         campaign.launch(gpu("n1", gbs), ranks_per_node=1)
     assert_result(campaign.signoff(clauses=[device()]), outcome)
     assert bool(plan(campaign, "n1", device(), results=["results"])) == (outcome != "PASS")
+
+
+@pytest.mark.parametrize("limit", [(90, "GB/s"), (75, "%")])
+@pytest.mark.parametrize(("narrow", "outcome"), [(None, "PASS"), (0, "PASS"), (1, "INCOMPLETE")])
+def test_forbid_does_not_hide_a_fault_that_comes_and_goes(campaign, limit, narrow, outcome):
+    for launch in range(3):
+        own = gpu("n1", 50, labels=["narrow-link"]) if launch == narrow else gpu("n1")
+        campaign.launch(own, gpu("n1", number=1), gpu("n1", number=2))
+    finished = campaign.signoff(clauses=[device("", *limit) + ",narrow-link"], columns=",forbid")
+    assert_result(finished, outcome)
+    assert ("in an earlier launch" in finished.stderr) == (narrow == 0)

@@ -66,10 +66,11 @@ Debts::Debts(const Campaign& campaign, const App& app, const Clause& clause,
 }
 
 // A term on hops or switches would pass over a run without a topology, however slow it was.
-void Debts::note(const std::vector<const Reading*>& readings) {
+void Debts::note(const std::vector<const Reading*>& readings, const Exhibits& exhibits) {
   for (const Reading* reading : readings)
     mounts_.note(campaign_.runs[reading->run], campaign_.hosts_behind(app_, *reading));
   threads_.note(readings);
+  voids_.note(exhibits);
   const auto needs_topology = [](const Term& term) {
     return term.key == "hops" || term.names_switches();
   };
@@ -93,7 +94,7 @@ std::string Debts::operator()(const Case& wanted, const Exhibits& evidence,
        debt_of_whole_runs(clause_, wanted, evidence, set_aside),
        mounts_.debt_in(evidence, set_aside), debt_of_cards(campaign_, app_, clause_, evidence),
        lanes_.debt_in(wanted, evidence, set_aside), references_.debt_in(wanted, evidence),
-       short_of_noted_count(clause_, evidence)});
+       voids_.debt_in(evidence), short_of_noted_count(clause_, evidence)});
 }
 
 }  // namespace shakedown::signoff

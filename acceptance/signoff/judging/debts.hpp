@@ -4,6 +4,7 @@
 #include "acceptance/signoff/judging/mounts.hpp"
 #include "acceptance/signoff/judging/references.hpp"
 #include "acceptance/signoff/judging/threads.hpp"
+#include "acceptance/signoff/judging/voids.hpp"
 
 namespace shakedown::signoff {
 
@@ -14,10 +15,10 @@ class Debts {
   Debts(const Campaign& campaign, const App& app, const Clause& clause, const std::set<Id>* named);
 
   // All the results with a case's axes, before it is heard.
-  void note(const std::vector<const Reading*>& readings);
+  void note(const std::vector<const Reading*>& readings, const Exhibits& exhibits);
   std::string operator()(const Case& wanted, const Exhibits& evidence, const Exhibits& set_aside);
   // Of all the cases so far: why a pass would deserve a look. Any of them may be empty.
-  std::vector<std::string> signs() const { return {references_.sign(), left_out_}; }
+  std::vector<std::string> signs() const { return {references_.sign(), voids_.sign(), left_out_}; }
 
  private:
   const Campaign& campaign_;
@@ -30,6 +31,7 @@ class Debts {
   Mounts mounts_{hosts_};
   Lanes lanes_{hosts_, clause_};
   References references_{clause_};
+  Voids voids_{clause_};
 };
 
 }  // namespace shakedown::signoff

@@ -147,7 +147,6 @@ void try_clause(Finding& finding, const BoundClause& bound, const Machine& machi
   const Clause& clause = finding.clause = bound.clause;
   const Schema& schema = finding.app->schema;
   const std::set<Id>* named = finding.named ? &*finding.named : nullptr;
-  Exhibits voided;
   Judgement judgement = rule(schema, bound, machine, [&](const Case& wanted) {
     std::vector<const Reading*> readings = archive.readings(wanted, named);
     drop_unpaired_launches(*finding.app, wanted, readings);
@@ -156,11 +155,8 @@ void try_clause(Finding& finding, const BoundClause& bound, const Machine& machi
     });
     for (const Reading* reading : readings)
       inquest.note_rail(finding.app->subjects[reading->subject]);
-    debts.note(readings);
     Exhibits exhibits = archive.exhibits(readings, clause);
-    std::ranges::copy_if(exhibits, std::back_inserter(voided), [&](const Exhibit& e) {
-      return !e.set_aside && !forbidden_label(clause, e).empty();
-    });
+    debts.note(readings, exhibits);
     return exhibits;
   });
   const Verdict& verdict = finding.verdict = judgement.verdict;
@@ -180,9 +176,8 @@ void try_clause(Finding& finding, const BoundClause& bound, const Machine& machi
                     clause.id, clause.metric));
   }
   if (verdict.ruling == Ruling::pass) {
-    std::ranges::move(
-        doubts_about_pass(machine.hosts, *finding.app, clause, voided, judgement.cases),
-        std::back_inserter(finding.warnings));
+    std::ranges::move(doubts_about_pass(machine.hosts, *finding.app, clause, judgement.cases),
+                      std::back_inserter(finding.warnings));
     std::ranges::move(debts.signs(), std::back_inserter(finding.warnings));
     std::erase(finding.warnings, "");
   }
@@ -204,8 +199,10 @@ void try_clause(Finding& finding, const BoundClause& bound, const Machine& machi
       if (uneven.empty()) continue;
       if (finding.subjects < clause.subjects) finding.verdict.reason += "; there are " + uneven;
       if (finding.subjects < clause.subjects) continue;
-      const char* advice = "check that no replaced device counts beside its successor";
-      if (clause.subjects == 1) advice = "set its subjects to require them all";
+      const char* advice =
+          "check that no replaced device counts beside its successor, and that none is missing";
+      if (clause.subjects == 1 && !standing.exhibit.subject->has("peer"))
+        advice = "set its subjects to require them all";
       if (standing.exhibit.subject->has("path")) advice = "give each a clause with path=";
       finding.warnings.push_back(fmt::format("{} has {}; {}", clause.id, uneven, advice));
     }

@@ -76,20 +76,6 @@ std::string split_by_series(const Clause& clause, const std::vector<Standings>& 
   return {};
 }
 
-// A later launch made up for it, but the cause may only be away for now.
-std::string passing_label(const Clause& clause, const Exhibits& voided, const Exhibits& judged) {
-  std::map<std::pair<Id, std::uint64_t>, const Exhibit*> by_route;
-  for (const Exhibit& e : voided) by_route.emplace(std::pair(e.series, e.route), &e);
-  for (const Exhibit& e : judged) {
-    const auto found = by_route.find({e.series, e.route});
-    if (found == by_route.end()) continue;
-    return fmt::format("in {}, {} was labelled {} in an earlier launch; check that it was mended",
-                       clause.id, describe_subject(*e.subject),
-                       forbidden_label(clause, *found->second));
-  }
-  return {};
-}
-
 // Only a sign, since the other runs may have had several ranks to a NIC.
 std::string rails_left_out(const Hosts& hosts, const App& app, const Clause& clause,
                            const Exhibits& judged) {
@@ -192,13 +178,6 @@ std::string sum_of_disks(const Clause& clause, const Exhibits& judged) {
 
 }  // namespace
 
-std::string forbidden_label(const Clause& clause, const Exhibit& exhibit) {
-  for (const std::string& label : *exhibit.labels) {
-    if (contains(clause.forbid, label.substr(0, label.find('=')))) return label;
-  }
-  return {};
-}
-
 std::string uneven_parts(const Hosts& hosts, const Standings& standings) {
   std::map<Id, std::set<std::string>> parts;
   std::size_t most = 0;
@@ -222,7 +201,6 @@ std::string uneven_parts(const Hosts& hosts, const Standings& standings) {
 }
 
 std::vector<std::string> doubts_about_pass(const Hosts& hosts, const App& app, const Clause& clause,
-                                           const Exhibits& voided,
                                            const std::vector<Standings>& cases) {
   std::string ahead;
   Exhibits judged;
@@ -235,7 +213,6 @@ std::vector<std::string> doubts_about_pass(const Hosts& hosts, const App& app, c
               ? clause.id + " has a floor of 0, which any figure meets"
               : "",
           clause.relative() ? split_by_load(clause, cases) : "",
-          passing_label(clause, voided, judged),
           rails_left_out(hosts, app, clause, judged),
           on_root_disk(hosts, clause, judged),
           light_launch(clause, judged),

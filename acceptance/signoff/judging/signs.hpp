@@ -8,12 +8,8 @@ namespace shakedown::signoff {
 // Names the hosts that have fewer devices or file systems than another; empty if there are none.
 std::string uneven_parts(const Hosts& hosts, const std::vector<Standing>& standings);
 
-// Empty if it has none.
-std::string forbidden_label(const Clause& clause, const Exhibit& exhibit);
-
-// `voided` are the results with a forbidden label. Any of the doubts may be empty.
+// Any of the doubts may be empty.
 std::vector<std::string> doubts_about_pass(const Hosts& hosts, const App& app, const Clause& clause,
-                                           const Exhibits& voided,
                                            const std::vector<std::vector<Standing>>& cases);
 
 }  // namespace shakedown::signoff
