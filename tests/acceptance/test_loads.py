@@ -259,6 +259,20 @@ def test_disks_and_a_shared_file_system_are_compared_each_with_its_kind(campaign
     assert_result(campaign.signoff(clauses=[of_each("80,%")]), outcome)
 
 
+@pytest.mark.parametrize(("jobs", "outcome"), [(["0123"], "PASS"), (["01", "23"], "INCOMPLETE")])
+def test_rounds_are_drawn_from_the_whole_machine(campaign, jobs, outcome):
+    axes = FABRIC["axes"] | {"rounds": {"kind": "count", "defaults": "", "min": 1}}
+    results = Tree({"top/A": 4}).results(lambda *_: False)
+    for job in jobs:
+        own = [r for r in (results[0], results[-1]) if r["subject"]["host"][1] in job]
+        for result in own:
+            result["case"]["rounds"] = 1
+        campaign.launch(*own, ranks_per_node=1, **FABRIC | {"axes": axes})
+    clause = "NET,mpi_pingpong,pairing=all rounds=1,bandwidth,median,>=,9,GB/s,,"
+    assert_result(campaign.signoff(clauses=[clause]), outcome)
+    assert bool(plan(campaign, "a[0-3]", clause, results=["results"])) == (outcome != "PASS")
+
+
 def on_cards(campaign, host, cards, tasks, gbs=100, kernel="upload", **header):
     axes = DECLARATIONS["ocl_uncoalesced"]["axes"] | {"kernel": choice("coalesced", "upload")}
     results = [gpu(host, gbs, number) for number in range(cards)]

@@ -85,3 +85,11 @@ def test_forbid_does_not_hide_a_fault_that_comes_and_goes(campaign, limit, narro
     finished = campaign.signoff(clauses=[device("", *limit) + ",narrow-link"], columns=",forbid")
     assert_result(finished, outcome)
     assert ("in an earlier launch" in finished.stderr) == (narrow == 0)
+
+
+@pytest.mark.parametrize(("day", "warned"), [("05-30", False), ("01-01", True)])
+def test_a_host_with_only_old_results_is_pointed_out(campaign, day, warned):
+    for host, own in [("n1", "06-01"), ("n2", "06-01"), ("n3", day)]:
+        campaign.launch(gpu(host), started=f"2026-{own}T00:00:00Z")
+    finished = campaign.signoff(clauses=[device()])
+    assert (finished.status, "last ran on n3 over 7 days" in finished.stderr) == (0, warned)

@@ -80,7 +80,8 @@ void note_early_leavers(const std::string& miniapp, const Attendance& attendance
     counts.push_back(static_cast<double>(launches.size()));
     third_lasts.push_back(launches.size() < 3 ? 0 : std::next(launches.rbegin(), 2)->first);
   }
-  const double usual = std::ceil(median(counts)), lately = median(third_lasts);
+  std::ranges::sort(counts);
+  const double usual = counts[counts.size() / 2], lately = median(third_lasts);
   const bool paired = miniapp == "mpi_pingpong" || miniapp == "pgas_gather";
   for (const auto& [host, launches] : attendance) {
     if (static_cast<double>(launches.size()) >= usual) continue;
@@ -89,6 +90,24 @@ void note_early_leavers(const std::string& miniapp, const Attendance& attendance
                                             campaign.hosts.names[host],
                                             counted(launches.size(), "launch"), miniapp, usual));
   }
+}
+
+// Its results may be the factory's.
+void note_stale_hosts(const std::string& miniapp, const Attendance& attendance,
+                      Campaign& campaign) {
+  constexpr int most_days = 7;
+  std::vector<double> lasts;
+  for (const auto& [host, launches] : attendance)
+    lasts.push_back(launches.rbegin()->second.front()->started);
+  std::ranges::sort(lasts);
+  std::set<Id> stale;
+  for (const auto& [host, launches] : attendance) {
+    if (launches.rbegin()->second.front()->started < lasts[lasts.size() / 2] - most_days * 86400)
+      stale.insert(host);
+  }
+  if (stale.empty()) return;
+  campaign.dropouts.push_back(fmt::format("{} last ran on {} over {} days before most hosts",
+                                          miniapp, campaign.hosts.list(stale, 4), most_days));
 }
 
 }  // namespace
@@ -139,8 +158,10 @@ void account_for_launches(Campaign& campaign) {
     count_tasks(attendance, campaign);
     find_absentees(attendance, campaign);
   }
-  for (const auto& [miniapp, attendance] : all_runs)
+  for (const auto& [miniapp, attendance] : all_runs) {
     note_early_leavers(miniapp, attendance, campaign);
+    note_stale_hosts(miniapp, attendance, campaign);
+  }
 }
 
 }  // namespace shakedown::signoff

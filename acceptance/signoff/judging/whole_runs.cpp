@@ -34,17 +34,19 @@ std::string rearranged(const Clause& clause, const Exhibits& evidence, const Exh
 }
 
 std::string pieced_together(const Clause& clause, const Case& wanted, const Exhibits& evidence) {
-  if (!needs_one_run(clause, wanted)) return {};
+  const bool far = needs_one_run(clause, wanted);
+  if (!far && !samples_all_hosts(clause, wanted)) return {};
   std::set<Id> hosts;
   std::set<const Run*> runs;
   for (const Exhibit& e : evidence) {
     hosts.insert(e.hosts->begin(), e.hosts->end());
-    runs.insert(&run_of(e));
+    if (far || run_of(e).states_load) runs.insert(&run_of(e));
   }
   const auto has_all = [&](const Run* run) {
-    return !run->outdated && std::ranges::includes(run->hosts, hosts);
+    return !(far && run->outdated) && std::ranges::includes(run->hosts, hosts);
   };
   if (runs.empty() || std::ranges::any_of(runs, has_all)) return {};
+  if (!far) return "no run drew its rounds from all the hosts; run on them at once";
   return "no run of pairing=far had all the hosts as they now are; run on them at once, or give a "
          "size with nodes=";
 }
@@ -64,6 +66,12 @@ std::string part_of_aggregate(const Clause& clause, const Exhibits& evidence) {
 
 bool needs_one_run(const Clause& clause, const Case& wanted) {
   return rule_holds("pairing=far", wanted) && std::ranges::none_of(clause.terms, sets_size);
+}
+
+bool samples_all_hosts(const Clause& clause, const Case& wanted) {
+  const auto narrows = [](const Term& term) { return sets_size(term) || term.key == "hops"; };
+  return rule_holds("pairing=all", wanted) && wanted.has("rounds") &&
+         std::ranges::none_of(clause.terms, narrows);
 }
 
 std::string debt_of_whole_runs(const Clause& clause, const Case& wanted, const Exhibits& evidence,

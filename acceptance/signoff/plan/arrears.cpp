@@ -2,6 +2,7 @@
 
 #include "acceptance/signoff/campaign/fabric.hpp"
 #include "acceptance/signoff/judging/votes.hpp"
+#include "acceptance/signoff/judging/whole_runs.hpp"
 
 namespace shakedown::signoff {
 namespace {
@@ -124,8 +125,9 @@ void Arrears::hear(const Case& wanted, const std::vector<Exhibit>& evidence,
   }
   // A whole run leaves out only the pairs that the clause does.
   const bool lacks_pairs = rule_holds("pairing=all rounds!=*", wanted) && !has_every_pair(evidence);
-  const bool is_far = rule_holds("pairing=far", wanted) && !how_.has_size();
-  if ((stranded || lacks_pairs || is_far) && !has_whole_run(evidence, is_far)) served.clear();
+  const bool is_far = needs_one_run(clause_, wanted);
+  const bool needs_whole = stranded || lacks_pairs || is_far || samples_all_hosts(clause_, wanted);
+  if (needs_whole && !has_whole_run(evidence, is_far)) served.clear();
   for (const Id host : pool_) {
     if (!served.contains(host)) {
       owe(host, std::max(how_.ranks, underload.ranks_per_node), launches_);

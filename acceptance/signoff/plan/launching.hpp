@@ -22,7 +22,6 @@ struct Launching {
   std::uint64_t ranks = 1;     // on each node
 
   // Whether the clause says how many nodes or ranks take part.
-  bool has_size() const { return !sizes_.empty(); }
   // Whether ranks are dealt out to the nodes in turn, and not in blocks.
   bool is_cyclic(std::size_t nodes, std::uint64_t ranks_per_node) const;
   // As few launches as give each of `owed` a figure, out of `pool`. A pool of one gets the
