@@ -190,8 +190,8 @@ def test_another_card_does_not_answer_for_one_that_was_wrong(campaign, cards, re
     assert_result(judge(campaign, device()), outcome)
 
 
-def in_slot(campaign, host, time, card=None, gbs=100):
-    record = gpu(host, gbs)
+def in_slot(campaign, host, time, card=None, gbs=100, **rest):
+    record = gpu(host, gbs, **rest)
     record["subject"]["device_id"] = "0000:43:00.0"
     declared = DECLARATIONS["ocl_uncoalesced"] | {"miniapp": "kokkos_umap"}
     if card:
@@ -238,6 +238,33 @@ def test_a_renamed_leaf_keeps_its_figures_and_a_moved_node_does_not(campaign, mo
     done = campaign.signoff(clauses=["NET,mpi_pingpong,pairing=far,bandwidth,median,>=,9,GB/s,,"])
     assert_result(done, outcome)
     assert ("a2 was measured on A, and is now on C" in flowed(done.stdout)) == (outcome != "PASS")
+
+
+@pytest.mark.parametrize(("retested", "outcome"), [("n1", "PASS"), ("n2", "INCOMPLETE")])
+def test_a_card_that_was_wrong_is_owed_where_another_miniapp_finds_it(campaign, retested, outcome):
+    in_slot(campaign, "n2", BEFORE, status="wrong", reason="key 7 is lost")
+    for host, time, card in [("n2", BEFORE, 2), ("n1", AFTER, 2), ("n2", AFTER, 1)]:
+        in_slot(campaign, host, time, card)
+    in_slot(campaign, retested, AFTER)
+    assert_result(judge(campaign, device(), repairs=REPAIR.replace("n2", "n1,n2")), outcome)
+
+
+@pytest.mark.parametrize(("nic", "outcome"), [("mlx5_0", "PASS"), ("mlx5_1", "INCOMPLETE")])
+def test_another_nic_does_not_answer_for_one_that_was_wrong(campaign, nic, outcome):
+    campaign.launch(wrong(pair("n2", "n1", size=16, details={"nic": "mlx5_0"})), **BEFORE)
+    campaign.launch(pair("n2", "n1"), pair("n2", "n1", size=16, details={"nic": nic}), **AFTER)
+    assert_result(judge(campaign, net("size=8")), outcome)
+
+
+@pytest.mark.parametrize(("threads", "outcome"), [(64, "PASS"), (1, "INCOMPLETE")])
+def test_one_thread_does_not_answer_for_many_that_were_wrong(campaign, threads, outcome):
+    declared = {"miniapp": "kokkos_umap", "observed": ["threads"], "subject": ["host"]}
+    declared = DECLARATIONS["ocl_uncoalesced"] | declared
+    on_cpu = gpu("n2") | {"subject": {"host": "n2"}}
+    campaign.launch(wrong(on_cpu | {"case": {"size": 8, "threads": 64}}), **declared, **BEFORE)
+    campaign.launch(on_cpu | {"case": {"size": 8, "threads": threads}}, **declared, **AFTER)
+    campaign.launch(gpu("n2"), **AFTER)
+    assert_result(judge(campaign, device()), outcome)
 
 
 def unnamed(host, name, number=0):

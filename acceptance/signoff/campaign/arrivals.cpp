@@ -7,8 +7,6 @@
 namespace shakedown::signoff {
 namespace {
 
-using Slot = std::pair<Id, std::string>;
-
 struct Sighting {
   Id launch, run;
   Slot slot;
@@ -36,7 +34,7 @@ std::set<Sighting> sightings_in(const Campaign& campaign) {
 
 }  // namespace
 
-void find_unlisted_cards(Campaign& campaign, const History& history) {
+void follow_cards(Campaign& campaign, const History& history) {
   std::map<std::string, const Sighting*> of_card;
   std::map<Slot, const Sighting*> of_slot;
   const std::set<Sighting> sightings = sightings_in(campaign);
@@ -45,6 +43,7 @@ void find_unlisted_cards(Campaign& campaign, const History& history) {
          {std::exchange(of_card[now.uuid], &now), std::exchange(of_slot[now.slot], &now)}) {
       if (before == nullptr || before->launch == now.launch) continue;
       if (before->slot == now.slot && before->uuid == now.uuid) continue;
+      if (before->uuid == now.uuid) campaign.moves.push_back({before->slot, now.slot, now.launch});
       for (const Slot& slot : {before->slot, now.slot}) {
         const std::string host = history.own_name(campaign.hosts.names[slot.first]);
         if (!history.first_repair({host}, campaign.runs[before->run].began))

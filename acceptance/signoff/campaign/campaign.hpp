@@ -183,6 +183,14 @@ struct SetAside {
   std::set<std::string> suspects;
 };
 
+using Slot = std::pair<Id, std::string>;  // a host, and a PCI address on it
+
+// Of a card, as its UUID shows.
+struct Move {
+  Slot from, to;
+  Id launch;  // the first in its new place
+};
+
 struct Campaign {
   std::map<std::string, App> apps;
   Hosts hosts;
@@ -199,8 +207,9 @@ struct Campaign {
   std::vector<std::string> damage;         // what could not be read
   std::vector<std::string> dropouts;       // tasks, devices and rails that a launch lacked
   std::vector<std::string> wrong_answers;  // the first of each run
-  // By host and PCI address: the first launch to show that a card came or went, with no repair.
-  std::map<std::pair<Id, std::string>, Id> unlisted_cards;
+  std::vector<Move> moves;                 // in order of launching
+  // The first launch to show that a card came or went, with no repair.
+  std::map<Slot, Id> unlisted_cards;
   std::vector<SetAside> set_aside;  // for each of History::repairs
 
   std::set<Id> hosts_that_ran() const {

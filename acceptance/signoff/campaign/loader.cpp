@@ -109,7 +109,7 @@ class Loader {
       trace_cards(app);
     }
     pool_cards(campaign_.apps);
-    find_unlisted_cards(campaign_, history_);
+    follow_cards(campaign_, history_);
     mark_devices_gone(campaign_, shown_);
     account_for_launches(campaign_);
     count_rails(campaign_);

@@ -16,13 +16,40 @@ struct Attempt {
   const std::vector<Id>* hosts;
 };
 
-// What a device goes by: its card, then its place. Empty for other subjects.
-std::vector<std::string> device_names(const Subject& subject) {
-  const auto ends = devices_in(subject.fields, subject.hosts);
-  const std::set<std::pair<Id, std::string>> places(ends.begin(), ends.end());
-  if (places.empty()) return {};
-  const std::string card = card_in(subject.fields), place = fmt::format("{}", places);
+// What a device goes by: its card, then its place. Empty for other subjects. With `moves`, the
+// place is where the card went after the launch.
+std::vector<std::string> device_names(const Attempt& attempt, std::span<const Move> moves = {}) {
+  const Subject& subject = *attempt.subject;
+  std::set<Slot> slots;
+  for (Slot slot : devices_in(subject.fields, subject.hosts)) {
+    Id launch = attempt.run->launch;
+    for (const Move& move : moves) {
+      if (move.from != slot || move.launch <= launch || subject.fields.has("peer")) continue;
+      slot = move.to;
+      launch = move.launch;
+    }
+    slots.insert(slot);
+  }
+  if (slots.empty()) return {};
+  const std::string card = card_in(subject.fields), place = fmt::format("{}", slots);
   return {is_uuid(card) ? card : place, place};
+}
+
+// With as many ranks and threads, on the same mount and through the same NICs.
+bool is_as_hard(const Attempt& right, const Attempt& wrong) {
+  const auto threads = [](const Attempt& attempt) {
+    return attempt.parameters->has("threads") ? attempt.parameters->count("threads") : 0;
+  };
+  const auto has_its_nics = [&](Id host) {
+    const auto then = wrong.run->nics.find({host, wrong.subject->rail});
+    const auto now = right.run->nics.find({host, right.subject->rail});
+    return then == wrong.run->nics.end() ||
+           (now != right.run->nics.end() && std::ranges::includes(now->second, then->second));
+  };
+  return right.run->ranks_per_node >= wrong.run->ranks_per_node &&
+         (wrong.subject->fields.has("device_id") || threads(right) >= threads(wrong)) &&
+         (wrong.run->mount.empty() || right.run->mount == wrong.run->mount) &&
+         std::ranges::all_of(*wrong.hosts, has_its_nics);
 }
 
 // The right answers of one miniapp.
@@ -37,7 +64,7 @@ class RightAnswers {
         const Attempt attempt = attempt_of(campaign, app, reading);
         for (const Id host : *attempt.hosts) by_host[host].push_back(attempt);
         if (!subjects.insert(reading.subject).second) continue;
-        for (const std::string& name : device_names(*attempt.subject))
+        for (const std::string& name : device_names(attempt))
           devices_[name].insert(attempt.hosts->front());
       }
     }
@@ -49,12 +76,13 @@ class RightAnswers {
   }
 
   // A card is owed wherever it went. If it is gone, its successor in the slot is, or else any.
-  bool repeat(const Attempt& wrong) {
-    const std::vector<std::string> names = device_names(*wrong.subject);
+  bool repeat(const Attempt& wrong, std::span<const Move> moves) {
+    const std::vector<std::string> names = device_names(wrong, moves);
     const auto device =
         std::ranges::find_if(names, [&](const auto& name) { return devices_.contains(name); });
+    if (device == names.end() && names != device_names(wrong)) return false;
     const auto is_same_part = [&](const Attempt& right) {
-      if (device != names.end()) return contains(device_names(*right.subject), *device);
+      if (device != names.end()) return contains(device_names(right), *device);
       if (!wrong.subject->fields.has("host"))
         return std::ranges::includes(*right.hosts, *wrong.hosts);
       return std::ranges::is_permutation(*right.hosts, *wrong.hosts) &&
@@ -62,8 +90,7 @@ class RightAnswers {
     };
     const auto is_repeat = [&](const Attempt& right) {
       return right.run->launch > wrong.run->launch && is_same_part(right) &&
-             right.run->ranks_per_node >= wrong.run->ranks_per_node &&
-             (wrong.run->mount.empty() || right.run->mount == wrong.run->mount);
+             is_as_hard(right, wrong);
     };
     auto& by_host = attempts_[wrong.parameters->only(axes_).str()];
     return std::ranges::any_of(
@@ -91,7 +118,7 @@ std::vector<std::string> wrong_answers_not_retested(const Campaign& campaign) {
         if (wrong.hosts->empty() || std::ranges::max(*wrong.hosts) >= campaign.hosts.members)
           continue;
         if (!right) right.emplace(campaign, app);
-        if (right->repeat(wrong)) continue;
+        if (right->repeat(wrong, campaign.moves)) continue;
         named.insert(reading.run);
         open.push_back(fmt::format(
             "{} was wrong before a repair in {} {}; launch that again as in {}, or if it no longer "
