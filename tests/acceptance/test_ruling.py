@@ -819,6 +819,13 @@ def test_a_host_that_ran_and_is_between_a_miniapp_s_clauses_is_pointed_out(campa
     assert (finished.status, "has results on b, and none" in finished.stderr) == (0, warned)
 
 
+@pytest.mark.parametrize(("hosts", "warned"), [("n[1]", False), ("n1", True)])
+def test_a_hostlist_that_the_shell_may_have_expanded_is_pointed_out(campaign, hosts, warned):
+    campaign.launch(gpu("n1"), into="n1")
+    finished = campaign.signoff("--hosts", hosts, clauses=[device()], results=["."])
+    assert (finished.status, "if the shell expanded a list" in finished.stderr) == (0, warned)
+
+
 @pytest.mark.parametrize(("hosts", "warned"), [("a,a,b,b,c,c", False), ("a,b,c,c", True)])
 def test_a_host_that_is_listed_twice_is_pointed_out(campaign, hosts, warned):
     for host in "abc":

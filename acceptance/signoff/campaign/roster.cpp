@@ -59,6 +59,8 @@ Roster read_roster(const std::string& list_or_file, const std::string& flag) {
           hosts_passed_over(bytes, list_or_file, entries));
     doubt("in " + flag + ", these are listed twice; check that none stands for another: ",
           odd_repeats(entries));
+    if (std::filesystem::is_directory(list_or_file, ignored))
+      doubt(flag + " names a folder; if the shell expanded a list, quote it: ", {list_or_file});
     if (roster.names().empty()) throw SharedError(in_quotes(list_or_file) + " names no host");
     return roster;
   } catch (const SharedError& error) {
