@@ -2,7 +2,7 @@
 
 import pytest
 
-from acceptance.campaigns import assert_result, device, flowed, gpu
+from acceptance.campaigns import assert_result, device, flowed, gpu, task_of
 from acceptance.test_plan import plan
 
 
@@ -93,3 +93,12 @@ def test_a_host_with_only_old_results_is_pointed_out(campaign, day, warned):
         campaign.launch(gpu(host), started=f"2026-{own}T00:00:00Z")
     finished = campaign.signoff(clauses=[device()])
     assert (finished.status, "last ran on n3 over 7 days" in finished.stderr) == (0, warned)
+
+
+@pytest.mark.parametrize(("survivors", "warned"), [("abcde", False), ("ab", True)])
+def test_most_hosts_leaving_is_pointed_out(campaign, survivors, warned):
+    for step, hosts in enumerate(["abcde", survivors, survivors, survivors]):
+        for task, host in enumerate(hosts):
+            campaign.launch(gpu(host), environment=task_of(step, task))
+    finished = campaign.signoff(clauses=[device()])
+    assert (finished.status, "or more without c, d, e" in finished.stderr) == (0, warned)

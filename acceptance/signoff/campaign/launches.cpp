@@ -92,6 +92,26 @@ void note_early_leavers(const std::string& miniapp, const Attendance& attendance
   }
 }
 
+// However many they are: hosts whose last launch another followed with three more. A repair is a
+// reason to go on without them.
+void note_hosts_left_behind(const std::string& miniapp, const Attendance& attendance,
+                            Campaign& campaign) {
+  std::set<Id> followed;  // launches
+  for (const auto& [host, launches] : attendance) {
+    std::size_t later = launches.size();
+    for (const auto& [launch, runs] : launches) {
+      if (--later >= 3 && !runs.front()->outdated) followed.insert(launch);
+    }
+  }
+  std::set<Id> behind;
+  for (const auto& [host, launches] : attendance) {
+    if (followed.contains(launches.rbegin()->first)) behind.insert(host);
+  }
+  if (behind.empty()) return;
+  campaign.dropouts.push_back(fmt::format("{} went on for three launches or more without {}",
+                                          miniapp, campaign.hosts.list(behind, 4)));
+}
+
 // Its results may be the factory's.
 void note_stale_hosts(const std::string& miniapp, const Attendance& attendance,
                       Campaign& campaign) {
@@ -160,6 +180,7 @@ void account_for_launches(Campaign& campaign) {
   }
   for (const auto& [miniapp, attendance] : all_runs) {
     note_early_leavers(miniapp, attendance, campaign);
+    note_hosts_left_behind(miniapp, attendance, campaign);
     note_stale_hosts(miniapp, attendance, campaign);
   }
 }
