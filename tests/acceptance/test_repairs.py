@@ -267,6 +267,34 @@ def test_one_thread_does_not_answer_for_many_that_were_wrong(campaign, threads, 
     assert_result(judge(campaign, device()), outcome)
 
 
+def send(campaign, hosts, time, change=lambda record: record):
+    tree = Tree({"top/N": 3})
+    tree.hosts = hosts.split()
+    (record,) = tree.results(lambda *_: False, direction="forward")
+    campaign.launch(change(record), **FABRIC, **time)
+
+
+@pytest.mark.parametrize(("launches", "duration"), [(11, ""), (1, "10min")])
+@pytest.mark.parametrize(("rest", "outcome"), [("n1 n2", "PASS"), ("n2 n1", "INCOMPLETE")])
+def test_the_other_direction_does_not_fill_up_a_retest(campaign, launches, duration, rest, outcome):
+    for minute in range(11):
+        send(campaign, "n1 n2", {"started": f"2026-01-01T09:{minute:02}:00Z"})
+        send(campaign, rest if minute else "n1 n2", {"started": f"2026-01-01T11:{minute:02}:00Z"})
+    (campaign.folder / "repairs").write_text(REPAIR)
+    clause = f"NET,mpi_pingpong,test=stream,bandwidth,median,>=,9,GB/s,{launches},,{duration}"
+    assert_result(
+        campaign.signoff("--repairs=repairs", clauses=[clause], columns=",duration"), outcome
+    )
+
+
+@pytest.mark.parametrize(("retest", "outcome"), [("n1 n2", "PASS"), ("n2 n1", "INCOMPLETE")])
+def test_the_other_direction_does_not_answer_for_a_wrong_one(campaign, retest, outcome):
+    send(campaign, "n1 n2", BEFORE, wrong)
+    send(campaign, retest, AFTER)
+    campaign.launch(gpu("n1"), gpu("n2"), **AFTER)
+    assert_result(judge(campaign, device()), outcome)
+
+
 def unnamed(host, name, number=0):
     result = gpu(host, name=name)
     result["subject"]["device_id"] = f"gpu#{number}"

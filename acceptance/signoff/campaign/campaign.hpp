@@ -101,9 +101,10 @@ struct Run : Witness {
 inline const Run& run_of(const Exhibit& e) { return *static_cast<const Run*>(e.run); }
 
 // Whether its figure depends on which end of the pair is first.
-inline bool has_direction(const Exhibit& e) {
-  return e.parameters->has("direction") || run_of(e).miniapp == "pgas_gather";
+inline bool has_direction(const Case& c, const Run& run) {
+  return c.has("direction") || run.miniapp == "pgas_gather";
 }
+inline bool has_direction(const Exhibit& e) { return has_direction(*e.parameters, run_of(e)); }
 
 // One result.
 struct Reading {

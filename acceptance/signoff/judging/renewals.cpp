@@ -4,6 +4,7 @@
 
 #include "acceptance/signoff/campaign/fabric.hpp"
 #include "acceptance/signoff/judging/mounts.hpp"
+#include "acceptance/signoff/judging/stretches.hpp"
 #include "acceptance/signoff/judging/threads.hpp"
 #include "common/results/table.hpp"
 
@@ -111,6 +112,30 @@ void add_missing_others(const Exhibits& evidence, const Exhibits& set_aside, Exh
   }
 }
 
+// A pair's launches add up in either direction, but the one that a repair outdated must have its
+// own.
+void add_brief_directions(const Clause& clause, const Exhibits& evidence, const Exhibits& set_aside,
+                          Exhibits& owed) {
+  if (clause.launches == 1 && clause.duration_seconds <= 0) return;
+  const auto by_way = [](const Exhibits& exhibits) {
+    std::map<std::pair<Id, Id>, Launches> ways;  // by pair and sender
+    for (const Exhibit& e : exhibits) {
+      if (has_direction(e) && e.hosts->size() == 2)
+        ways[{e.identity, e.hosts->front()}].emplace(e.run->launch, &e);
+    }
+    return ways;
+  };
+  const auto now = by_way(evidence);
+  for (const auto& [way, before] : by_way(set_aside)) {
+    const auto after = now.find(way);
+    if (after == now.end()) continue;
+    const double seconds = clause.duration_seconds;
+    if (after->second.size() < std::min<std::size_t>(clause.launches, before.size()) ||
+        (seconds > 0 && !stretches_of(after->second, seconds).held))
+      owed.push_back(*before.begin()->second);
+  }
+}
+
 // A figure of a whole run, or of a client of shared servers, depends on the size of the run, so
 // smaller runs cannot take its place.
 void add_missing_scale(const Exhibits& evidence, const Exhibits& set_aside, bool aggregate,
@@ -183,6 +208,7 @@ Renewals Renewer::operator()(const Case& wanted, const Exhibits& evidence,
     drop_recabled(wanted, evidence, ours);
     add_missing_devices(evidence, ours, owed.subjects);
     add_missing_others(evidence, ours, owed.subjects);
+    add_brief_directions(clause_, evidence, ours, owed.subjects);
     add_missing_threads(evidence, ours, owed.subjects);
   }
   const bool for_scale = owed.subjects.empty();

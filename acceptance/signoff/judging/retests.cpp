@@ -81,7 +81,10 @@ class RightAnswers {
     const auto device =
         std::ranges::find_if(names, [&](const auto& name) { return devices_.contains(name); });
     if (device == names.end() && names != device_names(wrong)) return false;
+    const bool one_way =
+        wrong.subject->hosts.size() == 2 && has_direction(*wrong.parameters, *wrong.run);
     const auto is_same_part = [&](const Attempt& right) {
+      if (one_way && *right.hosts != *wrong.hosts) return false;
       if (device != names.end()) return contains(device_names(right), *device);
       if (!wrong.subject->fields.has("host"))
         return std::ranges::includes(*right.hosts, *wrong.hosts);
