@@ -19,14 +19,16 @@ std::set<Sighting> sightings_in(const Campaign& campaign) {
   std::set<Sighting> sightings;
   for (const auto& [name, app] : campaign.apps) {
     if (!contains(app.schema.subject, "device_uuid")) continue;
+    std::set<std::pair<Id, Id>> seen;  // subjects and runs
     for (const Series& series : app.series) {
-      for (const Reading& reading : series.readings) {
-        const Subject& subject = app.subjects[reading.subject];
-        if (!subject.fields.has("device_uuid") || subject.hosts.size() != 1) continue;
-        const std::string id = subject.fields.text("device_id"), uuid = card_in(subject.fields);
-        if (is_slot(id) && is_uuid(uuid))
-          sightings.insert({reading.launch, reading.run, {subject.hosts[0], id}, uuid});
-      }
+      for (const Reading& reading : series.readings) seen.emplace(reading.subject, reading.run);
+    }
+    for (const auto& [number, run] : seen) {
+      const Subject& subject = app.subjects[number];
+      if (!subject.fields.has("device_uuid") || subject.hosts.size() != 1) continue;
+      const std::string id = subject.fields.text("device_id"), uuid = card_in(subject.fields);
+      if (is_slot(id) && is_uuid(uuid))
+        sightings.insert({campaign.runs[run].launch, run, {subject.hosts[0], id}, uuid});
     }
   }
   return sightings;

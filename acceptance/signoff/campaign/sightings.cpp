@@ -129,14 +129,16 @@ void link(const std::map<std::string, std::set<Id>>& identities, App& app) {
 void link_unnamed_devices(App& app) {
   std::map<std::string, std::set<Id>> by_number;
   std::map<Id, std::set<Id>> launches;  // by identity
+  for (const Subject& subject : app.subjects) {
+    const Fields& fields = subject.fields;
+    if (fields.has("device") && fields.has("device_id") && contains(card_in(fields), '#'))
+      by_number[fields.only({"host", "device_id"}).str()].insert(subject.identity);
+  }
+  std::erase_if(by_number, [](const auto& entry) { return entry.second.size() < 2; });
+  if (by_number.empty()) return;
   for (const Series& series : app.series) {
-    for (const Reading& reading : series.readings) {
-      const Subject& subject = app.subjects[reading.subject];
-      if (!subject.fields.has("device") || !subject.fields.has("device_id")) continue;
-      if (!contains(card_in(subject.fields), '#')) continue;
-      by_number[subject.fields.only({"host", "device_id"}).str()].insert(subject.identity);
-      launches[subject.identity].insert(reading.launch);
-    }
+    for (const Reading& reading : series.readings)
+      launches[app.subjects[reading.subject].identity].insert(reading.launch);
   }
   std::erase_if(by_number, [&](const auto& entry) {
     std::set<Id> seen;

@@ -112,7 +112,8 @@ std::string cpus_in_place_of_cards(const Campaign& campaign, const Clause& claus
     return {};
   std::set<Id> on_cpus, on_cards;
   for (const Exhibit& e : evidence) {
-    const bool cpu = !e.subject->has("device_id") || rule_holds("device_type=cpu", *e.parameters);
+    const Value* type = e.parameters->find("device_type");
+    const bool cpu = !e.subject->has("device_id") || (type != nullptr && type->text() == "cpu");
     if (run_of(e).states_load && !e.hosts->empty())
       (cpu ? on_cpus : on_cards).insert(e.hosts->front());
   }

@@ -58,7 +58,7 @@ Load load_of(const Exhibit& e, const Clause& clause, const Teams& teams, bool be
   if (shares_servers(e, clause)) load.nodes = run.hosts.size();
   if (!run.states_load) return load;
   load.budget = budget_of(e);
-  if (e.parameters->has("ranks") || (beside_devices && !is_transfer(*e.parameters))) return load;
+  if (e.parameters->has("ranks") || beside_devices) return load;
   load.ranks = run.tasks;
   load.threads = teams.compared_as(e);
   return load;
@@ -90,7 +90,8 @@ void number_loads(Exhibits& exhibits, const Clause& clause) {
     };
     return e.subject->has("device_id") && std::ranges::none_of(clause.terms, leaves_out);
   };
-  const bool beside_devices = std::ranges::any_of(exhibits, is_on_device);
+  const bool beside_devices =
+      std::ranges::any_of(exhibits, is_on_device) && !is_transfer(*exhibits[0].parameters);
   const Teams teams(exhibits);
   std::map<Load, std::uint64_t> numbers;
   for (Exhibit& e : exhibits) {

@@ -78,7 +78,7 @@ std::string short_of_noted_count(const Clause& clause, const Exhibits& evidence)
   return {};
 }
 
-std::string note_as_demand(const Clause& clause, const Schema& schema, const Exhibits& judged) {
+std::string note_as_demand(const Clause& clause, const Schema& schema, const Judged& judged) {
   constexpr std::string_view references =
       "annex article clause date item line no page paragraph points priority ref reference row "
       "section version weight year";

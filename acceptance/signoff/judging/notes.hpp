@@ -5,10 +5,13 @@
 // The customer's own columns are printed beside a verdict, as if they had been met.
 namespace shakedown::signoff {
 
+// One result of each standing, in all of a clause's cases.
+using Judged = std::vector<std::reference_wrapper<const Exhibit>>;
+
 // Empty unless a column such as "GPUs" or "Node count" has more than one case's evidence does.
 std::string short_of_noted_count(const Clause& clause, const Exhibits& evidence);
 
 // Empty unless a column looks like a term or a limit, or names a label of the results.
-std::string note_as_demand(const Clause& clause, const Schema& schema, const Exhibits& judged);
+std::string note_as_demand(const Clause& clause, const Schema& schema, const Judged& judged);
 
 }  // namespace shakedown::signoff

@@ -78,7 +78,7 @@ std::string split_by_series(const Clause& clause, const std::vector<Standings>& 
 
 // Only a sign, since the other runs may have had several ranks to a NIC.
 std::string rails_left_out(const Hosts& hosts, const App& app, const Clause& clause,
-                           const Exhibits& judged) {
+                           const Judged& judged) {
   const auto chooses = [](const Term& term) { return term.key == "rail" || term.key == "ranks"; };
   if (clause.ranks_per_node > 0 || std::ranges::any_of(clause.terms, chooses)) return {};
   std::map<Id, std::set<Rail>> measured;
@@ -97,7 +97,7 @@ std::string rails_left_out(const Hosts& hosts, const App& app, const Clause& cla
 }
 
 // That is where a folder lies if its disk is not mounted. A lone machine may well have no other.
-std::string on_root_disk(const Hosts& hosts, const Clause& clause, const Exhibits& judged) {
+std::string on_root_disk(const Hosts& hosts, const Clause& clause, const Judged& judged) {
   std::set<Id> found;
   for (const Exhibit& e : judged) {
     if (run_of(e).mount == "/") found.insert(e.hosts->begin(), e.hosts->end());
@@ -109,7 +109,7 @@ std::string on_root_disk(const Hosts& hosts, const Clause& clause, const Exhibit
 }
 
 // Ways to launch that test less than the clause suggests.
-std::string light_launch(const Clause& clause, const Exhibits& judged) {
+std::string light_launch(const Clause& clause, const Judged& judged) {
   constexpr std::uint64_t fewest_for_worst = 5;
   for (const Exhibit& e : judged) {
     const Run& run = run_of(e);
@@ -128,7 +128,7 @@ std::string light_launch(const Clause& clause, const Exhibits& judged) {
 }
 
 // Servers may keep up with some of their clients, and not with all.
-std::string clients_in_groups(const Clause& clause, const Exhibits& judged) {
+std::string clients_in_groups(const Clause& clause, const Judged& judged) {
   if (std::ranges::any_of(clause.terms, sets_size)) return {};
   std::set<Id> clients;
   std::size_t most = 0;
@@ -145,7 +145,7 @@ std::string clients_in_groups(const Clause& clause, const Exhibits& judged) {
 }
 
 // Its author may take `host` for the sender.
-std::string only_from_peer(const Hosts& hosts, const Clause& clause, const Exhibits& judged) {
+std::string only_from_peer(const Hosts& hosts, const Clause& clause, const Judged& judged) {
   std::vector<std::string> absent;
   const std::vector<std::set<Id>> ends = named_ends({clause, {}, clause.terms}, hosts, absent);
   std::set<std::pair<Id, Id>> ways;
@@ -164,7 +164,7 @@ std::string only_from_peer(const Hosts& hosts, const Clause& clause, const Exhib
 }
 
 // The same clause would be met by a shared file system, which may be what was bought.
-std::string sum_of_disks(const Clause& clause, const Exhibits& judged) {
+std::string sum_of_disks(const Clause& clause, const Judged& judged) {
   for (const Exhibit& e : judged) {
     if (e.hosts->size() < 2 || !rule_holds("files=per-rank", *e.parameters) ||
         !is_local(run_of(e).filesystem))
@@ -203,9 +203,9 @@ std::string uneven_parts(const Hosts& hosts, const Standings& standings) {
 std::vector<std::string> doubts_about_pass(const Hosts& hosts, const App& app, const Clause& clause,
                                            const std::vector<Standings>& cases) {
   std::string ahead;
-  Exhibits judged;
+  Judged judged;
   for (const Standings& standings : cases) {
-    std::ranges::transform(standings, std::back_inserter(judged), &Standing::exhibit);
+    for (const Standing& standing : standings) judged.emplace_back(standing.exhibit);
     if (ahead.empty()) ahead = (clause.relative() ? far_ahead : too_good)(clause, standings);
   }
   return {ahead,
