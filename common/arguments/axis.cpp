@@ -65,10 +65,8 @@ std::vector<double> parse_range(const Axis& axis, const std::string& text) {
 }
 
 const std::string* find_choice(const Axis& axis, const std::string& text) {
-  for (const std::string& choice : axis.choices) {
-    if (lower(choice) == lower(text)) return &choice;
-  }
-  return nullptr;
+  const auto found = std::ranges::find(axis.choices, lower(text), lower);
+  return found == axis.choices.end() ? nullptr : &*found;
 }
 
 std::vector<Value> parse_item(const Axis& axis, const std::string& item) {
@@ -110,11 +108,8 @@ bool rule_holds(std::string_view rule, const Case& c) {
       throw SharedError(in_quotes(rule) + " is not a rule");
     const bool negated = term[equals - 1] == '!';
     const Value* value = c.find(term.substr(0, negated ? equals - 1 : equals));
-    bool matched = false;
-    for (const std::string& pattern : split(term.substr(equals + 1), ',')) {
-      matched = matched || (value != nullptr && glob_matches(pattern, value->text()));
-    }
-    if (matched == negated) return false;
+    const auto fits = [&](const auto& glob) { return value && glob_matches(glob, value->text()); };
+    if (std::ranges::any_of(split(term.substr(equals + 1), ','), fits) == negated) return false;
   }
   return true;
 }

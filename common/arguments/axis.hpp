@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <map>
 
 #include "common/base/fields.hpp"
@@ -52,14 +51,6 @@ struct Metric {
 };
 
 template <class Named>
-std::vector<std::string> names_in(const std::vector<Named>& all) {
-  std::vector<std::string> names;
-  names.reserve(all.size());
-  for (const Named& one : all) names.push_back(one.name);
-  return names;
-}
-
-template <class Named>
 const Named* find_named(const std::vector<Named>& all, std::string_view name) {
   const auto found = std::ranges::find(all, name, &Named::name);
   return found == all.end() ? nullptr : &*found;
@@ -76,7 +67,7 @@ struct Schema {
 
   const Axis* axis(std::string_view key) const { return find_named(axes, key); }
   const Metric* metric(std::string_view key) const { return find_named(metrics, key); }
-  std::vector<std::string> axis_names() const { return names_in(axes); }
+  std::vector<std::string> axis_names() const { return each_of(axes, &Axis::name); }
   std::vector<std::string> keys() const {
     std::vector<std::string> all = axis_names();
     for (const auto& more : {observed, subject}) all.insert(all.end(), more.begin(), more.end());
@@ -144,9 +135,7 @@ using AxisTable = std::vector<AxisField<Experiment>>;
 
 template <class Experiment>
 std::vector<Axis> axes_of(const AxisTable<Experiment>& table) {
-  std::vector<Axis> axes;
-  for (const auto& row : table) axes.push_back(row.axis);
-  return axes;
+  return each_of(table, &AxisField<Experiment>::axis);
 }
 
 // Where the case lacks an axis, the field keeps its initial value.

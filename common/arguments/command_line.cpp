@@ -29,10 +29,8 @@ Option axis_option(const Axis& axis) {
 }
 
 std::vector<Option> shared_options(const Interface& interface) {
-  std::string presets;
-  for (const Preset& preset : interface.presets)
-    presets += (presets.empty() ? "" : "; ") + preset.name + ": " + preset.help;
-  return {{"preset", "NAME", presets},
+  const auto describe = [](const Preset& preset) { return preset.name + ": " + preset.help; };
+  return {{"preset", "NAME", join(each_of(interface.presets, describe), "; ")},
           {"format", "FORMAT", "what goes to standard output {table, csv, json}", "table"},
           {"out", "DIR", "also write the JSON to a new .jsonl file there"},
           {"limits", "FILE", "run this contract's cases, and judge them"},

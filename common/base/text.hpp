@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -61,15 +62,22 @@ void add_once(std::vector<Item>& items, const Item& item) {
   if (!contains(items, item)) items.push_back(item);
 }
 
+// What a member or a function gives for each item: each_of(axes, &Axis::name).
+template <class Range, class Part>
+auto each_of(const Range& items, Part part) {
+  std::vector<std::decay_t<decltype(std::invoke(part, *items.begin()))>> parts;
+  parts.reserve(items.size());
+  for (const auto& item : items) parts.push_back(std::invoke(part, item));
+  return parts;
+}
+
 // An enum's values, as flags, contracts and result files spell them.
 template <class Enum>
 using Choices = std::vector<std::pair<std::string, Enum>>;
 
 template <class Enum>
 std::vector<std::string> names_of(const Choices<Enum>& choices) {
-  std::vector<std::string> names;
-  for (const auto& choice : choices) names.push_back(choice.first);
-  return names;
+  return each_of(choices, &std::pair<std::string, Enum>::first);
 }
 
 template <class Enum>
@@ -80,9 +88,8 @@ std::string name_of(const Choices<Enum>& choices, Enum value) {
 // Throws SharedError, with the names that would be valid.
 template <class Enum>
 Enum choose(const Choices<Enum>& choices, std::string_view name) {
-  for (const auto& choice : choices) {
-    if (choice.first == name) return choice.second;
-  }
+  const auto found = std::ranges::find(choices, name, &std::pair<std::string, Enum>::first);
+  if (found != choices.end()) return found->second;
   throw SharedError(in_quotes(name) + " is not one of " + join(names_of(choices), ", "));
 }
 

@@ -14,8 +14,8 @@ constexpr std::size_t most_bound_cases = 200'000;
 void check_metric(const Clause& clause, const Schema& schema) {
   const Metric* metric = schema.metric(clause.metric);
   if (metric == nullptr) {
-    throw SharedError(fmt::format("{} has no metric {}; valid: {}", schema.name,
-                                  in_quotes(clause.metric), join(names_in(schema.metrics), ", ")));
+    throw SharedError(schema.name + " has no metric " + in_quotes(clause.metric) +
+                      "; valid: " + join(each_of(schema.metrics, &Metric::name), ", "));
   }
   if (clause.unit.base != "%" && clause.unit.base != metric->unit) {
     throw SharedError(fmt::format("{} is not measured in {}; valid: {}, %", metric->name,

@@ -44,9 +44,7 @@ class Hosts {
   std::set<Id> select_on(const std::string& patterns, std::vector<std::string>& absent) const;
   // "n01, n02, and 7 more"
   std::string list(const std::set<Id>& some, std::size_t most) const {
-    std::vector<std::string> listed(some.size());
-    std::ranges::transform(some, listed.begin(), [&](Id host) { return names[host]; });
-    return first_few(listed, most);
+    return first_few(each_of(some, [&](Id host) { return names[host]; }), most);
   }
 
  private:

@@ -7,7 +7,6 @@ namespace shakedown {
 namespace {
 
 using Json = nlohmann::ordered_json;
-using Strings = std::vector<std::string>;
 
 Json encode(double number) {
   const bool whole = std::abs(number) <= 0x1p53 && number == std::trunc(number);
@@ -63,8 +62,7 @@ std::string to_json(const RunRecord& run) {
     if (contains(std::array{AxisKind::bytes, AxisKind::count, AxisKind::real}, axis.kind))
       declared.update({{"min", encode(axis.min)}, {"max", encode(axis.max)}});
   }
-  Json devices = Json::array();
-  for (const Fields& device : run.devices) devices.push_back(encode(device));
+  const Json devices = each_of(run.devices, [](const Fields& device) { return encode(device); });
   for (const Exclusion& exclusion : run.schema.exclusions) {
     exclusions.push_back({{"rule", exclusion.rule}, {"reason", exclusion.reason}});
   }
@@ -98,10 +96,8 @@ std::string to_json(const std::string& run_id, const Result& result) {
                {"status", status_name(result.status)},
                {"labels", result.labels},
                {"details", encode(result.details)}};
-  for (const auto& [name, values] : result.detail_lists) {
-    Json& list = json["details"][name] = Json::array();
-    for (const double value : values) list.push_back(encode(value));
-  }
+  for (const auto& [name, values] : result.detail_lists)
+    json["details"][name] = each_of(values, [](double value) { return encode(value); });
   if (result.status != Status::verified) json["reason"] = result.reason;
   if (result.status == Status::verified) json["metrics"] = Json::object();
   for (const auto& [name, stats] : result.metrics) {
@@ -146,7 +142,7 @@ std::string to_json(const std::string& run_id, const EndRecord& end) {
   return record("end", run_id, json);
 }
 
-std::string planned_case_json(const Case& planned, const Strings& clause_ids) {
+std::string planned_case_json(const Case& planned, const std::vector<std::string>& clause_ids) {
   return line({{"record", "case"}, {"case", encode(planned)}, {"clauses", clause_ids}});
 }
 

@@ -76,10 +76,8 @@ int cards_on_node(const std::string& pci_address) {
   const std::filesystem::path bus = "/sys/bus/pci/devices";
   const std::string model = model_at(bus / lower(pci_address));
   if (!glob_matches("*bc03sc*", model) && !glob_matches("*bc12sc*", model)) return 0;  // no GPU
-  int cards = 0;
-  for (const auto& card : std::filesystem::directory_iterator(bus))
-    cards += model_at(card) == model;
-  return cards;
+  const auto is_alike = [&](const auto& card) { return model_at(card) == model; };
+  return static_cast<int>(std::count_if(std::filesystem::directory_iterator(bus), {}, is_alike));
 }
 
 std::uint64_t available_memory_bytes() {
@@ -153,9 +151,8 @@ Fields recorded_environment() {
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string name(*entry, std::strcspn(*entry, "="));
     const char* value = std::getenv(name.c_str());
-    for (const std::string& pattern : allowed) {
-      if (value != nullptr && glob_matches(pattern, name)) recorded.set(name, value);
-    }
+    const auto fits = [&](const std::string& pattern) { return glob_matches(pattern, name); };
+    if (value != nullptr && std::ranges::any_of(allowed, fits)) recorded.set(name, value);
   }
   return recorded;
 }
