@@ -29,7 +29,7 @@ file(READ signoff/report/page.html page)
 file(CONFIGURE OUTPUT generated/page_template.inc CONTENT "R\"html(@page@)html\"\n" @ONLY)
 
 set(sources
-  assessment.cpp options.cpp sha256.cpp unread_clauses.cpp
+  assessment.cpp options.cpp sha256.cpp
   campaign/fabric.cpp campaign/figures.cpp campaign/host_file.cpp campaign/identity.cpp
   campaign/launches.cpp campaign/lineage.cpp campaign/loader.cpp campaign/record_stream.cpp
   campaign/records.cpp campaign/roster.cpp campaign/sightings.cpp campaign/versions.cpp

@@ -115,8 +115,6 @@ void list_shortfalls(Assessment& assessment) {
   for (const Loss& loss : assessment.inputs.history.open_losses())
     shortfalls.push_back(
         fmt::format("{} dropped out, and awaits repair: {}", loss.node, loss.cause));
-  for (const UnreadClause& line : assessment.inputs.unread_clauses)
-    (line.commented_out ? assessment.warnings : shortfalls).push_back(line.message);
   std::ranges::move(wrong_answers_not_retested(campaign), std::back_inserter(shortfalls));
   if (!assessment.plan.empty()) shortfalls.emplace_back("the campaign has steps still to run");
   if (!untested.empty()) {
@@ -167,11 +165,10 @@ std::set<Id> hosts_not_judged(const Assessment& assessment, const App& app) {
 }
 
 std::vector<std::string> warnings_about(const Assessment& assessment) {
-  const auto& [contract, checksum, unread, roster, history, campaign, baseline, means] =
-      assessment.inputs;
-  std::vector<std::string> warnings;
+  const auto& [contract, checksum, roster, history, campaign, baseline, means] = assessment.inputs;
+  std::vector<std::string> warnings = contract.warnings;
   for (const Finding& finding : assessment.findings) {
-    if (!finding.clause.doubt.empty()) warnings.push_back(finding.clause.doubt_warning());
+    if (!finding.clause.doubt.empty()) add_once(warnings, finding.clause.doubt_warning());
     warnings.insert(warnings.end(), finding.warnings.begin(), finding.warnings.end());
   }
   std::set<Id> strangers = campaign.hosts_that_ran();
@@ -266,7 +263,6 @@ Inputs read_inputs(const Options& options) {
     const std::string bytes = read_file(options.limits, most_contract_bytes);
     inputs.contract = parse_contract(bytes, options.limits);
     inputs.contract_checksum = sha256(bytes);
-    inputs.unread_clauses = unread_clauses(bytes, options.limits, inputs.contract);
   }
   if (!options.hosts.empty()) inputs.roster = read_roster(options.hosts);
   auto [files, passed_over] = find_result_files(options.results, options.plan);

@@ -8,7 +8,6 @@
 #include "acceptance/signoff/judging/baseline.hpp"
 #include "acceptance/signoff/judging/judge.hpp"
 #include "acceptance/signoff/options.hpp"
-#include "acceptance/signoff/unread_clauses.hpp"
 #include "common/contract/verdict.hpp"
 
 namespace shakedown::signoff {
@@ -17,7 +16,6 @@ namespace shakedown::signoff {
 struct Inputs {
   Contract contract;  // no clauses without --limits
   std::string contract_checksum;
-  std::vector<UnreadClause> unread_clauses;
   Roster roster;
   History history;
   Campaign campaign;

@@ -31,37 +31,50 @@ std::string plain(std::string text) {
 }
 
 bool has_op(const std::vector<std::string>& cells) {
-  return std::ranges::any_of(cells,
-                             [](const auto& cell) { return contains(op_texts, plain(cell)); });
+  return std::ranges::find_first_of(cells, op_texts, {}, plain) != cells.end();
 }
 
-bool holds_clause(const std::string& cell, char delimiter) {
-  const std::vector<std::string> cells =
-      split(replace_all(lower(cell), "\n", {&delimiter, 1}), delimiter);
+// By any separator, and in any order of columns.
+bool holds_clause(std::string text) {
+  for (const char* mark : {";", "\t", "\n"}) text = replace_all(text, mark, ",");
+  const std::vector<std::string> cells = split(lower(text), ',');
   return has_op(cells) &&
          std::ranges::find_first_of(cells, split(miniapp_names, ',')) != cells.end();
+}
+
+// A title or a comment may hide a clause that nobody meant to leave out.
+void pass_over(Row row, const std::string& file_name, Contract& contract) {
+  for (const std::string& line : split(replace_all(row.text, "\"", ""), '\n')) {
+    const std::string what = fmt::format("{}, line {} looks like a clause", file_name, row.line++);
+    if (!holds_clause(line)) continue;
+    const bool meant = glob_matches("#[!0-9]*", line);
+    if (!meant) contract.doubt = what + ", and is not read; check its place, quotes and separator";
+    if (contract.warnings.size() >= most_clauses) continue;
+    contract.warnings.push_back(meant ? what + ", and is commented out" : contract.doubt);
+  }
 }
 
 struct Header {
   RowReader rows;  // those after it
   char delimiter;
   Row row;
-  std::vector<std::string> titles;
   std::vector<std::string> columns = {};  // its cells, spelt as we do
 };
 
-Header find_header(std::string_view text, const std::string& file_name) {
+Header find_header(std::string_view text, const std::string& file_name, Contract& contract) {
   for (const char delimiter : {',', ';', '\t'}) {
     RowReader rows(text, delimiter);
-    std::vector<std::string> titles;
+    contract = {};
     while (std::optional<Row> row = rows.next()) {
       const auto is_ours = [](const auto& cell) { return contains(required_columns, lower(cell)); };
-      if (std::ranges::count_if(row->cells, is_ours) >= 3) return {rows, delimiter, *row, titles};
+      if (std::ranges::count_if(row->cells, is_ours) >= 3) return {rows, delimiter, *row};
       // A clause above the header must not be taken for a title, and dropped.
       if (has_op(row->cells)) break;
+      pass_over(*row, file_name, contract);
       std::erase(row->cells, "");
       const std::string title = join(row->cells, ", ");
-      if (!title.starts_with("sep=")) titles.push_back(trim(title.substr(title.starts_with('#'))));
+      if (title.starts_with("sep=")) continue;
+      contract.titles.push_back(trim(title.substr(title.starts_with('#'))));
     }
   }
   throw SharedError(file_name +
@@ -234,7 +247,7 @@ Clause parse_clause(const Header& header, Row row, const std::string& file_name)
   for (std::size_t i = 0; i < expected; ++i) {
     const std::string& cell = row.cells[i];
     try {
-      if (holds_clause(cell, header.delimiter))
+      if (holds_clause(cell))
         throw SharedError("its quotes swallow the clause on the next line; are they ditto marks?");
       if (!cell.empty() && !is_released(header.columns[i]))
         parse_other_cell(clause, header, row, i);
@@ -288,15 +301,19 @@ std::string op_text(Op op) { return std::string(op_texts.at(static_cast<std::siz
 
 Contract parse_contract(std::string_view bytes, const std::string& file_name) {
   const std::string text = decode_text(bytes, file_name);
-  Header header = find_header(text, file_name);
+  Contract contract;
+  Header header = find_header(text, file_name, contract);
   within(fmt::format("{}, line {}", file_name, header.row.line), [&] { name_columns(header); });
-  Contract contract{header.titles, {}};
   std::map<std::string, std::size_t> line_of_id;
   while (const std::optional<Row> row = header.rows.next()) {
-    if (row->cells.size() == 1 && row->cells[0].starts_with('#')) continue;
+    if (row->cells.size() == 1 && row->cells[0].starts_with('#')) {
+      pass_over(*row, file_name, contract);
+      continue;
+    }
     if (contract.clauses.size() == most_clauses)
       throw SharedError(fmt::format("{} has more than {} clauses", file_name, most_clauses));
     const Clause& clause = contract.clauses.emplace_back(parse_clause(header, *row, file_name));
+    if (!clause.doubt.empty()) contract.warnings.push_back(clause.doubt_warning());
     const auto [seen, fresh] = line_of_id.emplace(lower(clause.id), row->line);
     if (!fresh)
       throw SharedError(fmt::format("{}: line {} has this id already", clause.place, seen->second));

@@ -63,8 +63,9 @@ struct Clause {
 };
 
 struct Contract {
-  std::vector<std::string> titles;  // the rows above the header
+  std::vector<std::string> titles, warnings;  // the first are the rows above the header
   std::vector<Clause> clauses;
+  std::string doubt;  // why none of them can pass: another may have been lost
 };
 
 // Only so that a misspelt name is caught by whichever program reads the contract first.

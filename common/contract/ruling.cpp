@@ -72,7 +72,7 @@ class Hearing {
     if (evidence.size() < exhibits.size()) owe_results(exhibits, evidence);
     if (evidence.empty()) owe_case(wanted, "");
     owe_hardware(wanted, evidence, elsewhere);
-    owe_launches(evidence);
+    if (machine_.one_launch) owe_campaign();
     owe_subjects(wanted, evidence);
     if (machine_.debt_in) later(machine_.debt_in(wanted, evidence, set_aside));
     if (clause_.relative()) return weigh_against_peers(believed);
@@ -209,15 +209,16 @@ class Hearing {
     }
   }
 
-  void owe_launches(const Exhibits& evidence) {
-    if (machine_.one_launch && clause_.duration_seconds > 0) later("a duration takes a campaign");
-    std::pmr::map<std::tuple<Id, Id, std::uint64_t>, Launches> records(&scratch_);
-    for (const auto& e : evidence) records[{e.series, e.identity, e.load}][e.run->launch] = &e;
-    for (const auto& [subject, launches] : records) {
-      judgement_.launches = std::min(judgement_.launches, launches.size());
-      if (!later_.empty() || launches.size() >= clause_.launches) continue;
-      later(fmt::format("it needs {} launches, and has {} of {}; run it again", clause_.launches,
-                        launches.size(), describe(*launches.rbegin()->second)));
+  // What no one launch can pay. For a campaign, Machine::debt_in counts it.
+  void owe_campaign() {
+    constexpr auto of_hardware =
+        "header=*gpu*,*device*,*card*,*accel*,*pair*,*disk*,*drive*,*node*,*host*,*client*,*q*ty*";
+    if (clause_.duration_seconds > 0) later("a duration takes a campaign");
+    if (clause_.launches > 1) later(fmt::format("it needs {} launches", clause_.launches));
+    if (clause_.unit.base == "%") later("signoff works out a figure in %, from the whole campaign");
+    for (const auto& [header, cell] : clause_.notes) {
+      if (is_digits(cell.text()) && rule_holds(of_hardware, {{"header", lower(header)}}))
+        later("signoff holds a campaign to the count under " + in_quotes(header));
     }
   }
 
@@ -237,8 +238,6 @@ class Hearing {
   }
 
   void owe_subjects(const Case& wanted, const Exhibits& evidence) {
-    if (machine_.one_launch && clause_.unit.base == "%")
-      later("signoff works out a figure in %, from the whole campaign");
     const std::size_t subjects = count_subjects(evidence);
     judgement_.subjects = std::min(judgement_.subjects, subjects);
     if (subjects >= clause_.subjects || evidence.empty()) return;
@@ -397,9 +396,8 @@ class Hearing {
     }
     std::vector<Standing> standings;
     for (const auto& [route, launches] : routes) {
-      Standing standing{*launches.begin()->second};
-      standing.launches.reserve(launches.size());
-      for (const auto& [launch, worst] : launches) standing.launches.push_back(*worst->figure);
+      Standing standing{*launches.begin()->second,
+                        each_of(launches, [](const auto& worst) { return *worst.second->figure; })};
       standing.figure = figure_across(standing.launches, across, high);
       if (!cv || launches.size() > 1) {
         standings.push_back(std::move(standing));

@@ -57,7 +57,7 @@ struct Judgement {
   Verdict verdict;
   std::vector<std::vector<Standing>> cases = {};  // those that could be weighed
   std::set<Id> untested = {}, unfinished = {};    // hosts with no figure in a case, or for a device
-  std::size_t subjects = SIZE_MAX, launches = SIZE_MAX;  // the fewest, in any case
+  std::size_t subjects = SIZE_MAX;                // the fewest, in any case
 };
 
 // `exhibits_of` gives the results that have a case's axes. The clause's other terms apply here.

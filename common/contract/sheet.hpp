@@ -41,6 +41,7 @@ struct Row {
   std::size_t line = 0;            // where it starts
   std::vector<std::string> cells;  // trimmed; empty ones at the end are dropped
   std::string fault;               // a quoting mistake
+  std::string_view text;           // as it was written
 };
 
 // RFC 4180 rows from decoded text, less the empty ones.
@@ -50,13 +51,14 @@ class RowReader {
 
   std::optional<Row> next() {
     while (!rest_.empty()) {
-      Row row{line_, {}, {}};
+      Row row{line_, {}, {}, rest_};
       for (bool more = true; more;) {
         row.cells.push_back(read_cell(row));
         more = rest_.starts_with(delimiter_);
         if (!rest_.empty()) rest_.remove_prefix(1);
       }
       ++line_;
+      row.text.remove_suffix(rest_.size());
       while (!row.cells.empty() && row.cells.back().empty()) row.cells.pop_back();
       if (!row.cells.empty() || !row.fault.empty()) return row;
     }

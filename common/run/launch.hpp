@@ -7,7 +7,8 @@ namespace shakedown {
 // What one launch brings to the ruling: the hardware that it saw, and its results.
 class Launch {
  public:
-  explicit Launch(const RunRecord& run) : schema_(run.schema) {
+  explicit Launch(const RunRecord& run, const std::string& doubt = {})
+      : schema_(run.schema), machine_{.hosts = {}, .doubt = doubt, .one_launch = true} {
     for (const std::string& host : run.hosts) machine_.hosts.add(host, machine_.hosts.members++);
     for (const Fields& device : run.devices)
       machine_.devices.emplace(machine_.hosts.find(device.text("host")).value_or(0), device);
@@ -66,7 +67,7 @@ class Launch {
   }
 
   Schema schema_;
-  Machine machine_{.hosts = {}, .one_launch = true};
+  Machine machine_;
   Witness witness_;
   Fields file_system_;
   std::map<std::string, std::vector<std::pair<Result, std::vector<Id>>>> results_;  // by their axes

@@ -32,6 +32,7 @@ struct Plan {
   std::vector<BoundClause> clauses;                  // empty without --limits
   std::map<std::string, int> least_samples;          // by case, as its clauses need
   std::vector<std::string> warnings;
+  std::string doubt;  // the contract's
 };
 
 // The axis flags' cases; with --limits, the contract's, narrowed by the flags. Throws SharedError.

@@ -59,9 +59,8 @@ Plan make_plan(const Miniapp& miniapp, const Settings& settings, const SharedFil
 
   const Contract contract =
       parse_contract(read(settings.limits_path, most_contract_bytes), settings.limits_path);
-  for (const Clause& clause : contract.clauses) {
-    if (!clause.doubt.empty()) plan.warnings.push_back(clause.doubt_warning());
-  }
+  plan.warnings = contract.warnings;
+  plan.doubt = contract.doubt;
   plan.clauses = bind_clauses(contract, schema);
   if (plan.clauses.empty())
     throw SharedError(fmt::format("{} has no clause for {}", settings.limits_path, schema.name));

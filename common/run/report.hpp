@@ -23,7 +23,7 @@ class Report {
   // Writes the run record, unless that awaits the devices. Throws if --out cannot be written.
   Report(RunRecord run, const Settings& settings, const std::vector<Table>& tables,
          const Plan& plan)
-      : run_(std::move(run)), settings_(settings), plan_(plan), launch_(run_) {
+      : run_(std::move(run)), settings_(settings), plan_(plan), launch_(run_, plan.doubt) {
     for (const Table& table : tables) summaries_.emplace_back(run_.schema, table);
     if (!settings.out_dir.empty()) {
       const std::string time = replace_all(replace_all(run_.started, "-", ""), ":", "");
@@ -72,7 +72,7 @@ class Report {
     const std::lock_guard lock(mutex_);
     if (outcome_) return;
     run_.devices = devices;
-    launch_ = Launch(run_);
+    launch_ = Launch(run_, plan_.doubt);
     emit("");
   }
 
@@ -87,9 +87,8 @@ class Report {
   Outcome finish(std::string error) {
     const std::lock_guard lock(mutex_);
     if (outcome_) return *outcome_;
-    std::vector<Verdict> verdicts;
-    verdicts.reserve(plan_.clauses.size());
-    for (const BoundClause& bound : plan_.clauses) verdicts.push_back(launch_.verdict(bound));
+    const std::vector<Verdict> verdicts =
+        each_of(plan_.clauses, [&](const BoundClause& bound) { return launch_.verdict(bound); });
     EndRecord end{outcome_of(verdicts), std::move(error), remarks_, utc_now()};
     const auto at_best = [&](Outcome outcome) { end.outcome = std::min(end.outcome, outcome); };
     if (counts_.contains(Status::wrong)) at_best(Outcome::wrong);
@@ -162,7 +161,7 @@ class Report {
   }
 
   std::string result_line(const EndRecord& end, const std::vector<Verdict>& verdicts) const {
-    std::vector<std::string> parts, counts, rulings, suspects;
+    std::vector<std::string> parts, counts, rulings;
     if (!end.error.empty()) parts.emplace_back("stopped early");
     for (const auto& [status, count] : counts_)
       counts.push_back(fmt::format("{} {}", count, status_name(status)));
@@ -172,7 +171,7 @@ class Report {
     for (const auto& [ruling, count] : ruled)
       rulings.push_back(fmt::format("{} {}", count, lower(ruling_name(ruling))));
     if (!rulings.empty()) parts.push_back("clauses: " + join(rulings, ", "));
-    for (const Suspect& suspect : suspects_) suspects.push_back(describe_suspect(suspect));
+    const std::vector<std::string> suspects = each_of(suspects_, describe_suspect);
     if (!suspects.empty()) parts.push_back("suspect: " + first_few(suspects, 3));
     return fmt::format("RESULT: {} ({})\n", outcome_name(end.outcome),
                        printable(join(parts, "; ")));

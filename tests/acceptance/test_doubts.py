@@ -279,6 +279,26 @@ def test_a_mark_for_inches_does_not_hide_a_lost_clause(campaign, row, outcome):
     assert_result(judge(campaign, rows), outcome)
 
 
+@pytest.mark.parametrize(
+    ("title", "outcome"), [("Annex B", "PASS"), (HARD.replace(",", ";"), "INCOMPLETE")]
+)
+def test_a_miniapp_does_not_pass_beside_a_lost_clause(tmp_path, title, outcome):
+    limits = write(tmp_path, [title, START, NET.replace("2,us", "1,s") + " link=*"])
+    assert_result(run("mpi_pingpong", "--limits", limits, "--samples=5", ranks=2), outcome)
+    dry = run("mpi_pingpong", "--limits", limits, "--dry-run")
+    assert ("line 1 looks like a clause" in dry.stderr) == (outcome != "PASS")
+
+
+@pytest.mark.parametrize(("limit", "warned"), [("7000,kB/s", False), ("7.000,kB/s", True)])
+def test_a_limit_that_is_far_below_every_figure_is_pointed_out(campaign, limit, warned):
+    campaign.launch(pair("a", "b"), ranks=2, ranks_per_node=1)
+    finished = campaign.signoff(
+        "--limits", write(campaign.folder, [START, RATE.format(f">=,{limit}")])
+    )
+    assert_result(finished, "PASS")
+    assert ("check its limit and unit" in finished.stderr) == warned
+
+
 @pytest.mark.parametrize(("limit", "warned"), [(1, False), (0, True)])
 def test_a_floor_of_zero_is_pointed_out(campaign, limit, warned):
     finished = judge(campaign, [START, RATE.format(f">=,{limit},B/s")])

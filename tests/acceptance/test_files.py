@@ -246,6 +246,15 @@ def test_a_result_file_under_another_ending_is_pointed_out(campaign, name, warne
     assert (f"{name} was not read" in finished.stderr) == warned
 
 
+@pytest.mark.parametrize(("kept", "warned"), [(slice(None), True), (slice(1, None), False)])
+def test_a_run_in_a_job_s_log_is_pointed_out(campaign, kept, warned):
+    lines = campaign.launch(pair("a", "b")).read_text().splitlines()[kept]
+    (campaign.folder / "results/slurm-7.out").write_text(
+        "\n".join(["Job 7 starts on a, b", *lines])
+    )
+    assert ("slurm-7.out was not read" in campaign.signoff(clauses=[net()]).stderr) == warned
+
+
 @pytest.mark.parametrize("target", ["elsewhere", "gone"])
 def test_a_link_to_a_folder_that_is_gone_is_pointed_out(campaign, target):
     campaign.launch(pair("a", "b"))

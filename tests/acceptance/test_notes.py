@@ -2,8 +2,9 @@
 
 import pytest
 
-from acceptance.campaigns import assert_result, device, flowed, gpu, net, pair
+from acceptance.campaigns import HEADER, assert_result, device, flowed, gpu, net, pair
 from acceptance.test_clients import of_each, write
+from support.launch import run
 
 
 def judge(campaign, clause, column, cell):
@@ -21,6 +22,27 @@ def test_a_count_in_a_note_is_owed(campaign, column, there, missing, outcome):
     finished = judge(campaign, device(), column, there + missing)
     assert_result(finished, outcome)
     assert (f"the column '{column}' says '{there + 1}'" in flowed(finished.stdout)) == bool(missing)
+    assert "is only a note" not in finished.stderr
+
+
+@pytest.mark.parametrize(("kind", "outcome"), [("gpu", "PASS"), ("cpu", "INCOMPLETE")])
+def test_a_cpu_is_not_counted_as_a_gpu(campaign, kind, outcome):
+    result = gpu("n1")
+    result["case"]["device_type"] = kind
+    campaign.launch(result, ranks_per_node=1)
+    assert_result(judge(campaign, device(), "GPUs", 1), outcome)
+
+
+@pytest.mark.parametrize(
+    ("column", "outcome"),
+    [("Section", "PASS"), ("Node count", "VERIFIED"), ("Pairs", "VERIFIED"), ("Qty", "VERIFIED")],
+)
+def test_a_miniapp_leaves_a_count_to_the_campaign(tmp_path, column, outcome):
+    clause = net("size=8 pages=normal link=*", 1e6)
+    (tmp_path / "c.csv").write_text(f"{HEADER.strip()},{column}\n{clause},8\n")
+    finished = run("mpi_pingpong", "--limits", tmp_path / "c.csv", "--samples=5", ranks=2)
+    assert_result(finished, outcome)
+    assert ("DEFERRED" in finished.stdout) == (outcome != "PASS")
 
 
 @pytest.mark.parametrize(

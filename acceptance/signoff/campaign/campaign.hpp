@@ -114,7 +114,7 @@ struct Reading {
   std::uint32_t samples = 0;
   std::uint16_t age = 0;  // 0 from the newest version of the miniapp, 1 from the one before it
   Status status = Status::skipped;
-  bool set_aside = false;    // by a repair; it is then skipped, and has no figures
+  bool set_aside = false;    // by a repair; it is then skipped, and has only former figures
   bool was_wrong = false;    // before that
   Scope scope = Scope::any;  // the metrics that it answers for
   // In its series' store, by metric and then statistic. Of the first 32, those that it lacks are
@@ -123,6 +123,9 @@ struct Reading {
   const double* figures = nullptr;
 
   std::optional<double> figure(std::size_t metric, std::size_t stat) const {
+    return set_aside ? std::nullopt : recorded(metric, stat);
+  }
+  std::optional<double> recorded(std::size_t metric, std::size_t stat) const {
     const std::size_t at = metric * statistic_names.size() + stat;
     const std::uint64_t bit = std::uint64_t{1} << std::min<std::size_t>(at, 32);
     if (at >= slots || (lacking & bit) != 0) return std::nullopt;

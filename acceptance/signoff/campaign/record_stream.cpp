@@ -25,9 +25,9 @@ constexpr std::size_t longest_line_bytes = 64'000'000;
 bool may_hold_results(const fs::path& file) {
   constexpr std::array archives = {".gz", ".tgz", ".bz2", ".xz", ".zst", ".zip", ".tar"};
   if (contains(archives, lower(file.extension().string()))) return true;
-  std::array<char, 21> start{};
+  std::array<char, 4096> start{};  // A job's log may begin with a banner.
   std::ifstream(file).read(start.data(), start.size() - 1);
-  return glob_matches(R"(*{"record":*"run"*)", start.data()) ||
+  return glob_matches(R"(*{"record":"run"*)", replace_all(start.data(), " ", "")) ||
          glob_matches("run,miniapp,*", start.data());
 }
 

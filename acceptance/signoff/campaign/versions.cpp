@@ -26,7 +26,7 @@ std::vector<double> rearranged(const Reading& reading, const Schema& from, const
   std::vector<double> figures(to.metrics.size() * stats, NAN);
   for (std::size_t i = 0; i < reading.slots; ++i) {
     const std::size_t at = to.metric(from.metrics[i / stats].name) - to.metrics.data();
-    figures[at * stats + i % stats] = reading.figure(i / stats, i % stats).value_or(NAN);
+    figures[at * stats + i % stats] = reading.recorded(i / stats, i % stats).value_or(NAN);
   }
   return figures;
 }

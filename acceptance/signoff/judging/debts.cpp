@@ -88,13 +88,21 @@ void Debts::note(const std::vector<const Reading*>& readings, const Exhibits& ex
 
 std::string Debts::operator()(const Case& wanted, const Exhibits& evidence,
                               const Exhibits& set_aside) {
+  const auto [launches, last] = least_launched(evidence);
+  if (last != nullptr) fewest_launches_ = std::min(launches, fewest_launches_.value_or(launches));
+  std::string too_few;
+  if (last != nullptr && launches < clause_.launches) {
+    too_few = fmt::format("it needs {} launches, and has {} of {}; run it again", clause_.launches,
+                          launches, describe_trail(hosts_, app_.schema, *last));
+  }
   return first_of(
-      {unplaced_, recabled(campaign_, evidence),
+      {too_few, unplaced_, recabled(campaign_, evidence),
        debt_of_launches(hosts_, app_.schema, clause_, evidence), threads_.debt_in(evidence),
        debt_of_whole_runs(clause_, wanted, evidence, set_aside),
        mounts_.debt_in(evidence, set_aside), debt_of_cards(campaign_, app_, clause_, evidence),
-       lanes_.debt_in(wanted, evidence, set_aside), references_.debt_in(wanted, evidence),
-       voids_.debt_in(evidence), short_of_noted_count(clause_, evidence)});
+       lanes_.debt_in(wanted, evidence, set_aside),
+       references_.debt_in(wanted, evidence, set_aside), voids_.debt_in(evidence),
+       short_of_noted_count(clause_, evidence)});
 }
 
 }  // namespace shakedown::signoff

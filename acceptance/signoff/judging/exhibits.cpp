@@ -69,7 +69,7 @@ std::vector<Exhibit> Archive::exhibits(const std::vector<const Reading*>& readin
          .status = reading->set_aside ? Status::verified : reading->status,
          .reason = &remark.reason,
          .labels = &remark.labels,
-         .figure = reading->figure(measure.metric, measure.stat),
+         .figure = reading->recorded(measure.metric, measure.stat),
          .samples = reading->figure(measure.metric, 0) ? reading->samples : 0,
          .series = reading->series,
          .identity = reading->identity,

@@ -164,7 +164,7 @@ void try_clause(Finding& finding, const BoundClause& bound, const Machine& machi
   finding.unfinished = std::move(judgement.unfinished);
   finding.warnings = bound.warnings;
   finding.subjects = judgement.subjects;
-  finding.launches = judgement.launches == SIZE_MAX ? 0 : judgement.launches;
+  finding.launches = debts.fewest_launches();
   finding.measure = measure_of(schema, clause.metric, clause.stat);
   if (!clause.doubt.empty()) return;
 
@@ -230,7 +230,8 @@ std::vector<Finding> judge(const Contract& contract, const Campaign& campaign, I
     if (planner == nullptr || campaign.apps.contains(clause.miniapp)) continue;
     planner->open(clause, finding.named ? &*finding.named : nullptr).hear({}, {}, {}, {});
   }
-  Machine machine{.hosts = campaign.hosts, .doubt = doubt_about_clusters(campaign)};
+  Machine machine{.hosts = campaign.hosts,
+                  .doubt = first_of({contract.doubt, doubt_about_clusters(campaign)})};
   for (const auto& [name, app] : campaign.apps) {
     machine.devices = app.devices;
     Archive archive(campaign, app);

@@ -13,12 +13,14 @@ bool has_word(std::string header, std::string_view words) {
   return std::ranges::find_first_of(own, split(words, ' ')) != own.end();
 }
 
-// What the header counts: "node", "device", "pair", "disk", "part" for any of these, or nothing.
+// What the header counts: "node", "GPU", "device", "pair", "disk", "part" for any of these, or
+// nothing.
 std::string unit_counted(const std::string& header) {
   if (has_word(header, "per each id ids index max spare spares") || contains(header, '/'))
     return {};
   const bool of_many = has_word(header, "count number total quantity qty");
-  for (const auto& [unit, words] : {std::pair("device", "gpu device card accelerator"),
+  for (const auto& [unit, words] : {std::pair("GPU", "gpu card accelerator"),
+                                    {"device", "device"},
                                     {"pair", "pair"},
                                     {"disk", "disk drive"},
                                     {"node", "node host client"}}) {
@@ -29,26 +31,41 @@ std::string unit_counted(const std::string& header) {
   return has_word(header, "quantity qty") ? "part" : "";
 }
 
-// 0 where the results are not of such hardware.
-std::size_t count_in(const Exhibits& evidence, const std::string& unit) {
+bool is_on_cpu(const Exhibit& e) {
+  return e.parameters->has("backend") ? !e.subject->has("device_id")
+                                      : rule_holds("device_type=cpu", *e.parameters);
+}
+
+// Nothing where the results are not of such hardware.
+std::optional<std::size_t> count_in(const Exhibits& evidence, const std::string& unit) {
   std::set<Id> nodes, subjects;
-  std::set<std::pair<Id, std::string>> devices, disks;
+  std::set<std::pair<Id, std::string>> devices, gpus, disks;
   std::set<std::pair<Id, Id>> pairs;
   for (const Exhibit& e : evidence) {
     nodes.insert(e.hosts->begin(), e.hosts->end());
     subjects.insert(e.identity);
-    for (const auto& device : devices_in(*e.subject, *e.hosts)) devices.insert(device);
+    for (const auto& device : devices_in(*e.subject, *e.hosts)) {
+      devices.insert(device);
+      if (!is_on_cpu(e)) gpus.insert(device);
+    }
     if (e.subject->has("peer")) pairs.insert(std::minmax(e.hosts->front(), e.hosts->back()));
     if (!is_local(run_of(e).filesystem)) continue;
     for (const Id host : *e.hosts) disks.emplace(host, run_of(e).mount);
   }
   const std::map<std::string, std::size_t> counts = {
-      {"node", nodes.size()},
-      {"device", devices.size()},
-      {"pair", pairs.size()},
-      {"disk", disks.size()},
-      {"part", std::max({nodes.size(), devices.size(), subjects.size()})}};
-  return counts.at(unit);
+      {"node", nodes.size()}, {"device", devices.size()},
+      {"GPU", gpus.size()},   {"pair", pairs.size()},
+      {"disk", disks.size()}, {"part", std::max({nodes.size(), devices.size(), subjects.size()})}};
+  // A CPU device stands in where a GPU's driver is missing.
+  return counts.at(unit == "GPU" ? "device" : unit) > 0 ? std::optional(counts.at(unit))
+                                                        : std::nullopt;
+}
+
+// Whether short_of_noted_count has held the results to it.
+bool is_counted(const std::string& header, const std::string& cell, const Judged& judged) {
+  const std::string unit = unit_counted(header);
+  return !unit.empty() && is_digits(cell) && !judged.empty() &&
+         run_of(judged.front()).states_load && count_in({judged.front()}, unit);
 }
 
 // A figure, a hostlist or a term.
@@ -67,13 +84,13 @@ std::string short_of_noted_count(const Clause& clause, const Exhibits& evidence)
     const std::string unit = unit_counted(header);
     if (unit.empty() || !is_digits(cell.text()) || std::ranges::none_of(evidence, states_load))
       continue;
-    const std::size_t found = count_in(evidence, unit);
-    if (found == 0 || static_cast<double>(found) >= std::strtod(cell.text().c_str(), nullptr))
+    const std::optional<std::size_t> found = count_in(evidence, unit);
+    if (!found || static_cast<double>(*found) >= std::strtod(cell.text().c_str(), nullptr))
       continue;
     return fmt::format(
         "the column {} says {}, and {} got measured; run on more, or if that is no count of "
         "them, name the column otherwise",
-        in_quotes(header), in_quotes(cell.text()), counted(found, unit));
+        in_quotes(header), in_quotes(cell.text()), counted(*found, unit));
   }
   return {};
 }
@@ -88,6 +105,7 @@ std::string note_as_demand(const Clause& clause, const Schema& schema, const Jud
     const std::string value = cell.text();
     const auto repeats = [&](const Term& term) { return term.key == key && term.holds(value); };
     if (std::ranges::any_of(clause.terms, repeats)) continue;
+    if (is_counted(header, value, judged)) continue;
     if (contains(schema.keys(), key)) {
       return fmt::format("in {}, the column {} is only a note; to require it, put {} in where",
                          clause.id, in_quotes(header), in_quotes(Fields{{key, cell}}.str()));

@@ -8,9 +8,7 @@ namespace shakedown::signoff {
 namespace {
 
 std::vector<double> each_figure(const Exhibits& evidence) {
-  std::vector<double> figures(evidence.size());
-  std::ranges::transform(evidence, figures.begin(), [](const Exhibit& e) { return *e.figure; });
-  return figures;
+  return each_of(evidence, [](const Exhibit& e) { return *e.figure; });
 }
 
 // The figure that one in `parts` reaches.
@@ -22,11 +20,12 @@ double reached_by_best(std::vector<double> figures, std::size_t parts, bool high
 
 }  // namespace
 
-std::string References::debt_in(const Case& wanted, const Exhibits& evidence) {
+std::string References::debt_in(const Case& wanted, const Exhibits& evidence,
+                                const Exhibits& set_aside) {
   // A limit of 100% allows nothing, so every reference would be slow.
   if (!clause_.relative() || clause_.limit == 100 || evidence.empty()) return {};
-  return first_of(
-      {common_slump(evidence), slow_direction(wanted, evidence), slow_rank_in_each(evidence)});
+  return first_of({common_slump(evidence), slower_since_repair(evidence, set_aside),
+                   slow_direction(wanted, evidence), slow_rank_in_each(evidence)});
 }
 
 // It would pass a soak. Under across=worst, it would also hide those that slump more often.
@@ -52,6 +51,33 @@ std::string References::common_slump(const Exhibits& evidence) const {
   if (!stayed_low && !dipped) return {};
   return "most subjects miss the limit against their own better launches, so they are no reference "
          "for each other; find the cause and start again, or give a limit that is not in %";
+}
+
+// New firmware or a new setting may have cost them all alike. Hosts are compared with themselves,
+// since their cards may be new, and those that were not repaired have lost nothing.
+std::string References::slower_since_repair(const Exhibits& evidence,
+                                            const Exhibits& set_aside) const {
+  if (set_aside.empty()) return {};
+  const auto by_place = [](const Exhibits& exhibits) {
+    std::map<std::tuple<Id, std::uint64_t, std::vector<Id>>, std::vector<double>> figures;
+    for (const Exhibit& e : exhibits) {
+      if (e.figure) figures[{e.series, e.run->ranks_per_node, *e.hosts}].push_back(*e.figure);
+    }
+    return figures;
+  };
+  const auto before = by_place(set_aside);
+  std::vector<double> shares;
+  for (const auto& [place, figures] : by_place(evidence)) {
+    const auto former = before.find(place);
+    shares.push_back(former == before.end() ? 100 : 100 * median(figures) / median(former->second));
+  }
+  const double share = median(shares);
+  if (clause_.met_by(share)) return {};
+  return fmt::format(
+      "most subjects are at {} % of their figures before a repair, so they are no reference for "
+      "each other; undo its cause and list that repair, or if the loss is agreed, move the earlier "
+      "runs away",
+      format_figure(share));
 }
 
 // Between two leaves, all the pairs of one direction cross the same uplinks the same way.

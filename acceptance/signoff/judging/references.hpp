@@ -11,12 +11,13 @@ class References {
   explicit References(const Clause& clause) : clause_(clause) {}
 
   // For each of the clause's cases in turn.
-  std::string debt_in(const Case& wanted, const Exhibits& evidence);
+  std::string debt_in(const Case& wanted, const Exhibits& evidence, const Exhibits& set_aside);
   // Empty unless there was something too slight to be a debt.
   const std::string& sign() const { return sign_; }
 
  private:
   std::string common_slump(const Exhibits& evidence) const;
+  std::string slower_since_repair(const Exhibits& evidence, const Exhibits& set_aside) const;
   std::string slow_direction(const Case& wanted, const Exhibits& evidence);
   std::string slow_rank_in_each(const Exhibits& evidence);
 

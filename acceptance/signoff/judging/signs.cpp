@@ -42,6 +42,25 @@ std::string too_good(const Clause& clause, const Standings& standings) {
   return {};
 }
 
+// As "10.000" for ten thousand, or MB/s for GB/s.
+std::string far_too_lax(const Clause& clause, const std::vector<Standings>& cases) {
+  constexpr double most_lead = 500;
+  if (clause.unit.base == "%") return {};
+  if (clause.is_floor() && clause.limit == 0)
+    return clause.id + " has a floor of 0, which any figure meets";
+  double least_lead = HUGE_VAL;
+  for (const Standings& standings : cases) {
+    for (const Standing& standing : standings) {
+      const double ratio = standing.figure / clause.limit;
+      least_lead = std::min(least_lead, clause.is_floor() ? ratio : 1 / ratio);
+      if (!run_of(standing.exhibit).states_load) return {};
+    }
+  }
+  if (least_lead < most_lead) return {};
+  return fmt::format("{} is met {} times over; check its limit and unit", clause.id,
+                     format_figure(least_lead));
+}
+
 std::string split_by_load(const Clause& clause, const std::vector<Standings>& cases) {
   std::set<std::string> seen;
   for (const Standings& standings : cases) {
@@ -209,9 +228,7 @@ std::vector<std::string> doubts_about_pass(const Hosts& hosts, const App& app, c
     if (ahead.empty()) ahead = (clause.relative() ? far_ahead : too_good)(clause, standings);
   }
   return {ahead,
-          clause.is_floor() && clause.limit == 0
-              ? clause.id + " has a floor of 0, which any figure meets"
-              : "",
+          far_too_lax(clause, cases),
           clause.relative() ? split_by_load(clause, cases) : "",
           rails_left_out(hosts, app, clause, judged),
           on_root_disk(hosts, clause, judged),

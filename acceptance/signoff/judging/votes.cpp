@@ -52,12 +52,10 @@ std::string too_brief(const Hosts& hosts, const Schema& schema, const Clause& cl
     if (seconds >= wanted)
       return describe_subject(*last.subject) +
              " has not held the limit for that long; soak it again";
-    const std::string clients = " on " + hosts.list({last.hosts->begin(), last.hosts->end()}, 2);
     return fmt::format(
-        "it needs launches over {:g} h, with no gap over {:g} h, and has {:.3g} h of {}, {}{}; "
+        "it needs launches over {:g} h, with no gap over {:g} h, and has {:.3g} h of {}; "
         "keep it running",
-        wanted / 3600, wanted / 36000, seconds / 3600, schema.display(*last.parameters),
-        describe_subject(*last.subject), last.subject->has("host") ? "" : clients);
+        wanted / 3600, wanted / 36000, seconds / 3600, describe_trail(hosts, schema, last));
   }
   return {};
 }
@@ -78,6 +76,32 @@ Ties ties_in(const Clause& clause, const Exhibits& evidence, const Misses& misse
 }
 
 }  // namespace
+
+std::pair<std::size_t, const Exhibit*> least_launched(const Exhibits& evidence) {
+  const auto trail_of = [](const Exhibit* e) {
+    return std::tuple(e->series, e->identity, e->load);
+  };
+  std::vector<const Exhibit*> sorted = each_of(evidence, [](const Exhibit& e) { return &e; });
+  std::ranges::sort(sorted, {},
+                    [&](const Exhibit* e) { return std::pair(trail_of(e), e->run->launch); });
+  std::pair<std::size_t, const Exhibit*> least(SIZE_MAX, nullptr);
+  std::size_t launches = 0;
+  for (std::size_t i = 0; i < sorted.size(); ++i) {
+    const bool ends_trail =
+        i + 1 == sorted.size() || trail_of(sorted[i + 1]) != trail_of(sorted[i]);
+    if (ends_trail || sorted[i + 1]->run->launch != sorted[i]->run->launch) ++launches;
+    if (!ends_trail) continue;
+    if (launches < least.first) least = {launches, sorted[i]};
+    launches = 0;
+  }
+  return least;
+}
+
+std::string describe_trail(const Hosts& hosts, const Schema& schema, const Exhibit& e) {
+  const std::string clients = " on " + hosts.list({e.hosts->begin(), e.hosts->end()}, 2);
+  return schema.display(*e.parameters) + ", " + describe_subject(*e.subject) +
+         (e.subject->has("host") ? "" : clients);
+}
 
 std::string debt_of_launches(const Hosts& hosts, const Schema& schema, const Clause& clause,
                              const Exhibits& evidence) {

@@ -5,6 +5,11 @@
 
 namespace shakedown::signoff {
 
+// The fewest launches that any subject has under one load, and its last result, if there is one.
+std::pair<std::size_t, const Exhibit*> least_launched(const Exhibits& evidence);
+// Its case and its subject.
+std::string describe_trail(const Hosts& hosts, const Schema& schema, const Exhibit& e);
+
 // Whether each subject of a case met the limit in enough of its launches, and for long enough.
 std::string debt_of_launches(const Hosts& hosts, const Schema& schema, const Clause& clause,
                              const Exhibits& evidence);
