@@ -353,3 +353,23 @@ def test_one_fast_rank_in_every_pair_is_pointed_out(campaign, us, warned):
     finished = campaign.signoff(clauses=[net(limit=110).replace(",us,", ",%,")])
     assert_result(finished, "PASS")
     assert ("a rank at 300 % of their best one" in flowed(finished.stderr)) == warned
+
+
+@pytest.mark.parametrize(
+    ("spans", "outcome"),
+    [
+        ([(10, 20), (11, 50)], "PASS"),
+        ([(10, 10), (11, 11)], "PASS"),
+        ([(10, 12), (15, 17)], "INCOMPLETE"),
+        ([(10, 30), (28, 48)], "INCOMPLETE"),
+    ],
+    ids=["one is slower", "both are quick", "in turn", "hardly together"],
+)
+def test_tasks_are_a_load_only_while_they_run_together(campaign, spans, outcome):
+    for task, span in enumerate(spans):
+        started, ended = (f"2026-01-01T00:00:{second}Z" for second in span)
+        header = {"ranks": 1, "ranks_per_node": 2, "environment": task_of(0, task)}
+        campaign.launch(gpu("n1", number=task), started=started, end={"ended": ended}, **header)
+    finished = campaign.signoff(clauses=[device() + ",2"], columns=",ranks_per_node")
+    assert_result(finished, outcome)
+    assert ("hardly ran at the same time" in finished.stderr) == (outcome != "PASS")

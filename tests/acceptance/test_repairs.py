@@ -386,6 +386,39 @@ def test_a_repaired_disk_may_be_measured_in_another_folder(campaign):
     assert_result(judge(campaign, storage()), "PASS")
 
 
+@pytest.mark.parametrize(("folder", "warned"), [("me", False), ("flash", True)])
+def test_a_retest_in_another_shared_folder_is_pointed_out(campaign, folder, warned):
+    for name, gbs, time in [("me", 1, BEFORE), (folder, 10, AFTER)]:
+        result = disk(gbs, details={"filesystem": "lustre", "mount": "/scratch"})
+        result["subject"] = {"path": f"/scratch/{name}"}
+        campaign.launch(result, hosts=["n1", "n2"], **time)
+    done = judge(campaign, storage())
+    assert_result(done, "PASS")
+    assert ("/scratch/me was measured before a repair" in done.stderr) == warned
+
+
+@pytest.mark.parametrize(
+    ("pairs", "ranks", "outcome"),
+    [
+        ("n2 n3,n1 n4", 2, "PASS"),
+        ("n1 n2,n3 n4", 2, "INCOMPLETE"),
+        ("n2 n3,n1 n4", 1, "INCOMPLETE"),
+    ],
+)
+def test_the_pair_behind_an_aggregate_is_owed_again_as_it_was(campaign, pairs, ranks, outcome):
+    def launch(ends, gbs, ranks, time):
+        metrics = {"aggregate_bandwidth": statistics(gbs * 1e9, "B/s")}
+        result = pair(*ends.split()) | {"metrics": metrics}
+        campaign.launch(result, metrics=FABRIC["metrics"], ranks_per_node=ranks, **time)
+
+    launch("n2 n3", 1, 2, BEFORE)
+    for ends in pairs.split(","):
+        launch(ends, 10, ranks, AFTER)
+    done = judge(campaign, "NET,mpi_pingpong,,aggregate_bandwidth,mean,>=,5,GB/s,,")
+    assert_result(done, outcome)
+    assert ("the results of n2 -> n3" in flowed(done.stdout)) == (outcome != "PASS")
+
+
 @pytest.mark.parametrize(("pairs", "outcome"), [(2, "PASS"), (1, "INCOMPLETE")])
 def test_a_repaired_far_pair_is_tested_again_under_the_whole_load(campaign, pairs, outcome):
     tree = Tree({"top/A": 2, "top/B": 2})

@@ -86,7 +86,7 @@ struct Run : Witness {
   double started = 0, ended = 0;
   std::string miniapp = {}, file = {}, cluster = {};
   std::string damage = {};  // how it failed to finish
-  bool has_results = false, states_load = false, sets_threads = false;
+  bool has_results = false, states_load = false, states_end = false, sets_threads = false;
   std::string filesystem = {}, mount = {};  // where it wrote, as far as its results say
   std::string step = {}, step_hosts = {};   // empty outside srun
   std::string task = {};  // tells it from the others of its launch, if the file can

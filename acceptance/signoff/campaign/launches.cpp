@@ -10,13 +10,33 @@ namespace {
 // Runs of one miniapp: by host, then launch.
 using Attendance = std::map<Id, std::map<Id, std::vector<Run*>>>;
 
-// Tasks loaded their node only if they left a file. Format 1 does not say how many there were to
-// be.
+// Whether all were running for half of the quickest one's time. Dates are in whole seconds.
+bool ran_together(const std::vector<Run*>& tasks) {
+  constexpr double slack_seconds = 2;
+  double from = 0, to = HUGE_VAL, quickest = HUGE_VAL;
+  for (const Run* run : tasks) {
+    if (!run->states_end || !run->has_results) continue;
+    from = std::max(from, run->started);
+    to = std::min(to, run->ended);
+    quickest = std::min(quickest, run->ended - run->started);
+  }
+  return to - from + slack_seconds >= quickest / 2;
+}
+
+// Tasks loaded their node only if they left a file, and ran together. Format 1 does not say how
+// many there were to be.
 void count_tasks(const Attendance& attendance, Campaign& campaign) {
   for (const auto& [host, launches] : attendance) {
     for (const auto& [launch, tasks] : launches) {
       const std::size_t started = tasks[0]->tasks;
-      for (Run* run : tasks) run->ranks_per_node = tasks.size() < started ? 0 : tasks.size();
+      const bool together = ran_together(tasks);
+      for (Run* run : tasks)
+        run->ranks_per_node = tasks.size() < started || !together ? 0 : tasks.size();
+      if (!together) {
+        campaign.dropouts.push_back(
+            fmt::format("on {}, the tasks beside {} hardly ran at the same time, and are no load",
+                        campaign.hosts.names[host], tasks[0]->file));
+      }
       if (tasks.size() >= started) continue;
       campaign.dropouts.push_back(fmt::format("on {}, only {} of {} tasks left a file, beside {}",
                                               campaign.hosts.names[host], tasks.size(), started,

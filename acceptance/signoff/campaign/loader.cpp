@@ -365,8 +365,9 @@ class Loader {
       if (!facts.damage.empty() && history_.excuses(facts.batch_step, spellings_of(facts),
                                                     facts.began, run.end ? run.end->error : ""))
         facts.damage.clear();
-      if (run.end && facts.started > 0)
-        facts.ended = seconds_of(run.end->ended).value_or(facts.started);
+      const std::optional<double> ended = run.end ? seconds_of(run.end->ended) : std::nullopt;
+      facts.states_end = ended && facts.started > 0;
+      if (facts.states_end) facts.ended = *ended;
       if (run.end && run.end->outcome == Outcome::wrong && !run.wrong && !run.wrong_set_aside) {
         campaign_.wrong_answers.push_back(file + ": the run ended WRONG");
       }

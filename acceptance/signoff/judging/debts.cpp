@@ -88,6 +88,7 @@ void Debts::note(const std::vector<const Reading*>& readings, const Exhibits& ex
 
 std::string Debts::operator()(const Case& wanted, const Exhibits& evidence,
                               const Exhibits& set_aside) {
+  if (left_behind_.empty()) left_behind_ = folder_left_behind(clause_, evidence, set_aside);
   const auto [launches, last] = least_launched(evidence);
   if (last != nullptr) fewest_launches_ = std::min(launches, fewest_launches_.value_or(launches));
   std::string too_few;

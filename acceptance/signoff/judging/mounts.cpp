@@ -153,6 +153,24 @@ std::string Mounts::fallen_through(const Exhibits& evidence) const {
   return {};
 }
 
+std::string folder_left_behind(const Clause& clause, const Exhibits& evidence,
+                               const Exhibits& set_aside) {
+  std::set<std::string> folders;
+  for (const Exhibit& e : evidence) {
+    if (!set_aside.empty() && e.subject->has("path")) folders.insert(e.subject->text("path"));
+  }
+  for (const Exhibit& e : set_aside) {
+    if (folders.empty() || !e.subject->has("path") || is_local(run_of(e).filesystem) ||
+        folders.contains(e.subject->text("path")))
+      continue;
+    return printable(
+        fmt::format("in {}, {} was measured before a repair, and {} since; check that they lie on "
+                    "the same servers",
+                    clause.id, e.subject->text("path"), *folders.begin()));
+  }
+  return {};
+}
+
 void drop_stand_ins(const Exhibits& evidence, Exhibits& set_aside) {
   std::map<std::string, std::set<Id>> clients;  // by mount
   for (const Exhibit& e : evidence) {

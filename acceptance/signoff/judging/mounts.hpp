@@ -23,6 +23,10 @@ class Mounts {
   std::set<std::string> mounts_;
 };
 
+// Empty unless a shared file system was tested again in another folder, which may be another pool.
+std::string folder_left_behind(const Clause& clause, const Exhibits& evidence,
+                               const Exhibits& set_aside);
+
 // Takes out the disks that stood in for a shared file system, on a few of its clients that lacked
 // it until their repair.
 void drop_stand_ins(const Exhibits& evidence, Exhibits& set_aside);

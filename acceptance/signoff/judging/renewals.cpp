@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "acceptance/signoff/campaign/fabric.hpp"
 #include "acceptance/signoff/judging/mounts.hpp"
 #include "acceptance/signoff/judging/stretches.hpp"
@@ -76,6 +78,20 @@ void drop_recabled(const Case& wanted, const Exhibits& evidence, Exhibits& set_a
   std::erase_if(set_aside, [&](const Exhibit& e) {
     const auto has_run = [&](Id host) { return parts.contains(role_of(e, host)); };
     return recabled.contains(e.run) && std::ranges::all_of(*e.hosts, has_run);
+  });
+}
+
+// A repair outdates a whole aggregate, but only the repaired nodes' pairs are owed as they were:
+// those alone have lost their samples. Nor is a run owed that a larger one has made up for.
+void drop_bystanders(const Clause& clause, const Exhibits& evidence, Exhibits& set_aside) {
+  std::size_t most_hosts = 0;
+  if (std::ranges::none_of(clause.terms, sets_size)) {
+    for (const Exhibits* exhibits : {&evidence, &std::as_const(set_aside)}) {
+      for (const Exhibit& e : *exhibits) most_hosts = std::max(most_hosts, e.run->hosts.size());
+    }
+  }
+  std::erase_if(set_aside, [&](const Exhibit& e) {
+    return e.samples > 0 || e.run->hosts.size() < most_hosts;
   });
 }
 
@@ -198,12 +214,12 @@ Renewer::Renewer(const Campaign& campaign, const History& history, const Clause&
 Renewals Renewer::operator()(const Case& wanted, const Exhibits& evidence,
                              const Exhibits& set_aside) const {
   Renewals owed;
-  // An aggregate is of a whole run, so every host that had a part in it is untested anyway.
-  if (!set_aside.empty() && !clause_.is_aggregate()) {
+  if (!set_aside.empty()) {
     Exhibits ours = set_aside;
     std::erase_if(ours, [&](const Exhibit& e) {
       return e.subject->has("host") && std::ranges::max(*e.hosts) >= hosts_.members;
     });
+    if (clause_.is_aggregate()) drop_bystanders(clause_, evidence, ours);
     drop_stand_ins(evidence, ours);
     drop_recabled(wanted, evidence, ours);
     add_missing_devices(evidence, ours, owed.subjects);
