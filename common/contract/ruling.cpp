@@ -15,13 +15,6 @@ using Pairs = std::set<std::pair<Id, Id>>;
 using Models = std::map<std::string, std::set<std::string>>;  // the ids of each; pairs name none
 using Launches = std::pmr::map<Id, const Exhibit*>;           // in order of starting
 
-// The figure that the best quarter reach, or the best `fewest` if those are more.
-double best_quarter(std::vector<double> figures, std::size_t fewest, bool high_is_best) {
-  std::ranges::sort(figures);
-  const std::size_t better = std::max(fewest, (figures.size() + 2) / 4) - 1;
-  return figures[high_is_best ? figures.size() - 1 - better : better];
-}
-
 double figure_across(const std::vector<double>& launches, Across across, bool high_is_best) {
   if (across == Across::median) return median(launches);
   if (across == Across::worst)
@@ -471,6 +464,12 @@ Judgement rule(const Schema& schema, const BoundClause& bound, const Machine& ma
   Hearing hearing(schema, bound, machine);
   for (const Case& wanted : bound.cases) hearing.hear(wanted, exhibits_of(wanted));
   return hearing.close();
+}
+
+double best_quarter(std::vector<double> figures, std::size_t fewest, bool high_is_best) {
+  std::ranges::sort(figures);
+  const std::size_t better = std::max(fewest, (figures.size() + 2) / 4) - 1;
+  return figures[high_is_best ? figures.size() - 1 - better : better];
 }
 
 std::vector<std::set<Id>> named_ends(const BoundClause& bound, const Hosts& hosts,

@@ -64,6 +64,9 @@ struct Judgement {
 Judgement rule(const Schema& schema, const BoundClause& bound, const Machine& machine,
                const std::function<Exhibits(const Case&)>& exhibits_of);
 
+// The figure that the best quarter reach, or the best `fewest` if those are more.
+double best_quarter(std::vector<double> figures, std::size_t fewest, bool high_is_best);
+
 // The hosts that the clause's terms on hosts and switches select: a set for each end of a pair that
 // it names. Names that are not of the machine go to `absent`.
 std::vector<std::set<Id>> named_ends(const BoundClause& bound, const Hosts& hosts,

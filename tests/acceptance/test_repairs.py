@@ -51,30 +51,6 @@ def test_earlier_results_are_set_aside_listed_and_owed_again(slow_gpu):
     assert "(new board); set aside: 2 results of ocl_uncoalesced, in 1 file" in flowed(done.stdout)
 
 
-@pytest.mark.parametrize(
-    ("repaired", "before", "after", "outcome"),
-    [
-        (4, {"gbs": 100}, 98, "PASS"),
-        (4, {"gbs": 100}, 50, "INCOMPLETE"),
-        (4, {"gbs": 50}, 100, "PASS"),
-        (4, {"gbs": 900, "labels": ["timers-disagree"]}, 100, "PASS"),
-        (1, {"gbs": 900}, 100, "PASS"),
-    ],
-)
-def test_a_fleet_that_a_repair_has_slowed_is_no_reference(
-    campaign, repaired, before, after, outcome
-):
-    for number in range(1, 5):
-        campaign.launch(gpu(f"n{number}", **(before if number <= repaired else {})), **BEFORE)
-        if number <= repaired:
-            campaign.launch(gpu(f"n{number}", after), **AFTER)
-    done = judge(
-        campaign, device(limit=90, unit="%"), repairs=REPAIR.replace("n2", f"n[1-{repaired}]")
-    )
-    assert_result(done, outcome)
-    assert ("50.0 % of their figures before" in flowed(done.stdout)) == (outcome != "PASS")
-
-
 def test_taking_the_slow_card_out_is_no_repair(slow_gpu):
     slow_gpu.launch(gpu("n2", number=1), seen("n2", 1), **AFTER)
     done = judge(slow_gpu, device())
@@ -600,3 +576,18 @@ def test_a_moved_node_excuses_no_uplink_and_no_direction(campaign, order, outcom
         tree.hosts, tree.addresses["b2"] = order.split(), ["top", "A"]
     clause = "NET,mpi_pingpong,test=stream,bandwidth,median,>=,9,GB/s,,"
     assert_result(judge(campaign, clause, repairs=REPAIR.replace("n2", "b[0-2]")), outcome)
+
+
+@pytest.mark.parametrize(("together", "outcome"), [(True, "PASS"), (False, "INCOMPLETE")])
+def test_a_moved_node_does_not_excuse_the_load_of_the_other_pairs(campaign, together, outcome):
+    tree = Tree({"top/A": 3, "top/B": 3})
+    declared = FABRIC | {"axes": FABRIC["axes"] | {"pairing": choice("halves", "all")}}
+    for gbs, time in [(1, BEFORE), (10, AFTER)]:
+        results = tree.results(lambda *_: False, "far", gbs=gbs)
+        for result in results:
+            result["case"]["pairing"] = "halves"
+        for some in [results] if together or time is BEFORE else [[one] for one in results]:
+            campaign.launch(*some, **declared, **time)
+        tree.addresses |= {"a2": ["top", "B"], "b2": ["top", "A"]}
+    clause = "NET,mpi_pingpong,,bandwidth,median,>=,9,GB/s,,"
+    assert_result(judge(campaign, clause, repairs=REPAIR.replace("n2", "a[0-2],b2")), outcome)

@@ -91,6 +91,7 @@ Fleet fleet_of(const std::vector<Figure>& figures, Measure measure) {
 
 void add_labels(const Campaign& campaign, const Reading& reading,
                 std::vector<std::string>& labels) {
+  if (reading.set_aside) return;
   for (const std::string& label : campaign.remarks[reading.remark].labels) add_once(labels, label);
 }
 

@@ -42,12 +42,6 @@ bool is_local_rank(const std::string& variable) {
   return glob_matches("*_LOCAL*RANK*", variable) || variable == "FLUX_TASK_LOCAL_ID";
 }
 
-// Whether the label may mean that a figure is better than its hardware.
-bool flatters(const std::string& label) {
-  return label.ends_with("-memory") || label.starts_with("max-") ||
-         contains(std::array{"maybe-cached", "same-device", "timers-disagree", "cut-short"}, label);
-}
-
 // Whether a result with no host of its own was measured on a disk that only its one node has.
 bool on_own_disk(const Result& result) {
   const Value *nodes = result.parameters.find("nodes"), *type = result.details.find("filesystem");
@@ -306,12 +300,11 @@ class Loader {
     if (const std::optional<std::size_t> repair = repair_of(run_id, fields, result)) {
       note_set_aside(run_id, result, campaign_.set_aside[*repair]);
       if (result.status == Status::skipped && !is_device) return {};
-      if (std::ranges::any_of(result.labels, flatters)) figures_.clear();
       app.series[series].add({.series = series,
                               .subject = subject_id(*run.index, std::move(fields)),
                               .run = run_id,
                               .stated_series = series,
-                              .remark = remark_id({}),
+                              .remark = remark_id(result),
                               .set_aside = true,
                               .was_wrong = result.status == Status::wrong,
                               .scope = scope},

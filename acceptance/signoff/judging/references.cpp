@@ -18,6 +18,40 @@ double reached_by_best(std::vector<double> figures, std::size_t parts, bool high
   return figures[high_is_best ? figures.size() - 1 - better : better];
 }
 
+// What decides a figure, beside the hardware: its ranks on a node, its share of a file system's
+// servers, and the labels that may flatter it.
+using Conditions = std::tuple<std::uint64_t, std::uint64_t, std::string>;
+Conditions conditions_of(const Exhibit& e) {
+  constexpr std::array flattering = {"maybe-cached", "same-device", "cut-short"};
+  std::string labels;
+  for (const std::string& label : *e.labels) {
+    if (label.ends_with("-memory") || label.starts_with("max-") || contains(flattering, label))
+      labels += label + ' ';
+  }
+  return {e.run->ranks_per_node, e.subject->has("path") ? e.load : 0, labels};
+}
+
+// What each host has shown that it can do: the best quarter of its subjects, in their usual launch,
+// or in a soak's best twentieth.
+using Levels = std::map<Id, double>;
+std::map<Conditions, Levels> levels_in(const Clause& clause, const Exhibits& exhibits) {
+  const bool floor = clause.is_floor();
+  std::map<std::pair<Conditions, std::uint64_t>, Exhibits> routes;
+  for (const Exhibit& e : exhibits) {
+    if (e.figure) routes[{conditions_of(e), e.route}].push_back(e);
+  }
+  std::map<std::pair<Conditions, Id>, std::vector<double>> by_host;
+  for (const auto& [key, own] : routes) {
+    const double figure = clause.duration_seconds > 0 ? reached_by_best(each_figure(own), 20, floor)
+                                                      : median(each_figure(own));
+    for (const Id host : *own.front().hosts) by_host[{key.first, host}].push_back(figure);
+  }
+  std::map<Conditions, Levels> levels;
+  for (const auto& [key, figures] : by_host)
+    levels[key.first][key.second] = best_quarter(figures, 1, floor);
+  return levels;
+}
+
 }  // namespace
 
 std::string References::debt_in(const Case& wanted, const Exhibits& evidence,
@@ -53,31 +87,26 @@ std::string References::common_slump(const Exhibits& evidence) const {
          "for each other; find the cause and start again, or give a limit that is not in %";
 }
 
-// New firmware or a new setting may have cost them all alike. Hosts are compared with themselves,
-// since their cards may be new, and those that were not repaired have lost nothing.
+// New firmware or a new setting may have brought the best down to the rest, or cost them all alike.
 std::string References::slower_since_repair(const Exhibits& evidence,
                                             const Exhibits& set_aside) const {
   if (set_aside.empty()) return {};
-  const auto by_place = [](const Exhibits& exhibits) {
-    std::map<std::tuple<Id, std::uint64_t, std::vector<Id>>, std::vector<double>> figures;
-    for (const Exhibit& e : exhibits) {
-      if (e.figure) figures[{e.series, e.run->ranks_per_node, *e.hosts}].push_back(*e.figure);
-    }
-    return figures;
+  const auto best_of = [&](const Levels& levels) {
+    return best_quarter(each_of(levels, &Levels::value_type::second), levels.size() > 3 ? 2 : 1,
+                        clause_.is_floor());
   };
-  const auto before = by_place(set_aside);
-  std::vector<double> shares;
-  for (const auto& [place, figures] : by_place(evidence)) {
-    const auto former = before.find(place);
-    shares.push_back(former == before.end() ? 100 : 100 * median(figures) / median(former->second));
+  auto former = levels_in(clause_, set_aside);
+  for (const auto& [conditions, now] : levels_in(clause_, evidence)) {
+    Levels& before = former[conditions];
+    before.insert(now.begin(), now.end());  // the hosts that have no other figures
+    const double share = 100 * best_of(now) / best_of(before);
+    if (clause_.met_by(share)) continue;
+    return fmt::format(
+        "the best hosts are at {} % of their figures before a repair, so they are no reference; "
+        "undo its cause and list that repair, or if the loss is agreed, move the earlier runs away",
+        format_figure(share));
   }
-  const double share = median(shares);
-  if (clause_.met_by(share)) return {};
-  return fmt::format(
-      "most subjects are at {} % of their figures before a repair, so they are no reference for "
-      "each other; undo its cause and list that repair, or if the loss is agreed, move the earlier "
-      "runs away",
-      format_figure(share));
+  return {};
 }
 
 // Between two leaves, all the pairs of one direction cross the same uplinks the same way.

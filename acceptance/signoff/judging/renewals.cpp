@@ -49,6 +49,7 @@ void add_missing_devices(const Exhibits& evidence, const Exhibits& set_aside, Ex
 
 // Nodes that were moved to another leaf make other pairs, so of such a run only each host's part is
 // owed: its load, whether it left its leaf, and whether it sent, unless it met all the others.
+// One run must still have all those parts.
 void drop_recabled(const Case& wanted, const Exhibits& evidence, Exhibits& set_aside) {
   const auto leaves_of = [](const Exhibit& e) {
     std::map<Id, std::string> leaves;
@@ -62,22 +63,39 @@ void drop_recabled(const Case& wanted, const Exhibits& evidence, Exhibits& set_a
                       !meets_all && has_direction(e) && host == e.hosts->front());
   };
   std::map<Id, std::set<std::string>> now;
-  std::set<std::tuple<Id, std::uint64_t, bool, bool>> parts;
+  using Runs = std::set<const Witness*>;
+  std::map<std::tuple<Id, std::uint64_t, bool, bool>, Runs> parts;
+  std::map<Id, Runs> pairs;
   for (const Exhibit& e : evidence) {
     for (const auto& [host, leaf] : leaves_of(e)) {
       now[host].insert(leaf);
-      parts.insert(role_of(e, host));
+      parts[role_of(e, host)].insert(e.run);
+      pairs[e.identity].insert(e.run);
     }
   }
-  std::set<const Witness*> recabled;
+  std::map<const Witness*, Runs> successors;  // of each run that had a host elsewhere
   for (const Exhibit& e : set_aside) {
     for (const auto& [host, leaf] : leaves_of(e)) {
-      if (now.contains(host) && !now[host].contains(leaf)) recabled.insert(e.run);
+      if (now.contains(host) && !now[host].contains(leaf)) successors[e.run];
     }
   }
+  if (successors.empty()) return;
+  Runs all;
+  for (const Exhibit& e : evidence) all.insert(e.run);
+  for (auto& [run, candidates] : successors) candidates = all;
+  const auto has_parts = [&](const Witness* run, const Exhibit& e) {
+    return std::ranges::all_of(*e.hosts,
+                               [&](Id host) { return parts[role_of(e, host)].contains(run); });
+  };
+  for (const Exhibit& e : set_aside) {
+    if (!successors.contains(e.run)) continue;
+    std::erase_if(successors[e.run], [&](const Witness* run) {
+      return !has_parts(run, e) && !pairs[e.identity].contains(run);
+    });
+  }
   std::erase_if(set_aside, [&](const Exhibit& e) {
-    const auto has_run = [&](Id host) { return parts.contains(role_of(e, host)); };
-    return recabled.contains(e.run) && std::ranges::all_of(*e.hosts, has_run);
+    const auto serves = [&](const Witness* run) { return has_parts(run, e); };
+    return successors.contains(e.run) && std::ranges::any_of(successors[e.run], serves);
   });
 }
 

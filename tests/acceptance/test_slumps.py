@@ -1,0 +1,66 @@
+"""A limit in % is no proof where the fleet has shown, before a repair, that it can do better."""
+
+import pytest
+
+from acceptance.campaigns import all_pairs, assert_result, device, flowed, gpu
+from acceptance.test_repairs import AFTER, BEFORE, judge
+
+HOSTS = [f"n{number}" for number in range(1, 9)]
+ALL_REPAIRED = "n[1-8] 2026-01-01T10:00:00Z new firmware\n"
+
+
+def assert_slump(finished, slumped):
+    assert_result(finished, "INCOMPLETE" if slumped else "PASS")
+    assert ("of their figures before a repair" in flowed(finished.stdout)) == slumped
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "slumped"),
+    [
+        ([100] * 8, 98, False),
+        ([100] * 8, 50, True),
+        ([50] * 8, 100, False),
+        ([100] * 2 + [50] * 6, 50, True),
+        ([100] * 2 + [50] * 6, 100, False),
+        ([900] + [100] * 7, 100, False),
+    ],
+)
+def test_hosts_are_compared_with_their_former_best(campaign, before, after, slumped):
+    for host, gbs in zip(HOSTS, before, strict=True):
+        campaign.launch(gpu(host, gbs), **BEFORE)
+        campaign.launch(gpu(host, after), **AFTER)
+    assert_slump(judge(campaign, device(limit=90, unit="%"), repairs=ALL_REPAIRED), slumped)
+
+
+@pytest.mark.parametrize(("labels", "slumped"), [([], True), (["host-memory"], False)])
+def test_a_figure_that_a_label_flatters_is_no_former_best(campaign, labels, slumped):
+    for host in HOSTS:
+        campaign.launch(gpu(host, 900, labels=labels), **BEFORE)
+        campaign.launch(gpu(host), **AFTER)
+    assert_slump(judge(campaign, device(limit=90, unit="%"), repairs=ALL_REPAIRED), slumped)
+
+
+@pytest.mark.parametrize(("us", "slumped"), [(1, False), (2, True)])
+def test_most_pairs_were_slow_already_and_a_node_has_joined(campaign, us, slumped):
+    def launch(hosts, latency, time):
+        results = all_pairs(hosts, latency)
+        for result in results:
+            result["case"]["nodes"] = len(hosts)
+        campaign.launch(*results, observed=["link", "nodes"], **time)
+
+    launch(HOSTS[:7], lambda a, _: 2 if a in HOSTS[:3] else 1, BEFORE)
+    launch(HOSTS, lambda *_: us, AFTER)
+    clause = "NET,mpi_pingpong,,latency,median,<=,120,%,,"
+    assert_slump(judge(campaign, clause, repairs=ALL_REPAIRED), slumped)
+
+
+@pytest.mark.parametrize(("after", "slumped"), [(100, False), (50, True)])
+def test_a_repair_that_mends_nothing_does_not_end_a_soak_s_slump(campaign, after, slumped):
+    for minute in range(12):
+        for host in HOSTS:
+            for hour, gbs in [("09", 100 if minute < 2 else 50), ("11", after)]:
+                campaign.launch(gpu(host, gbs), started=f"2026-01-01T{hour}:{minute:02}:00Z")
+    (campaign.folder / "repairs").write_text(ALL_REPAIRED)
+    clause = device(limit=90, unit="%") + ",10min"
+    finished = campaign.signoff("--repairs=repairs", clauses=[clause], columns=",duration")
+    assert_slump(finished, slumped)
