@@ -116,6 +116,11 @@ void list_shortfalls(Assessment& assessment) {
     shortfalls.push_back(
         fmt::format("{} dropped out, and awaits repair: {}", loss.node, loss.cause));
   std::ranges::move(wrong_answers_not_retested(campaign), std::back_inserter(shortfalls));
+  // The nodes' earlier passes would stand, like their failures.
+  if (const std::string& file = assessment.inputs.unread_repairs; !file.empty()) {
+    (outcome_of(assessment.verdicts()) == Outcome::pass ? shortfalls : assessment.warnings)
+        .push_back(file + " was not read; give it to --repairs, or move it away");
+  }
   if (!assessment.plan.empty()) shortfalls.emplace_back("the campaign has steps still to run");
   if (!untested.empty()) {
     shortfalls.push_back(fmt::format("{} not fully tested: {}", counted(untested.size(), "host"),
@@ -165,7 +170,8 @@ std::set<Id> hosts_not_judged(const Assessment& assessment, const App& app) {
 }
 
 std::vector<std::string> warnings_about(const Assessment& assessment) {
-  const auto& [contract, checksum, roster, history, campaign, baseline, means] = assessment.inputs;
+  const auto& [contract, checksum, roster, history, unread_repairs, campaign, baseline, means] =
+      assessment.inputs;
   std::vector<std::string> warnings = contract.warnings;
   for (const Finding& finding : assessment.findings) {
     if (!finding.clause.doubt.empty()) add_once(warnings, finding.clause.doubt_warning());
@@ -276,7 +282,8 @@ Inputs read_inputs(const Options& options) {
                            inputs.roster);
   inputs.campaign = load_campaign(files, inputs.roster, inputs.history);
   for (const std::string& file : passed_over) {
-    if (is_csv_of_known_run(file, inputs.campaign)) continue;
+    if (is_repair_file(file) && options.repairs.empty()) inputs.unread_repairs = file;
+    if (is_repair_file(file) || is_csv_of_known_run(file, inputs.campaign)) continue;
     inputs.campaign.dropouts.push_back(file + " was not read, as it is no folder or .jsonl file");
   }
   malloc_trim(0);  // What other threads have freed would not be used again.

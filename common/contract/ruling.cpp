@@ -357,13 +357,13 @@ class Hearing {
       const Exhibit& e = standing.exhibit;
       if (is_stranger(e)) continue;
       all.push_back(standing.figure);
-      if (!e.subject->has("peer")) continue;
+      if (!e.subject->has("host") || e.subject->only({"peer", "path"}).empty()) continue;
       for (const Id end : *e.hosts) by_end[end].push_back(standing.figure);
     }
     const double middle = median(all);
     // A limit of 100% allows nothing, so every median would be slow.
     if (clause_.is_floor() != high_is_best_ || clause_.limit == 100) return middle;
-    // A few slow nodes slow most pairs, so it is also taken over what each node does at its best.
+    // A few slow nodes may be in most pairs or folders, so it is also taken over each node's best.
     for (const auto& [end, figures] : by_end)
       of_hosts.push_back(best_quarter(figures, 1, high_is_best_));
     double reference = middle;

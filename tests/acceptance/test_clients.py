@@ -130,3 +130,14 @@ def test_a_sum_over_local_disks_is_pointed_out(campaign, filesystem, warned):
     finished = campaign.signoff(clauses=[storage()])
     assert_result(finished, "PASS")
     assert ("a sum over the own xfs disks of 4 nodes" in finished.stderr) == warned
+
+
+@pytest.mark.parametrize(("gbs", "outcome"), [(2, "PASS"), (1, "FAIL")])
+def test_a_disk_s_many_folders_do_not_make_it_the_reference(campaign, gbs, outcome):
+    for host in HOSTS[:3]:
+        write(campaign, [host], filesystem="xfs")
+    for job in range(20):
+        write(campaign, ["n4"], gbs, filesystem="xfs", folder=f"/{job}")
+    finished = campaign.signoff(clauses=[of_each("75,%")])
+    assert_result(finished, outcome)
+    assert "fewer than" not in finished.stderr

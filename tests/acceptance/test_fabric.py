@@ -12,6 +12,7 @@ from acceptance.campaigns import (
     assert_result,
     flowed,
     pair,
+    statistics,
     suspect,
 )
 
@@ -711,3 +712,23 @@ def test_a_clause_whose_host_never_sent_is_pointed_out(campaign, where, warned):
     clause = f'NET,mpi_pingpong,"test=stream {where}",bandwidth,median,>=,9,GB/s,,'
     finished = campaign.signoff(clauses=[clause])
     assert (finished.status, "only a0 -> a1 was measured" in finished.stderr) == (0, warned)
+
+
+@pytest.mark.parametrize(("launches", "warned"), [(["a", "b"], False), (["ab"], True)])
+def test_a_sum_over_the_nodes_shared_memory_is_pointed_out(campaign, launches, warned):
+    metrics = {"metrics": {"aggregate_bandwidth": statistics(9e9, "B/s")}}
+    for hosts in launches:
+        campaign.launch(*(pair(host, host) | metrics for host in hosts), metrics=FABRIC["metrics"])
+    clause = "SHM,mpi_pingpong,link=intra-node,aggregate_bandwidth,mean,>=,5,GB/s,,"
+    finished = campaign.signoff(clauses=[clause])
+    assert_result(finished, "PASS")
+    assert ("sum over the shared memory of 2 nodes" in finished.stderr) == warned
+
+
+@pytest.mark.parametrize(("last", "warned"), [("bd", False), ("ad", True)])
+def test_a_host_that_is_in_every_pair_of_a_percentage_is_pointed_out(campaign, last, warned):
+    for ends in ("ab", "ac", last):
+        campaign.launch(pair(*ends))
+    finished = campaign.signoff(clauses=["NET,mpi_pingpong,,latency,median,<=,110,%,,"])
+    assert_result(finished, "PASS")
+    assert ("a is in every pair" in finished.stderr) == warned

@@ -51,6 +51,17 @@ def test_earlier_results_are_set_aside_listed_and_owed_again(slow_gpu):
     assert "(new board); set aside: 2 results of ocl_uncoalesced, in 1 file" in flowed(done.stdout)
 
 
+def test_a_list_of_repairs_among_the_results_is_not_passed_over(campaign):
+    campaign.launch(gpu("n2"), **BEFORE)
+    (campaign.folder / "results/repairs.txt").write_text(REPAIR)
+    unread = campaign.signoff(clauses=[device()])
+    assert_result(unread, "INCOMPLETE")
+    assert "give it to --repairs" in flowed(unread.stdout)
+    campaign.launch(gpu("n2"), **AFTER)
+    read = campaign.signoff("--repairs=results/repairs.txt", clauses=[device()])
+    assert (read.status, read.stderr) == (0, "")
+
+
 def test_taking_the_slow_card_out_is_no_repair(slow_gpu):
     slow_gpu.launch(gpu("n2", number=1), seen("n2", 1), **AFTER)
     done = judge(slow_gpu, device())

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <filesystem>
+
 #include <ctime>
 
 #include "common/contract/hosts.hpp"
@@ -93,6 +95,12 @@ RepairFile read_repairs(const std::string& path) {
     });
   }
   return {repairs, commented_out};
+}
+
+bool is_repair_file(const std::string& path) {
+  std::error_code unreadable;
+  return lower(std::filesystem::path(path).stem().string()) == "repairs" &&
+         std::filesystem::file_size(path, unreadable) > 0;
 }
 
 }  // namespace shakedown::signoff

@@ -19,4 +19,7 @@ struct RepairFile {
 // Lines of a hostlist, a time with its zone, and any words. Throws SharedError.
 RepairFile read_repairs(const std::string& path);
 
+// Whether it is named as the batch script names its own, and is not empty.
+bool is_repair_file(const std::string& path);
+
 }  // namespace shakedown::signoff

@@ -195,6 +195,34 @@ std::string sum_of_disks(const Clause& clause, const Judged& judged) {
   return {};
 }
 
+// Its author may mean what each node can do.
+std::string sum_of_nodes(const Clause& clause, const Judged& judged) {
+  if (!clause.is_aggregate() || std::ranges::any_of(clause.terms, sets_size)) return {};
+  for (const Exhibit& e : judged) {
+    if (e.hosts->size() > 1 || e.run->hosts.size() < 2) continue;
+    return fmt::format(
+        "in {}, the figure is a sum over the shared memory of {}, and may hide a slow one; for "
+        "each "
+        "node's own, add nodes=1",
+        clause.id, counted(e.run->hosts.size(), "node"));
+  }
+  return {};
+}
+
+// If that host is slow, they all are.
+std::string one_partner(const Hosts& hosts, const Clause& clause, const Judged& judged) {
+  if (!clause.relative() || judged.empty()) return {};
+  for (const Id host : *judged.front().get().hosts) {
+    const auto has_it = [&](const Exhibit& e) {
+      return e.hosts->size() == 2 && e.subject->has("peer") && contains(*e.hosts, host);
+    };
+    if (!std::ranges::all_of(judged, has_it)) continue;
+    return fmt::format("in {}, {} is in every pair, and is compared with no other; use pairing=all",
+                       clause.id, hosts.names[host]);
+  }
+  return {};
+}
+
 }  // namespace
 
 std::string uneven_parts(const Hosts& hosts, const Standings& standings) {
@@ -207,7 +235,9 @@ std::string uneven_parts(const Hosts& hosts, const Standings& standings) {
     for (const Id host : *e.hosts) parts.try_emplace(host);
     for (const auto& [host, id] : devices_in(*e.subject, *e.hosts)) parts[host].insert(id);
     if (!has_paths) continue;
-    for (const Id host : *e.hosts) parts[host].insert(e.subject->text("path"));
+    const std::string& mount = run_of(e).mount;
+    for (const Id host : *e.hosts)
+      parts[host].insert(mount.empty() ? e.subject->text("path") : mount);
   }
   for (const auto& [host, own] : parts) most = std::max(most, own.size());
   std::set<Id> fewer;
@@ -235,6 +265,8 @@ std::vector<std::string> doubts_about_pass(const Hosts& hosts, const App& app, c
           light_launch(clause, judged),
           clients_in_groups(clause, judged),
           sum_of_disks(clause, judged),
+          sum_of_nodes(clause, judged),
+          one_partner(hosts, clause, judged),
           only_from_peer(hosts, clause, judged),
           note_as_demand(clause, app.schema, judged),
           clause.across == Across::cv ? split_by_series(clause, cases) : ""};
