@@ -37,7 +37,7 @@ set(sources
   campaign/arrivals.cpp
   judging/baseline.cpp judging/blame.cpp judging/exhibits.cpp judging/judge.cpp
   judging/debts.cpp judging/nodes.cpp judging/renewals.cpp judging/signs.cpp
-  judging/cards.cpp judging/lanes.cpp judging/loads.cpp judging/mounts.cpp
+  judging/cards.cpp judging/coverage.cpp judging/lanes.cpp judging/loads.cpp judging/mounts.cpp
   judging/notes.cpp judging/references.cpp judging/stretches.cpp judging/switches.cpp
   judging/repair_signs.cpp judging/retests.cpp judging/threads.cpp judging/votes.cpp
   judging/voids.cpp judging/whole_runs.cpp

@@ -732,3 +732,28 @@ def test_a_host_that_is_in_every_pair_of_a_percentage_is_pointed_out(campaign, l
     finished = campaign.signoff(clauses=["NET,mpi_pingpong,,latency,median,<=,110,%,,"])
     assert_result(finished, "PASS")
     assert ("a is in every pair" in finished.stderr) == warned
+
+
+@pytest.mark.parametrize(
+    ("where", "figure", "says"),
+    [
+        ("test=stream rails=first direction=forward", "bandwidth,median", ""),
+        ("test=stream rails=first", "bandwidth,median", "a1 only received"),
+        ("test=stream direction=forward", "bandwidth,median", "only one of a node's 2 ranks"),
+        ("test=stream rails=first direction=forward", "aggregate_bandwidth,mean", ""),
+        ("test=stream rails=first direction=forward", "aggregate_bandwidth,worst", "is its mean"),
+    ],
+)
+def test_a_clause_that_tests_less_than_it_seems_to_is_pointed_out(campaign, where, figure, says):
+    results = Tree({"A": 2}).results(lambda *_: False, direction="forward")
+    campaign.launch(*results, **FABRIC, ranks=4, ranks_per_node=2)
+    row = f"NET,mpi_pingpong,{where},{figure},>=,5,GB/s,,,2"
+    finished = campaign.signoff(clauses=[row], columns=",ranks_per_node")
+    assert_result(finished, "PASS")
+    assert says in finished.stderr if says else finished.stderr == ""
+
+
+def test_a_percentile_of_an_aggregate_says_why_it_cannot_be_had(campaign):
+    campaign.launch(*Tree({"A": 2}).results(lambda *_: False), **FABRIC)
+    found = campaign.verdict("NET,mpi_pingpong,,aggregate_bandwidth,p99,>=,5,GB/s,,")
+    assert "a launch has only one aggregate" in found["reason"]

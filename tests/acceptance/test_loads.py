@@ -373,3 +373,13 @@ def test_tasks_are_a_load_only_while_they_run_together(campaign, spans, outcome)
     finished = campaign.signoff(clauses=[device() + ",2"], columns=",ranks_per_node")
     assert_result(finished, outcome)
     assert ("hardly ran at the same time" in finished.stderr) == (outcome != "PASS")
+
+
+@pytest.mark.parametrize(("together", "outcome"), [(100, "PASS"), (50, "FAIL")])
+def test_cards_in_turn_do_not_outvote_cards_at_once(campaign, together, outcome):
+    for _ in range(3):
+        campaign.launch(gpu("n1"), gpu("n1", number=1), ranks=1, ranks_per_node=1)
+    for task in range(2):
+        header = {"ranks": 1, "ranks_per_node": 2, "environment": task_of(0, task)}
+        campaign.launch(gpu("n1", together, task), **header)
+    assert_result(campaign.signoff(clauses=[device()]), outcome)

@@ -91,7 +91,7 @@ void number_loads(Exhibits& exhibits, const Clause& clause) {
     return e.subject->has("device_id") && std::ranges::none_of(clause.terms, leaves_out);
   };
   const bool beside_devices =
-      std::ranges::any_of(exhibits, is_on_device) && !is_transfer(*exhibits[0].parameters);
+      std::ranges::any_of(exhibits, is_on_device) && !std::ranges::all_of(exhibits, is_on_device);
   const Teams teams(exhibits);
   std::map<Load, std::uint64_t> numbers;
   for (Exhibit& e : exhibits) {

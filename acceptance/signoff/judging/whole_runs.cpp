@@ -56,9 +56,10 @@ std::string part_of_aggregate(const Clause& clause, const Exhibits& evidence) {
   const auto picks_pairs = [](const Term& term) {
     return contains(std::array{"rail", "hops", "peer", "peer_switch", "device_id"}, term.key);
   };
-  if (!clause.is_aggregate() || !evidence.empty() ||
-      std::ranges::none_of(clause.terms, picks_pairs))
-    return {};
+  if (!clause.is_aggregate() || !evidence.empty()) return {};
+  if (clause.stat.starts_with('p'))
+    return "but a launch has only one aggregate, so limit its mean, or a pair's " + clause.stat;
+  if (std::ranges::none_of(clause.terms, picks_pairs)) return {};
   return "an aggregate is of all the pairs that ran at once, so for some of them limit bandwidth";
 }
 

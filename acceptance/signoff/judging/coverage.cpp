@@ -1,0 +1,174 @@
+#include "acceptance/signoff/judging/coverage.hpp"
+
+#include <fmt/format.h>
+
+#include "acceptance/signoff/campaign/fabric.hpp"
+#include "common/results/table.hpp"
+
+namespace shakedown::signoff {
+namespace {
+
+bool has_term(const Clause& clause, std::string_view key) {
+  return std::ranges::count(clause.terms, key, &Term::key) > 0;
+}
+
+// Only a sign, since the other runs may have had several ranks to a NIC.
+std::string rails_left_out(const Hosts& hosts, const App& app, const Clause& clause,
+                           const Judged& judged) {
+  if (clause.ranks_per_node > 0 || has_term(clause, "rail") || has_term(clause, "ranks")) return {};
+  std::map<Id, std::set<Rail>> measured;
+  for (const Exhibit& e : judged) {
+    if (!is_by_rail(*e.parameters) || e.subject->has("device_id")) continue;
+    for (const Id host : *e.hosts) measured[host].insert(rail_in(*e.subject));
+  }
+  for (const auto& [host, rails] : measured) {
+    if (!app.rails.contains(host) || app.rails.at(host) <= rails.size()) continue;
+    return fmt::format(
+        "in {}, {} was measured on {}, and other runs had {} there; run a rank for each NIC, or "
+        "give the clause its ranks_per_node",
+        clause.id, hosts.names[host], counted(rails.size(), "rail"), app.rails.at(host));
+  }
+  return {};
+}
+
+// That is where a folder lies if its disk is not mounted. A lone machine may well have no other.
+std::string on_root_disk(const Hosts& hosts, const Clause& clause, const Judged& judged) {
+  std::set<Id> found;
+  for (const Exhibit& e : judged) {
+    if (run_of(e).mount == "/") found.insert(e.hosts->begin(), e.hosts->end());
+  }
+  if (found.empty() || hosts.members < 2) return {};
+  return fmt::format(
+      "{} was measured on the root file system of {}; check that no mount is missing", clause.id,
+      hosts.list(found, 4));
+}
+
+// Ways to launch that test less than the clause suggests.
+std::string light_launch(const Clause& clause, const Judged& judged) {
+  constexpr std::uint64_t fewest_for_worst = 5;
+  if (clause.is_aggregate() && clause.stat == "worst") {
+    return fmt::format(
+        "in {}, a launch has one aggregate, so its worst is its mean; for stalls, limit a pair's "
+        "worst",
+        clause.id);
+  }
+  for (const Exhibit& e : judged) {
+    const Run& run = run_of(e);
+    if (run.tasks == 0 && run.ranks_per_node == 0) {
+      return fmt::format(
+          "in {}, {} had more ranks on some nodes than on others; give the clause its "
+          "ranks_per_node",
+          clause.id, run.file);
+    }
+    if (clause.stat == "worst" && e.samples < fewest_for_worst && clause.samples == 1) {
+      return fmt::format("in {}, the worst is of {}; give the clause its samples", clause.id,
+                         e.samples == 1 ? "one sample" : counted(e.samples, "sample"));
+    }
+  }
+  return {};
+}
+
+// Servers may keep up with some of their clients, and not with all.
+std::string clients_in_groups(const Clause& clause, const Judged& judged) {
+  if (std::ranges::any_of(clause.terms, sets_size)) return {};
+  std::set<Id> clients;
+  std::size_t most = 0;
+  for (const Exhibit& e : judged) {
+    if (run_of(e).filesystem.empty() || is_local(run_of(e).filesystem)) continue;
+    clients.insert(e.hosts->begin(), e.hosts->end());
+    most = std::max(most, e.run->hosts.size());
+  }
+  if (most >= clients.size()) return {};
+  return fmt::format(
+      "in {}, the file system had at most {} of its {} clients at once; run on them all, or give a "
+      "size with nodes=",
+      clause.id, most, clients.size());
+}
+
+// Its author may take `host` for the sender.
+std::string only_from_peer(const Hosts& hosts, const Clause& clause, const Judged& judged) {
+  std::vector<std::string> absent;
+  const std::vector<std::set<Id>> ends = named_ends({clause, {}, clause.terms}, hosts, absent);
+  std::set<std::pair<Id, Id>> ways;
+  for (const Exhibit& e : judged) {
+    if (ends.size() == 2 && e.hosts->size() == 2 && has_direction(e))
+      ways.emplace(e.hosts->front(), e.hosts->back());
+  }
+  for (const auto& [from, to] : ways) {
+    if (ends[0].contains(from) || ways.contains({to, from})) continue;
+    return fmt::format(
+        "in {}, only {} -> {} was measured, since host and peer mean either end; ask for both "
+        "directions, or launch the hosts in both orders",
+        clause.id, hosts.names[from], hosts.names[to]);
+  }
+  return {};
+}
+
+// The same clause would be met by a shared file system, which may be what was bought.
+std::string sum_of_disks(const Clause& clause, const Judged& judged) {
+  for (const Exhibit& e : judged) {
+    if (e.hosts->size() < 2 || !rule_holds("files=per-rank", *e.parameters) ||
+        !is_local(run_of(e).filesystem))
+      continue;
+    return fmt::format("in {}, {} is a sum over the own {} disks of {}, and no shared file system",
+                       clause.id, describe_subject(*e.subject), run_of(e).filesystem,
+                       counted(e.hosts->size(), "node"));
+  }
+  return {};
+}
+
+// Its author may mean what each node can do.
+std::string sum_of_nodes(const Clause& clause, const Judged& judged) {
+  if (!clause.is_aggregate() || std::ranges::any_of(clause.terms, sets_size)) return {};
+  for (const Exhibit& e : judged) {
+    if (e.hosts->size() > 1 || e.run->hosts.size() < 2) continue;
+    return fmt::format(
+        "in {}, the figure is a sum over the shared memory of {}, and may hide a slow one; for "
+        "each "
+        "node's own, add nodes=1",
+        clause.id, counted(e.run->hosts.size(), "node"));
+  }
+  return {};
+}
+
+// A clause that leaves `direction` open has only its default.
+std::string never_sent(const Hosts& hosts, const Clause& clause, const Judged& judged) {
+  if (has_term(clause, "direction")) return {};
+  std::set<Id> senders, silent;
+  for (const Exhibit& e : judged) {
+    if (!run_of(e).states_load || !e.parameters->has("direction")) continue;
+    senders.insert(e.hosts->front());
+    silent.insert(e.hosts->back());
+  }
+  std::erase_if(silent, [&](Id host) { return senders.contains(host); });
+  if (silent.empty()) return {};
+  return fmt::format("in {}, {} only received; to test sending too, add direction=forward,reverse",
+                     clause.id, hosts.list(silent, 4));
+}
+
+// And one that leaves `rails` open has only a node's first rank.
+std::string first_rail_only(const Clause& clause, const Judged& judged) {
+  const auto is_first = [](const Exhibit& e) { return rule_holds("rails=first", *e.parameters); };
+  if (clause.ranks_per_node < 2 || has_term(clause, "rails") ||
+      std::ranges::none_of(judged, is_first))
+    return {};
+  return fmt::format("in {}, only one of a node's {} ranks played; to test each NIC, add rails=all",
+                     clause.id, clause.ranks_per_node);
+}
+
+}  // namespace
+
+std::vector<std::string> gaps_in_coverage(const Hosts& hosts, const App& app, const Clause& clause,
+                                          const Judged& judged) {
+  return {rails_left_out(hosts, app, clause, judged),
+          first_rail_only(clause, judged),
+          on_root_disk(hosts, clause, judged),
+          light_launch(clause, judged),
+          clients_in_groups(clause, judged),
+          sum_of_disks(clause, judged),
+          sum_of_nodes(clause, judged),
+          only_from_peer(hosts, clause, judged),
+          never_sent(hosts, clause, judged)};
+}
+
+}  // namespace shakedown::signoff
