@@ -25,6 +25,7 @@ void write_files(const Options& options, Assessment& assessment) {
     }
   };
   std::vector<std::string>& warnings = assessment.warnings;
+  if (!options.doubt.empty()) warnings.push_back(options.doubt);
   attempt(options.exclude_file, [&] { return render_exclude_list(assessment, warnings); });
   attempt(options.drain_file, [&] { return render_drain_commands(assessment, warnings); });
   attempt(options.html, [&] { return render_page(options, assessment, warnings); });

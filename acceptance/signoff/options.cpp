@@ -31,6 +31,19 @@ void refuse_spilt_baseline(const Options& options) {
   }
 }
 
+// So would `--baseline old/step-* new`, but there several folders may well be the new campaign.
+std::string doubt_about_baseline(const Options& options) {
+  const std::vector<std::string>& words = options.command;
+  for (std::size_t i = 0; i + 3 < words.size(); ++i) {
+    if (words[i] != "--baseline" || !contains(options.results, words[i + 2]) ||
+        options.results.back() == words[i + 2])
+      continue;
+    return "--baseline takes only " + in_quotes(words[i + 1]) + ", so " + in_quotes(words[i + 2]) +
+           " counts in this campaign; if that is meant, name it before the flag";
+  }
+  return {};
+}
+
 void add_ranks_per_node(const std::string& text, Options& options) {
   const std::vector<std::string> sides = split(text, '=');
   const std::uint64_t ranks = sides.size() == 2 ? parse_count(sides[1]) : 0;
@@ -62,7 +75,7 @@ void parse_options(const std::vector<std::string>& command, Options& options) {
   add("--limits", options.limits, "FILE", "the contract");
   add("--hosts", options.hosts, "LIST", "nodes that must be tested: a Slurm hostlist, or a file");
   add("--baseline", options.baseline, "RESULTS",
-      "show what has changed since these; may be repeated")
+      "show what has changed since this one file or folder; may be repeated")
       ->allow_extra_args(false);
   add("--exclude-file", options.exclude_file, "FILE",
       "write the nodes to pull, for sbatch --exclude");
@@ -109,6 +122,7 @@ void parse_options(const std::vector<std::string>& command, Options& options) {
         "name result files or folders, as in: signoff --limits contract.csv results/");
   }
   refuse_spilt_baseline(options);
+  options.doubt = doubt_about_baseline(options);
 }
 
 }  // namespace shakedown::signoff

@@ -19,6 +19,7 @@ struct Options {
   Format format = Format::table;
   bool verbose = false;
   std::string print_instead;  // --help or --version
+  std::string doubt;          // why the words may not mean what was meant
 };
 
 // Throws std::runtime_error, and leaves in `options` what it had read by then.

@@ -275,3 +275,21 @@ def test_a_missing_file_after_another_is_named_as_missing(campaign):
     finished = campaign.signoff(results=["results", "typo"])
     assert (finished.status, finished.stdout) == (1, "")
     assert "cannot read typo: No such file" in finished.stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "warned"),
+    [("--baseline a c", False), ("b c --baseline a", False), ("--baseline a b c", True)],
+)
+def test_a_second_folder_after_the_baseline_is_pointed_out(campaign, words, warned):
+    for folder in "abc":
+        campaign.launch(pair("n1", "n2"), into=folder)
+    finished = campaign.signoff(*words.split(), results=[], clauses=[net()])
+    assert_result(finished, "PASS")
+    assert ("'b' counts in this campaign" in finished.stderr) == warned
+
+
+def test_a_table_of_hosts_may_repeat_its_header(campaign):
+    campaign.launch(pair("n1", "n2"))
+    (campaign.folder / "hosts.csv").write_text("Host,Rack\nn1,A\nHost,Rack\nn2,B\n")
+    assert_result(campaign.signoff("--hosts=hosts.csv", clauses=[net()]), "PASS")

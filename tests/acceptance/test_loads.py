@@ -383,3 +383,49 @@ def test_cards_in_turn_do_not_outvote_cards_at_once(campaign, together, outcome)
         header = {"ranks": 1, "ranks_per_node": 2, "environment": task_of(0, task)}
         campaign.launch(gpu("n1", together, task), **header)
     assert_result(campaign.signoff(clauses=[device()]), outcome)
+
+
+@pytest.mark.parametrize(
+    ("launches", "across", "outcome"),
+    [
+        ([(4, 1), (2, 1)], "", "PASS"),
+        ([(4, 1), (2, 9)], "", "INCOMPLETE"),
+        ([(4, 1), (0, 9)], "", "INCOMPLETE"),
+        ([(4, 1), (8, 9)], "", "PASS"),
+        ([(4, 1), (2, 9), (4, 1)], "", "PASS"),
+        ([(4, 1), (2, 9), (4, 1)], "worst", "INCOMPLETE"),
+    ],
+)
+def test_a_miss_under_a_lighter_load_is_not_passed_over(campaign, launches, across, outcome):
+    for ranks, us in launches:
+        campaign.launch(pair("n1", "n2", us), ranks=8, ranks_per_node=ranks)
+    finished = campaign.signoff(clauses=[f"{net()},4,{across}"], columns=",ranks_per_node,across")
+    assert_result(finished, outcome)
+    assert ("under a lighter load" in flowed(finished.stdout)) == (outcome != "PASS")
+
+
+@pytest.mark.parametrize(("absent", "warned"), [({1, 3, 5}, False), ({2, 3, 4}, True)])
+def test_a_paired_host_that_was_away_for_a_while_is_pointed_out(campaign, absent, warned):
+    for launch in range(8):
+        campaign.launch(
+            pair("n1", "n2"), pair("n2", "n3"), *([] if launch in absent else [pair("n3", "n4")])
+        )
+    assert ("n4 has 5 launches" in campaign.signoff(clauses=[net()]).stderr) == warned
+
+
+@pytest.mark.parametrize(("first", "warned"), [("n1 n2", False), ("n1", True)])
+def test_a_host_that_missed_a_step_and_came_back_is_pointed_out(campaign, first, warned):
+    for step, hosts in enumerate([first, "n1 n2"]):
+        for task, host in enumerate(hosts.split()):
+            environment = task_of(step, task) | {"SLURM_STEP_NODELIST": "n[1-2]"}
+            campaign.launch(gpu(host), environment=environment)
+    finished = campaign.signoff(clauses=[device()])
+    assert_result(finished, "PASS")
+    assert ("n2 left no file in an srun step" in finished.stderr) == warned
+
+
+@pytest.mark.parametrize(("day", "warned"), [("2025-12-20", False), ("2025-10-01", True)])
+def test_a_miniapp_with_only_old_results_is_pointed_out(campaign, day, warned):
+    campaign.launch(gpu("n1"), started=f"{day}T00:00:00Z")
+    campaign.launch(pair("n1", "n2"))
+    assert ("ocl_uncoalesced last ran over 30 days" in campaign.signoff().stderr) == warned

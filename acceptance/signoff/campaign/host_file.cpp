@@ -268,7 +268,7 @@ Strings parse_host_file(std::string_view bytes, const std::string& file_name) {
         if (table->column > 0 && table->separator != ' ' && glob_matches("#[0-9]*", whole_lines[i]))
           lines[i] = without_comment(whole_lines[i].substr(1));
         const Strings cells = cells_of(lines[i], table->separator);
-        if (cells.empty()) return;
+        if (cells.empty() || lines[i] == lines[table->header_line]) return;
         if (table->width == 1) return reader.read_list(lines[i]);
         const bool aligned = cells.size() == table->width ||
                              (cells.size() < table->width && table->separator != ' ') ||

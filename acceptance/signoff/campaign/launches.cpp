@@ -67,16 +67,19 @@ void find_absentees(const Attendance& attendance, Campaign& campaign) {
     }
   }
   std::set<std::string> named;
+  std::set<Id> returned;
   for (const auto& [text, step] : steps) {
     const std::vector<std::string> listed = listed_hosts(step);
     if (listed.size() <= step.hosts.size()) continue;  // whatever Slurm calls them
     for (const std::string& name : listed) {
       const std::optional<Id> host = campaign.hosts.find(name);
       const auto own = host ? attendance.find(*host) : attendance.end();
-      const bool has_run =
-          own != attendance.end() &&
-          (step.hosts.contains(*host) || own->second.rbegin()->first > step.first->launch);
-      if (has_run || !named.insert(name).second) continue;
+      if (host && step.hosts.contains(*host)) continue;
+      if (own != attendance.end() && own->second.rbegin()->first > step.first->launch) {
+        if (step.first->batch_step == nullptr) returned.insert(*host);
+        continue;
+      }
+      if (!named.insert(name).second) continue;
       const std::string fact = fmt::format(
           "{} was in the srun step of {}, and left no file then or since", name, step.first->file);
       if (host.value_or(campaign.hosts.members) >= campaign.hosts.members) {
@@ -89,23 +92,37 @@ void find_absentees(const Attendance& attendance, Campaign& campaign) {
       absentee.damage = fact + "; run there again";
     }
   }
+  if (!returned.empty())
+    campaign.dropouts.push_back(campaign.hosts.list(returned, 4) +
+                                " left no file in an srun step, and came back");
+}
+
+// Whether the other host had three launches while this one had none.
+bool sits_out_three(const Attendance::mapped_type& own, const Attendance::mapped_type& others) {
+  std::map<std::size_t, int> missed;  // by how many of its own came before
+  std::size_t before = 0;
+  auto next = own.begin();
+  for (const auto& [launch, runs] : others) {
+    for (; next != own.end() && next->first < launch; ++next) ++before;
+    if (!own.contains(launch) && ++missed[before] == 3) return true;
+  }
+  return false;
 }
 
 // A node may have been taken out on purpose, so this is only a sign. In the paired miniapps the odd
 // node out has fewer launches, but it sits out no three in a row.
 void note_early_leavers(const std::string& miniapp, const Attendance& attendance,
                         Campaign& campaign) {
-  std::vector<double> counts, third_lasts;
-  for (const auto& [host, launches] : attendance) {
-    counts.push_back(static_cast<double>(launches.size()));
-    third_lasts.push_back(launches.size() < 3 ? 0 : std::next(launches.rbegin(), 2)->first);
-  }
+  std::vector<std::size_t> counts =
+      each_of(attendance, [](const auto& own) { return own.second.size(); });
   std::ranges::sort(counts);
-  const double usual = counts[counts.size() / 2], lately = median(third_lasts);
+  const std::size_t usual = counts[counts.size() / 2];
+  const auto is_usual = [&](const auto& own) { return own.second.size() == usual; };
+  const Attendance::mapped_type& usual_launches =
+      std::ranges::find_if(attendance, is_usual)->second;
   const bool paired = miniapp == "mpi_pingpong" || miniapp == "pgas_gather";
   for (const auto& [host, launches] : attendance) {
-    if (static_cast<double>(launches.size()) >= usual) continue;
-    if (paired && launches.rbegin()->first >= lately) continue;
+    if (launches.size() >= usual || (paired && !sits_out_three(launches, usual_launches))) continue;
     campaign.dropouts.push_back(fmt::format("{} has {} of {}, and others have {}",
                                             campaign.hosts.names[host],
                                             counted(launches.size(), "launch"), miniapp, usual));
@@ -133,13 +150,17 @@ void note_hosts_left_behind(const std::string& miniapp, const Attendance& attend
 }
 
 // Its results may be the factory's.
-void note_stale_hosts(const std::string& miniapp, const Attendance& attendance,
+void note_stale_hosts(const std::string& miniapp, const Attendance& attendance, double latest,
                       Campaign& campaign) {
-  constexpr int most_days = 7;
+  constexpr int most_days = 7, most_days_of_all = 30;
   std::vector<double> lasts;
   for (const auto& [host, launches] : attendance)
     lasts.push_back(launches.rbegin()->second.front()->started);
   std::ranges::sort(lasts);
+  if (lasts.back() < latest - most_days_of_all * 86400) {
+    campaign.dropouts.push_back(
+        fmt::format("{} last ran over {} days before another miniapp", miniapp, most_days_of_all));
+  }
   std::set<Id> stale;
   for (const auto& [host, launches] : attendance) {
     if (launches.rbegin()->second.front()->started < lasts[lasts.size() / 2] - most_days * 86400)
@@ -183,7 +204,9 @@ void account_for_launches(Campaign& campaign) {
   std::map<std::string, Attendance> single_tasks;
   std::map<std::string, Attendance> all_runs;
   std::set<Id> launches;
+  double latest = 0;
   for (Run& run : campaign.runs) {
+    latest = std::max(latest, run.started);
     if (launches.insert(run.launch).second) ++campaign.apps.at(run.miniapp).launches;
     const bool is_single_task = run.tasks > 0 && run.hosts.size() == 1;
     for (const Id host : run.hosts) {
@@ -201,7 +224,7 @@ void account_for_launches(Campaign& campaign) {
   for (const auto& [miniapp, attendance] : all_runs) {
     note_early_leavers(miniapp, attendance, campaign);
     note_hosts_left_behind(miniapp, attendance, campaign);
-    note_stale_hosts(miniapp, attendance, campaign);
+    note_stale_hosts(miniapp, attendance, latest, campaign);
   }
 }
 

@@ -71,6 +71,7 @@ void Debts::note(const std::vector<const Reading*>& readings, const Exhibits& ex
     mounts_.note(campaign_.runs[reading->run], campaign_.hosts_behind(app_, *reading));
   threads_.note(readings);
   voids_.note(exhibits);
+  lighter_runs_.note(exhibits);
   const auto needs_topology = [](const Term& term) {
     return term.key == "hops" || term.names_switches();
   };
@@ -103,7 +104,7 @@ std::string Debts::operator()(const Case& wanted, const Exhibits& evidence,
        mounts_.debt_in(evidence, set_aside), debt_of_cards(campaign_, app_, clause_, evidence),
        lanes_.debt_in(wanted, evidence, set_aside),
        references_.debt_in(wanted, evidence, set_aside), voids_.debt_in(evidence),
-       short_of_noted_count(clause_, evidence)});
+       lighter_runs_.debt_in(evidence), short_of_noted_count(clause_, evidence)});
 }
 
 }  // namespace shakedown::signoff

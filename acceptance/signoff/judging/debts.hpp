@@ -1,6 +1,7 @@
 #pragma once
 
 #include "acceptance/signoff/judging/lanes.hpp"
+#include "acceptance/signoff/judging/lighter_runs.hpp"
 #include "acceptance/signoff/judging/mounts.hpp"
 #include "acceptance/signoff/judging/references.hpp"
 #include "acceptance/signoff/judging/threads.hpp"
@@ -37,6 +38,7 @@ class Debts {
   Lanes lanes_{hosts_, clause_};
   References references_{clause_};
   Voids voids_{clause_};
+  LighterRuns lighter_runs_{clause_};
 };
 
 }  // namespace shakedown::signoff
