@@ -272,6 +272,7 @@ Inputs read_inputs(const Options& options) {
   }
   if (!options.hosts.empty()) inputs.roster = read_roster(options.hosts);
   auto [files, passed_over] = find_result_files(options.results, options.plan);
+  inputs.unread_repairs = find_unread_repairs(options.results, files, options.repairs);
   Journal journal;
   for (const std::string& file : files) {
     if (is_journal(file)) read_journal(file, journal);
@@ -282,8 +283,7 @@ Inputs read_inputs(const Options& options) {
                            inputs.roster);
   inputs.campaign = load_campaign(files, inputs.roster, inputs.history);
   for (const std::string& file : passed_over) {
-    if (is_repair_file(file) && options.repairs.empty()) inputs.unread_repairs = file;
-    if (is_repair_file(file) || is_csv_of_known_run(file, inputs.campaign)) continue;
+    if (is_csv_of_known_run(file, inputs.campaign)) continue;
     inputs.campaign.dropouts.push_back(file + " was not read, as it is no folder or .jsonl file");
   }
   malloc_trim(0);  // What other threads have freed would not be used again.

@@ -18,7 +18,7 @@ struct Inputs {
   std::string contract_checksum;
   Roster roster;
   History history;
-  std::string unread_repairs;  // a file of them among the results, without --repairs
+  std::string unread_repairs;  // a file of them among the results
   Campaign campaign;
   std::optional<Campaign> baseline;
   std::optional<Means> means;  // with --plan

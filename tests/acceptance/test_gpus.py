@@ -14,6 +14,7 @@ from acceptance.campaigns import (
     pair,
     seen,
 )
+from acceptance.test_repairs import AFTER, BEFORE, judge, wrong
 
 HOSTS = ["n10", "n11", "n12", "n13"]
 BY_ADDRESS = {"subject": ["host", "device", "device_id", "device_uuid"]}
@@ -196,3 +197,33 @@ def test_a_card_that_moved_to_another_clause_s_node_is_missed_where_it_was(
         campaign.launch(*(record for one in cards for record in one), **BY_ADDRESS)
     assert campaign.verdict(device("host=n1"))["verdict"] == "PASS"
     assert campaign.verdict(device("host=n2"))["verdict"] == ruling
+
+
+@pytest.mark.parametrize(("left", "warned"), [(2, False), (1, True)])
+def test_a_card_that_a_repair_took_off_the_bus_is_pointed_out(campaign, left, warned):
+    campaign.launch(*card("n2", 0, on_node=2), **BEFORE)
+    campaign.launch(
+        *(r for number in range(left) for r in card("n2", number, on_node=left)), **AFTER
+    )
+    finished = judge(campaign, device())
+    assert_result(finished, "PASS")
+    assert ("a repair has left fewer cards on n2" in finished.stderr) == warned
+
+
+@pytest.mark.parametrize(("followed", "outcome"), [(True, "PASS"), (False, "INCOMPLETE")])
+def test_a_card_that_sent_wrong_data_is_owed_in_its_new_node(campaign, followed, outcome):
+    def path(host, peer):
+        result = pair(host, peer)
+        result["case"]["memory"] = "device"
+        result["subject"] |= dict.fromkeys(["device_id", "peer_device_id"], address(0))
+        return result
+
+    campaign.launch(wrong(path("n1", "n3")), **FROM_GPUS, **BEFORE)
+    for cards, time in [((1, 2), BEFORE), ((2, 1), AFTER)]:
+        for host, number in zip(("n1", "n2"), cards, strict=True):
+            campaign.launch(
+                *card(host, 0, on_node=1, device_uuid=uuid(number)), **BY_ADDRESS, **time
+            )
+    campaign.launch(path("n1", "n3"), *[path("n2", "n3")] * followed, **FROM_GPUS, **AFTER)
+    finished = judge(campaign, device("host=n[1-2]"), repairs="n[1-2] 2026-01-01T10:00Z swap\n")
+    assert_result(finished, outcome)

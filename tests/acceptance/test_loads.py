@@ -6,6 +6,7 @@ from acceptance.campaigns import (
     DECLARATIONS,
     FABRIC,
     Tree,
+    all_pairs,
     assert_result,
     choice,
     device,
@@ -401,7 +402,7 @@ def test_a_miss_under_a_lighter_load_is_not_passed_over(campaign, launches, acro
         campaign.launch(pair("n1", "n2", us), ranks=8, ranks_per_node=ranks)
     finished = campaign.signoff(clauses=[f"{net()},4,{across}"], columns=",ranks_per_node,across")
     assert_result(finished, outcome)
-    assert ("under a lighter load" in flowed(finished.stdout)) == (outcome != "PASS")
+    assert ("with fewer ranks or samples" in flowed(finished.stdout)) == (outcome != "PASS")
 
 
 @pytest.mark.parametrize(("absent", "warned"), [({1, 3, 5}, False), ({2, 3, 4}, True)])
@@ -429,3 +430,36 @@ def test_a_miniapp_with_only_old_results_is_pointed_out(campaign, day, warned):
     campaign.launch(gpu("n1"), started=f"{day}T00:00:00Z")
     campaign.launch(pair("n1", "n2"))
     assert ("ocl_uncoalesced last ran over 30 days" in campaign.signoff().stderr) == warned
+
+
+@pytest.mark.parametrize(("stat", "samples"), [("median", "100"), ("p99", "")])
+@pytest.mark.parametrize(("us", "outcome"), [(1, "PASS"), (9, "INCOMPLETE")])
+def test_a_later_miss_on_too_few_samples_is_not_passed_over(campaign, stat, samples, us, outcome):
+    campaign.launch(
+        pair("n1", "n2", stats={"samples": 100, "p95": 1e-6, "p99": 1e-6}),
+        ranks=2,
+        ranks_per_node=1,
+    )
+    campaign.launch(pair("n1", "n2", us), ranks=2, ranks_per_node=1)
+    assert_result(
+        campaign.signoff(clauses=[f"{net(stat=stat)},{samples}"], columns=",samples"), outcome
+    )
+
+
+@pytest.mark.parametrize(
+    ("launches", "outcome"),
+    [
+        ([(4, 1), (3, 1), (4, 1)], "PASS"),
+        ([(4, 1), (3, 9), (4, 1)], "FAIL"),
+        ([(4, 1), (4, 1), (3, 1)], "INCOMPLETE"),
+        ([(3, 1), (4, 1)], "INCOMPLETE"),
+    ],
+    ids=["the node came back", "slow meanwhile", "it is still out", "too few of all"],
+)
+def test_a_run_without_one_node_owes_no_launches_once_all_have_theirs(campaign, launches, outcome):
+    for nodes, us in launches:
+        results = all_pairs([f"n{number}" for number in range(nodes)], lambda *_, us=us: us)
+        for result in results:
+            result["case"]["nodes"] = nodes
+        campaign.launch(*results, observed=["link", "nodes"])
+    assert_result(campaign.signoff(clauses=[net(launches=2)]), outcome)

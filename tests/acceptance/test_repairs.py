@@ -51,15 +51,18 @@ def test_earlier_results_are_set_aside_listed_and_owed_again(slow_gpu):
     assert "(new board); set aside: 2 results of ocl_uncoalesced, in 1 file" in flowed(done.stdout)
 
 
-def test_a_list_of_repairs_among_the_results_is_not_passed_over(campaign):
-    campaign.launch(gpu("n2"), **BEFORE)
+@pytest.mark.parametrize("results", ["results", "results/step-0001"])
+@pytest.mark.parametrize(
+    ("given", "outcome"), [(None, "INCOMPLETE"), ("", "INCOMPLETE"), (REPAIR, "PASS")]
+)
+def test_a_list_of_repairs_among_the_results_is_not_passed_over(campaign, results, given, outcome):
+    campaign.launch(gpu("n2"), into="results/step-0001", **AFTER)
     (campaign.folder / "results/repairs.txt").write_text(REPAIR)
-    unread = campaign.signoff(clauses=[device()])
-    assert_result(unread, "INCOMPLETE")
-    assert "give it to --repairs" in flowed(unread.stdout)
-    campaign.launch(gpu("n2"), **AFTER)
-    read = campaign.signoff("--repairs=results/repairs.txt", clauses=[device()])
-    assert (read.status, read.stderr) == (0, "")
+    (campaign.folder / "copy").write_text(given or "")
+    flags = [] if given is None else ["--repairs=copy"]
+    done = campaign.signoff(*flags, clauses=[device()], results=[results])
+    assert_result(done, outcome)
+    assert ("give it to --repairs" in flowed(done.stdout)) == (outcome != "PASS")
 
 
 def test_taking_the_slow_card_out_is_no_repair(slow_gpu):
@@ -122,6 +125,7 @@ def test_a_file_of_repairs_may_be_as_people_save_it(slow_gpu, repairs):
         ("n2 2026-01-01 05:00 UTC-5 new board\n", "its hour and zone, once"),
         ("n2 2026-01-01T05:00Z EST\n", "its hour and zone, once"),
         ("n2 2026-01-01T05:00+01:00 PM\n", "its hour and zone, once"),
+        ("n2 2026-01-01T05:00Z pm\n", "its hour and zone, once"),
         ("n2 2999-01-01T10:00Z\n", "still to come"),
         ("n1 2026-01-01T10:00Z new DIMMn2 2026-01-01T10:00Z\n", "it has a second time"),
         ("n22 2026-01-01T10:00Z\n", "'n22' is not a host of this campaign"),

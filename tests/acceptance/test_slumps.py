@@ -1,4 +1,4 @@
-"""A limit in % is no proof where the fleet has shown, before a repair, that it can do better."""
+"""What the figures from before a repair say about those after it."""
 
 import pytest
 
@@ -64,3 +64,13 @@ def test_a_repair_that_mends_nothing_does_not_end_a_soak_s_slump(campaign, after
     clause = device(limit=90, unit="%") + ",10min"
     finished = campaign.signoff("--repairs=repairs", clauses=[clause], columns=",duration")
     assert_slump(finished, slumped)
+
+
+@pytest.mark.parametrize(("before", "warned"), [((50, 50), False), ((100, 50), True)])
+def test_a_miss_that_came_and_went_before_a_repair_is_pointed_out(campaign, before, warned):
+    for gbs in before:
+        campaign.launch(gpu("n2", gbs), **BEFORE)
+    campaign.launch(gpu("n2"), **AFTER)
+    finished = judge(campaign, device())
+    assert_result(finished, "PASS")
+    assert ("missed the limit in 1 of 2 launches before" in finished.stderr) == warned

@@ -230,6 +230,9 @@ class Loader {
     std::vector<const Fields*>& shown = shown_.emplace_back();
     for (const Fields& device : run.devices) {
       if (!state.repair) shown.push_back(add_device(index, device));
+      if (!state.repair || !device.has("on_node")) continue;
+      std::uint64_t& cards = campaign_.former_cards[device.text("host")];
+      cards = std::max(cards, device.count("on_node"));
     }
     if (!state.repair) state.repair = history_.repair_awaited(facts.began);
     facts.outdated = state.repair.has_value();

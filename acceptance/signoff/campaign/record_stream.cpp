@@ -11,7 +11,6 @@
 #include <utility>
 
 #include "acceptance/signoff/campaign/journal.hpp"
-#include "acceptance/signoff/campaign/repairs.hpp"
 #include "common/base/text.hpp"
 
 namespace shakedown::signoff {
@@ -23,9 +22,9 @@ constexpr unsigned most_threads = 4;
 constexpr std::size_t block_bytes = 256 << 10;
 constexpr std::size_t longest_line_bytes = 64'000'000;
 
-bool may_bear_on_verdicts(const fs::path& file) {
+bool may_hold_results(const fs::path& file) {
   constexpr std::array archives = {".gz", ".tgz", ".bz2", ".xz", ".zst", ".zip", ".tar"};
-  if (contains(archives, lower(file.extension().string())) || is_repair_file(file)) return true;
+  if (contains(archives, lower(file.extension().string()))) return true;
   std::array<char, 4096> start{};  // A job's log may begin with a banner.
   std::ifstream(file).read(start.data(), start.size() - 1);
   return glob_matches(R"(*{"record":"run"*)", replace_all(start.data(), " ", "")) ||
@@ -47,8 +46,7 @@ std::vector<std::string> files_under(const std::string& folder, bool may_be_empt
       std::error_code no_file;
       if (entry->file_size() == 0 && fs::equivalent(*entry, "/dev/stdout", no_file)) continue;
       files.push_back(entry->path());
-    } else if (!entry->exists() ||
-               (entry->is_regular_file() && may_bear_on_verdicts(entry->path()))) {
+    } else if (!entry->exists() || (entry->is_regular_file() && may_hold_results(entry->path()))) {
       passed_over.push_back(entry->path());
     }
   }

@@ -2,9 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <filesystem>
-
 #include <ctime>
+#include <filesystem>
 
 #include "common/contract/hosts.hpp"
 #include "common/contract/sheet.hpp"
@@ -27,7 +26,7 @@ std::size_t find_date(const std::string& line) {
 bool amends_time(const std::string& rest, bool in_utc) {
   const std::string word = split(trim(rest), ' ').front();
   const bool is_zone = glob_matches("[A-Z][A-Z]T", word) || glob_matches("[A-Z][A-Z][SD]T", word);
-  return glob_matches("[+-][0-9]*", word) || word == "AM" || word == "PM" ||
+  return glob_matches("[+-][0-9]*", word) || lower(word) == "am" || lower(word) == "pm" ||
          (in_utc && is_zone && word != "GMT");
 }
 
@@ -97,10 +96,25 @@ RepairFile read_repairs(const std::string& path) {
   return {repairs, commented_out};
 }
 
-bool is_repair_file(const std::string& path) {
-  std::error_code unreadable;
-  return lower(std::filesystem::path(path).stem().string()) == "repairs" &&
-         std::filesystem::file_size(path, unreadable) > 0;
+std::string find_unread_repairs(const std::vector<std::string>& paths,
+                                const std::vector<std::string>& files, const std::string& given) {
+  namespace fs = std::filesystem;
+  std::set<fs::path> folders(paths.begin(), paths.end());
+  for (const std::string& file : files) {
+    const fs::path folder = fs::absolute(file).lexically_normal().parent_path();
+    folders.insert(folder);
+    if (folder.filename().string().starts_with("step-")) folders.insert(folder.parent_path());
+  }
+  for (const fs::path& folder : folders) {
+    const fs::path file = folder / "repairs.txt";
+    std::error_code absent;
+    if (!fs::is_regular_file(file, absent) || fs::is_empty(file, absent)) continue;
+    // A file that was given may be a pipe, which cannot be read again.
+    if (!fs::is_regular_file(given, absent) ||
+        read_file(file, most_file_bytes) != read_file(given, most_file_bytes))
+      return file;
+  }
+  return {};
 }
 
 }  // namespace shakedown::signoff

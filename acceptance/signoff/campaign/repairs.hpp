@@ -19,7 +19,9 @@ struct RepairFile {
 // Lines of a hostlist, a time with its zone, and any words. Throws SharedError.
 RepairFile read_repairs(const std::string& path);
 
-// Whether it is named as the batch script names its own, and is not empty.
-bool is_repair_file(const std::string& path);
+// A repairs.txt that lies among the results, or beside their steps, and is not as `given`. Empty if
+// there is none.
+std::string find_unread_repairs(const std::vector<std::string>& paths,
+                                const std::vector<std::string>& files, const std::string& given);
 
 }  // namespace shakedown::signoff

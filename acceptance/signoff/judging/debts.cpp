@@ -71,7 +71,7 @@ void Debts::note(const std::vector<const Reading*>& readings, const Exhibits& ex
     mounts_.note(campaign_.runs[reading->run], campaign_.hosts_behind(app_, *reading));
   threads_.note(readings);
   voids_.note(exhibits);
-  lighter_runs_.note(exhibits);
+  lighter_runs_.note(readings, exhibits);
   const auto needs_topology = [](const Term& term) {
     return term.key == "hops" || term.names_switches();
   };
@@ -90,7 +90,10 @@ void Debts::note(const std::vector<const Reading*>& readings, const Exhibits& ex
 std::string Debts::operator()(const Case& wanted, const Exhibits& evidence,
                               const Exhibits& set_aside) {
   if (left_behind_.empty()) left_behind_ = folder_left_behind(clause_, evidence, set_aside);
-  const auto [launches, last] = least_launched(evidence);
+  if (fitful_.empty()) fitful_ = fitful_before_repair(clause_, set_aside);
+  const std::optional<Exhibits> rest = without_interim_runs(clause_, evidence);
+  const Exhibits& lasting = rest ? *rest : evidence;
+  const auto [launches, last] = least_launched(lasting);
   if (last != nullptr) fewest_launches_ = std::min(launches, fewest_launches_.value_or(launches));
   std::string too_few;
   if (last != nullptr && launches < clause_.launches) {
@@ -99,7 +102,7 @@ std::string Debts::operator()(const Case& wanted, const Exhibits& evidence,
   }
   return first_of(
       {too_few, unplaced_, recabled(campaign_, evidence),
-       debt_of_launches(hosts_, app_.schema, clause_, evidence), threads_.debt_in(evidence),
+       debt_of_launches(hosts_, app_.schema, clause_, lasting), threads_.debt_in(evidence),
        debt_of_whole_runs(clause_, wanted, evidence, set_aside),
        mounts_.debt_in(evidence, set_aside), debt_of_cards(campaign_, app_, clause_, evidence),
        lanes_.debt_in(wanted, evidence, set_aside),

@@ -52,6 +52,24 @@ std::set<Id> hosts_with_wrong_dates(const Campaign& campaign) {
   return hosts;
 }
 
+// A card that no miniapp could measure has left no results to be owed.
+void note_cards_taken_out(const Campaign& campaign, std::vector<std::string>& doubts) {
+  std::map<Id, std::uint64_t> now;
+  for (const auto& [name, app] : campaign.apps) {
+    for (const auto& [host, device] : app.devices) {
+      if (device.has("on_node")) now[host] = std::max(now[host], device.count("on_node"));
+    }
+  }
+  std::set<Id> depleted;
+  for (const auto& [name, cards] : campaign.former_cards) {
+    const std::optional<Id> host = campaign.hosts.find(name);
+    if (host && now.contains(*host) && now.at(*host) < cards) depleted.insert(*host);
+  }
+  if (depleted.empty()) return;
+  doubts.push_back("a repair has left fewer cards on " + campaign.hosts.list(depleted, 4) +
+                   "; to require them all, give the clauses their subjects");
+}
+
 }  // namespace
 
 std::vector<std::string> doubts_about_repairs(const History& history, const Campaign& campaign) {
@@ -88,6 +106,7 @@ std::vector<std::string> doubts_about_repairs(const History& history, const Camp
         fmt::format("{} names {} in its note; put all that were touched before the time", name,
                     campaign.hosts.list(others, 4)));
   }
+  note_cards_taken_out(campaign, doubts);
   return doubts;
 }
 

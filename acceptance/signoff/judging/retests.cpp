@@ -16,20 +16,23 @@ struct Attempt {
   const std::vector<Id>* hosts;
 };
 
+// Where the card went after that launch.
+Slot whereabouts(Slot slot, Id launch, std::span<const Move> moves) {
+  for (const Move& move : moves) {
+    if (move.from != slot || move.launch <= launch) continue;
+    slot = move.to;
+    launch = move.launch;
+  }
+  return slot;
+}
+
 // What a device goes by: its card, then its place. Empty for other subjects. With `moves`, the
 // place is where the card went after the launch.
 std::vector<std::string> device_names(const Attempt& attempt, std::span<const Move> moves = {}) {
   const Subject& subject = *attempt.subject;
   std::set<Slot> slots;
-  for (Slot slot : devices_in(subject.fields, subject.hosts)) {
-    Id launch = attempt.run->launch;
-    for (const Move& move : moves) {
-      if (move.from != slot || move.launch <= launch || subject.fields.has("peer")) continue;
-      slot = move.to;
-      launch = move.launch;
-    }
-    slots.insert(slot);
-  }
+  for (const Slot& slot : devices_in(subject.fields, subject.hosts))
+    slots.insert(subject.fields.has("peer") ? slot : whereabouts(slot, attempt.run->launch, moves));
   if (slots.empty()) return {};
   const std::string card = card_in(subject.fields), place = fmt::format("{}", slots);
   return {is_uuid(card) ? card : place, place};
@@ -101,6 +104,23 @@ class RightAnswers {
         [&](Id host) { return std::ranges::any_of(by_host[host], is_repeat); });
   }
 
+  // The same for each card of a pair, in its part as sender or receiver.
+  bool follow_cards(const Attempt& wrong, std::span<const Move> moves) {
+    const std::vector<Slot> ends = devices_in(wrong.subject->fields, wrong.subject->hosts);
+    auto& by_host = attempts_[wrong.parameters->only(axes_).str()];
+    for (std::size_t end = 0; ends.size() == 2 && end < 2; ++end) {
+      const Slot slot = whereabouts(ends[end], wrong.run->launch, moves);
+      const auto has_card = [&](const Attempt& right) {
+        const std::vector<Slot> now = devices_in(right.subject->fields, right.subject->hosts);
+        return right.run->launch > wrong.run->launch && now.size() == 2 &&
+               (has_direction(*wrong.parameters, *wrong.run) ? now[end] == slot
+                                                             : contains(now, slot));
+      };
+      if (slot != ends[end] && std::ranges::none_of(by_host[slot.first], has_card)) return false;
+    }
+    return true;
+  }
+
  private:
   std::vector<std::string> axes_;
   std::map<std::string, std::map<Id, std::vector<Attempt>>> attempts_;  // by axes, then host
@@ -121,13 +141,15 @@ std::vector<std::string> wrong_answers_not_retested(const Campaign& campaign) {
         if (wrong.hosts->empty() || std::ranges::max(*wrong.hosts) >= campaign.hosts.members)
           continue;
         if (!right) right.emplace(campaign, app);
-        if (right->repeat(wrong, campaign.moves)) continue;
+        if (right->repeat(wrong, campaign.moves) && right->follow_cards(wrong, campaign.moves))
+          continue;
         named.insert(reading.run);
-        open.push_back(fmt::format(
-            "{} was wrong before a repair in {} {}; launch that again as in {}, or if it no longer "
-            "exists, move the file away",
-            describe_subject(wrong.subject->fields), name, app.schema.display(series.parameters),
-            wrong.run->file));
+        open.push_back(
+            fmt::format("{} was wrong before a repair in {} {}; launch that again as in {}, "
+                        "wherever its cards now are, or if it no longer "
+                        "exists, move the file away",
+                        describe_subject(wrong.subject->fields), name,
+                        app.schema.display(series.parameters), wrong.run->file));
       }
     }
   }

@@ -49,4 +49,38 @@ Stretches stretches_of(const Launches& launches, double duration_seconds,
   return stretches;
 }
 
+std::optional<Exhibits> without_interim_runs(const Clause& clause, const Exhibits& evidence) {
+  const auto differs_in_size = [&](const Exhibit& e) {
+    return e.run->hosts.size() != evidence.front().run->hosts.size();
+  };
+  if ((clause.launches == 1 && clause.duration_seconds <= 0) ||
+      std::ranges::none_of(evidence, differs_in_size))
+    return std::nullopt;
+  // By host, the last results of the subjects that have all their launches.
+  std::multimap<Id, Exhibit> complete;
+  for (const auto& [trail, launches] : launches_of(evidence)) {
+    const Exhibit& last = *launches.rbegin()->second;
+    if (trail.client || launches.size() < clause.launches ||
+        (clause.duration_seconds > 0 && !stretches_of(launches, clause.duration_seconds).held))
+      continue;
+    for (const Id host : *last.hosts) complete.emplace(host, last);
+  }
+  // Another partner will do, unless the clause counts pairs.
+  const auto makes_up = [&](const Exhibit& whole, const Exhibit& e) {
+    const bool any_partner = e.subject->has("peer") && clause.subjects == 1;
+    return whole.run->launch > e.run->launch && whole.run->hosts.size() > e.run->hosts.size() &&
+           whole.run->ranks_per_node == e.run->ranks_per_node && *whole.labels == *e.labels &&
+           (any_partner || whole.identity == e.identity) &&
+           std::ranges::includes(whole.run->hosts, e.run->hosts);
+  };
+  Exhibits rest = evidence;
+  std::erase_if(rest, [&](const Exhibit& e) {
+    return std::ranges::all_of(*e.hosts, [&](Id host) {
+      const auto [first, last] = complete.equal_range(host);
+      return std::any_of(first, last, [&](const auto& whole) { return makes_up(whole.second, e); });
+    });
+  });
+  return rest;
+}
+
 }  // namespace shakedown::signoff

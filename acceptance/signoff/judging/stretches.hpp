@@ -25,4 +25,9 @@ struct Stretches {
 Stretches stretches_of(const Launches& launches, double duration_seconds,
                        const std::function<bool(const Exhibit&)>& is_good = {});
 
+// Without the runs that one on more hosts has since made up for in full, as when a node was out for
+// a while. Their figures are judged, but owe no launches of their own. Nothing if there can be
+// none.
+std::optional<Exhibits> without_interim_runs(const Clause& clause, const Exhibits& evidence);
+
 }  // namespace shakedown::signoff

@@ -36,6 +36,12 @@ Misses misses_in(const Clause& clause, const Exhibits& evidence) {
   return misses;
 }
 
+std::size_t count_misses(const Trail& trail, const Launches& launches, const Misses& misses) {
+  return std::ranges::count_if(launches, [&](const auto& launch) {
+    return misses.contains({trail.series, trail.identity, launch.first});
+  });
+}
+
 // Each client of a file system must last.
 std::string too_brief(const Hosts& hosts, const Schema& schema, const Clause& clause,
                       const Exhibits& evidence, const Misses& misses) {
@@ -65,9 +71,7 @@ Ties ties_in(const Clause& clause, const Exhibits& evidence, const Misses& misse
   if (clause.across != Across::median || misses.empty()) return {};
   Ties ties;
   for (const auto& [trail, launches] : launches_of(evidence)) {
-    std::size_t missed = 0;
-    for (const auto& [launch, e] : launches)
-      missed += misses.count({trail.series, trail.identity, launch});
+    const std::size_t missed = count_misses(trail, launches, misses);
     const Exhibit* last = launches.rbegin()->second;
     if (2 * missed == launches.size() && !trail.client && run_of(*last).states_load)
       ties.emplace(trail, last);
@@ -111,6 +115,22 @@ std::string debt_of_launches(const Hosts& hosts, const Schema& schema, const Cla
   if (!debt.empty() || ties.empty()) return debt;
   return describe_subject(*ties.begin()->second->subject) +
          " missed the limit in just half of its launches; run it once more";
+}
+
+std::string fitful_before_repair(const Clause& clause, Exhibits set_aside) {
+  std::erase_if(set_aside, [](const Exhibit& e) { return !e.figure; });
+  const Misses misses = misses_in(clause, set_aside);
+  if (misses.empty()) return {};
+  for (const auto& [trail, launches] : launches_of(set_aside)) {
+    const std::size_t missed = count_misses(trail, launches, misses);
+    if (missed == 0 || missed == launches.size()) continue;
+    return fmt::format(
+        "in {}, {} missed the limit in {} of {} before a repair; check that this very fault was "
+        "mended",
+        clause.id, describe_subject(*launches.begin()->second->subject), missed,
+        counted(launches.size(), "launch"));
+  }
+  return {};
 }
 
 Ties ties_in(const Clause& clause, const Exhibits& evidence) {

@@ -14,6 +14,10 @@ std::string describe_trail(const Hosts& hosts, const Schema& schema, const Exhib
 std::string debt_of_launches(const Hosts& hosts, const Schema& schema, const Clause& clause,
                              const Exhibits& evidence);
 
+// Empty unless a subject missed the limit in only some of the launches that a repair set aside.
+// Such a fault may well let a retest pass, though the repair was of something else.
+std::string fitful_before_repair(const Clause& clause, Exhibits set_aside);
+
 // The subjects that missed the limit in just half of their launches, each with its last result.
 using Ties = std::map<Trail, const Exhibit*>;
 Ties ties_in(const Clause& clause, const Exhibits& evidence);

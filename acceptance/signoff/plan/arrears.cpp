@@ -107,8 +107,10 @@ void Arrears::hear(const Case& wanted, const std::vector<Exhibit>& evidence,
   std::set<Id> served;    // by a subject that has enough, or can get it
   bool stranded = false;  // a shared file system lacks launches, and its last cannot be repeated
   const bool by_rail = is_by_rail(wanted);
-  const Ties ties = ties_in(clause_, evidence);
-  for (const auto& [key, launches] : launches_of(evidence)) {
+  const std::optional<Exhibits> rest = without_interim_runs(clause_, evidence);
+  const Exhibits& lasting = rest ? *rest : evidence;
+  const Ties ties = ties_in(clause_, lasting);
+  for (const auto& [key, launches] : launches_of(lasting)) {
     const Exhibit& last = *launches.rbegin()->second;
     const std::optional<Id> client = key.client;
     Need need = need_of(launches, !client);
