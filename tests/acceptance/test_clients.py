@@ -3,6 +3,7 @@
 import pytest
 
 from acceptance.campaigns import RATE, assert_result, choice, result, statistics, storage
+from acceptance.test_repairs import AFTER, BEFORE, judge
 
 HOSTS = ["n1", "n2", "n3", "n4"]
 PER_RANK = {
@@ -141,3 +142,35 @@ def test_a_disk_s_many_folders_do_not_make_it_the_reference(campaign, gbs, outco
     finished = campaign.signoff(clauses=[of_each("75,%")])
     assert_result(finished, outcome)
     assert "fewer than" not in finished.stderr
+
+
+@pytest.mark.parametrize(("own", "warned"), [("xfs", False), ("ext4", True)])
+def test_a_disk_of_another_format_than_its_peers_is_pointed_out(campaign, own, warned):
+    for host in HOSTS:
+        write(campaign, [host], filesystem=own if host == "n3" else "xfs")
+    finished = campaign.signoff(clauses=[of_each()])
+    assert_result(finished, "PASS")
+    assert ("/scratch is ext4 on n3" in finished.stderr) == warned
+
+
+def write_wrongly(campaign, filesystem, **header):
+    case = {"files": "per-rank", "ranks": 4, "nodes": 4}
+    details = {"filesystem": filesystem, "mount": "/scratch"}
+    reason = "field_0[7,0] differs; rank 1 on n2 wrote it, and rank 1 on n2 read it"
+    record = result(case, {"path": "/scratch"}, {}, details=details, status="wrong", reason=reason)
+    campaign.launch(record, ranks=4, hosts=HOSTS, **PER_RANK, **header)
+
+
+@pytest.mark.parametrize(("filesystem", "pulled"), [("xfs", "n2"), ("lustre", "")])
+def test_a_node_is_pulled_for_a_wrong_answer_of_its_own_disk(campaign, filesystem, pulled):
+    write_wrongly(campaign, filesystem)
+    assert campaign.pulled(of_each()).strip() == pulled
+
+
+@pytest.mark.parametrize("filesystem", ["xfs", "lustre"])
+@pytest.mark.parametrize(("at_once", "outcome"), [(4, "PASS"), (2, "INCOMPLETE")])
+def test_the_same_launch_makes_up_for_a_wrong_one(campaign, filesystem, at_once, outcome):
+    write_wrongly(campaign, filesystem, **BEFORE)
+    for first in range(0, 4, at_once):
+        write(campaign, HOSTS[first : first + at_once], filesystem=filesystem, **AFTER)
+    assert_result(judge(campaign, of_each()), outcome)

@@ -74,3 +74,14 @@ def test_a_miss_that_came_and_went_before_a_repair_is_pointed_out(campaign, befo
     finished = judge(campaign, device())
     assert_result(finished, "PASS")
     assert ("missed the limit in 1 of 2 launches before" in finished.stderr) == warned
+
+
+@pytest.mark.parametrize(("after", "slumped"), [(100, False), (50, True)])
+@pytest.mark.parametrize("healthy", [{"n1": range(4)}, {"n1": [0], "n2": [0]}])
+def test_a_few_healthy_cards_are_a_former_best(campaign, healthy, after, slumped):
+    for host in HOSTS[:4]:
+        speeds = [100 if number in healthy.get(host, []) else 50 for number in range(4)]
+        campaign.launch(*(gpu(host, gbs, number) for number, gbs in enumerate(speeds)), **BEFORE)
+        campaign.launch(*(gpu(host, after, number) for number in range(4)), **AFTER)
+    repairs = ALL_REPAIRED.replace("8", "4")
+    assert_slump(judge(campaign, device(limit=90, unit="%"), repairs=repairs), slumped)

@@ -102,3 +102,12 @@ def test_most_hosts_leaving_is_pointed_out(campaign, survivors, warned):
             campaign.launch(gpu(host), environment=task_of(step, task))
     finished = campaign.signoff(clauses=[device()])
     assert (finished.status, "or more without c, d, e" in finished.stderr) == (0, warned)
+
+
+@pytest.mark.parametrize(("later", "warned"), [(99, False), (50, True)])
+def test_a_fleet_that_slowed_after_its_first_launch_is_pointed_out(campaign, later, warned):
+    for gbs in (100, later, later):
+        campaign.launch(*(gpu("n1", gbs, number) for number in range(4)))
+    finished = campaign.signoff(clauses=[device(limit=90, unit="%")])
+    assert_result(finished, "PASS")
+    assert ("50.0 % of their first launch" in finished.stderr) == warned

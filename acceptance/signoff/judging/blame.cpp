@@ -35,6 +35,20 @@ std::vector<Gpu> gpus_of(const Trial& trial) {
   return devices_in(*trial.subject, *trial.hosts);
 }
 
+// A wrong answer is of a whole run. On the nodes' own disks, its writer is also its reader.
+std::optional<Id> owner_of_wrong_disk(const Campaign& campaign, const Subject& subject,
+                                      const Reading& reading) {
+  const Run& run = campaign.runs[reading.run];
+  if (reading.status != Status::wrong || !subject.hosts.empty() || !is_local(run.filesystem))
+    return std::nullopt;
+  std::set<Id> named;
+  for (const std::string& word : hostlist_words(campaign.remarks[reading.remark].reason)) {
+    const std::optional<Id> host = is_digits(word) ? std::nullopt : campaign.hosts.find(word);
+    if (host && contains(run.hosts, *host)) named.insert(*host);
+  }
+  return named.size() == 1 ? std::optional(*named.begin()) : std::nullopt;
+}
+
 }  // namespace
 
 void Inquest::note_rail(const Subject& subject) {
@@ -127,6 +141,10 @@ void Inquest::hear_wrong_answers(const App& app) {
     for (const Reading* reading : readings) {
       const Subject& subject = app.subjects[reading->subject];
       note_rail(subject);
+      if (const std::optional<Id> owner = owner_of_wrong_disk(campaign_, subject, *reading)) {
+        blame_.nodes[*owner].try_emplace("wrong answer in " + app.schema.name,
+                                         campaign_.remarks[reading->remark].reason);
+      }
       trials.push_back({&subject.hosts, reading->status == Status::wrong, subject.rail,
                         &subject.fields, &app.series[reading->series].parameters});
     }

@@ -89,7 +89,10 @@ void Debts::note(const std::vector<const Reading*>& readings, const Exhibits& ex
 
 std::string Debts::operator()(const Case& wanted, const Exhibits& evidence,
                               const Exhibits& set_aside) {
-  if (left_behind_.empty()) left_behind_ = folder_left_behind(clause_, evidence, set_aside);
+  if (of_mounts_.empty()) {
+    of_mounts_ = first_of({folder_left_behind(clause_, evidence, set_aside),
+                           odd_disk(hosts_, clause_, evidence, set_aside)});
+  }
   if (fitful_.empty()) fitful_ = fitful_before_repair(clause_, set_aside);
   const std::optional<Exhibits> rest = without_interim_runs(clause_, evidence);
   const Exhibits& lasting = rest ? *rest : evidence;

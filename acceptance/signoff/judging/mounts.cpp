@@ -171,6 +171,24 @@ std::string folder_left_behind(const Clause& clause, const Exhibits& evidence,
   return {};
 }
 
+std::string odd_disk(const Hosts& hosts, const Clause& clause, const Exhibits& evidence,
+                     const Exhibits& set_aside) {
+  std::map<std::string, const Exhibit*> first;  // by mount
+  for (const Exhibits* exhibits : {&set_aside, &evidence}) {
+    for (const Exhibit& e : *exhibits) {
+      const Run& run = run_of(e);
+      if (run.mount.empty() || !is_own_disk(e)) continue;
+      const Exhibit& other = *first.try_emplace(run.mount, &e).first->second;
+      if (e.set_aside || run_of(other).filesystem == run.filesystem) continue;
+      return printable(fmt::format(
+          "in {}, {} is {} on {}, and was {} on {}; check that both are the disk that is meant",
+          clause.id, run.mount, run.filesystem, hosts.names[e.hosts->front()],
+          run_of(other).filesystem, hosts.names[other.hosts->front()]));
+    }
+  }
+  return {};
+}
+
 void drop_stand_ins(const Exhibits& evidence, Exhibits& set_aside) {
   std::map<std::string, std::set<Id>> clients;  // by mount
   for (const Exhibit& e : evidence) {

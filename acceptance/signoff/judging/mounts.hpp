@@ -27,6 +27,10 @@ class Mounts {
 std::string folder_left_behind(const Clause& clause, const Exhibits& evidence,
                                const Exhibits& set_aside);
 
+// Empty unless nodes' own disks differ in their format, as where a system disk stands in for one.
+std::string odd_disk(const Hosts& hosts, const Clause& clause, const Exhibits& evidence,
+                     const Exhibits& set_aside);
+
 // Takes out the disks that stood in for a shared file system, on a few of its clients that lacked
 // it until their repair.
 void drop_stand_ins(const Exhibits& evidence, Exhibits& set_aside);

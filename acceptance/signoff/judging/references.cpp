@@ -31,23 +31,28 @@ Conditions conditions_of(const Exhibit& e) {
   return {e.run->ranks_per_node, e.subject->has("path") ? e.load : 0, labels};
 }
 
-// What each host has shown that it can do: the best quarter of its subjects, in their usual launch,
-// or in a soak's best twentieth.
-using Levels = std::map<Id, double>;
-std::map<Conditions, Levels> levels_in(const Clause& clause, const Exhibits& exhibits) {
+// What each host or device has shown that it can do: the best quarter of its subjects, in their
+// usual launch, or in a soak's best twentieth.
+using Levels = std::map<Slot, double>;
+std::map<Conditions, Levels> levels_in(const Clause& clause, const Exhibits& exhibits,
+                                       bool by_device) {
   const bool floor = clause.is_floor();
   std::map<std::pair<Conditions, std::uint64_t>, Exhibits> routes;
   for (const Exhibit& e : exhibits) {
     if (e.figure) routes[{conditions_of(e), e.route}].push_back(e);
   }
-  std::map<std::pair<Conditions, Id>, std::vector<double>> by_host;
+  std::map<std::pair<Conditions, Slot>, std::vector<double>> by_place;
   for (const auto& [key, own] : routes) {
     const double figure = clause.duration_seconds > 0 ? reached_by_best(each_figure(own), 20, floor)
                                                       : median(each_figure(own));
-    for (const Id host : *own.front().hosts) by_host[{key.first, host}].push_back(figure);
+    const Fields& subject = *own.front().subject;
+    const std::string device =
+        by_device && !subject.has("peer") ? subject.only({"device_id"}).str() : "";
+    for (const Id host : *own.front().hosts)
+      by_place[{key.first, {host, device}}].push_back(figure);
   }
   std::map<Conditions, Levels> levels;
-  for (const auto& [key, figures] : by_host)
+  for (const auto& [key, figures] : by_place)
     levels[key.first][key.second] = best_quarter(figures, 1, floor);
   return levels;
 }
@@ -58,15 +63,17 @@ std::string References::debt_in(const Case& wanted, const Exhibits& evidence,
                                 const Exhibits& set_aside) {
   // A limit of 100% allows nothing, so every reference would be slow.
   if (!clause_.relative() || clause_.limit == 100 || evidence.empty()) return {};
-  return first_of({common_slump(evidence), slower_since_repair(evidence, set_aside),
-                   slow_direction(wanted, evidence), slow_rank_in_each(evidence)});
+  return first_of({common_slump(evidence), slower_since_repair(evidence, set_aside, false),
+                   slower_since_repair(evidence, set_aside, true), slow_direction(wanted, evidence),
+                   slow_rank_in_each(evidence)});
 }
 
 // It would pass a soak. Under across=worst, it would also hide those that slump more often.
-std::string References::common_slump(const Exhibits& evidence) const {
+std::string References::common_slump(const Exhibits& evidence) {
   const bool soak = clause_.duration_seconds > 0;
   const bool by_worst = clause_.across == Across::worst && clause_.stat != "worst";
-  if (!soak && !by_worst) return {};
+  const auto [low, high] = std::ranges::minmax(each_figure(evidence));
+  if (clause_.met_by(100 * (clause_.is_floor() ? low / high : high / low))) return {};
   // Of each subject: its usual launch in percent of its first and of its best twentieth, since the
   // very best of a long soak is noise, and how many miss against the usual one.
   std::vector<double> of_first, of_best, dips;
@@ -79,6 +86,13 @@ std::string References::common_slump(const Exhibits& evidence) const {
     of_first.push_back(100 * usual / figures.front());
     of_best.push_back(100 * usual / reached_by_best(std::move(figures), 20, clause_.is_floor()));
   }
+  if (!soak && !by_worst) {
+    if (!clause_.met_by(median(of_first))) {
+      sign_ = fmt::format("in {}, most subjects are at {} % of their first launch; find out why",
+                          clause_.id, format_figure(median(of_first)));
+    }
+    return {};
+  }
   const bool stayed_low = !clause_.met_by(median(of_first)) || !clause_.met_by(median(of_best));
   const bool dipped =
       by_worst && median(dips) > 0 && (soak || std::ranges::max(dips) > median(dips));
@@ -88,21 +102,21 @@ std::string References::common_slump(const Exhibits& evidence) const {
 }
 
 // New firmware or a new setting may have brought the best down to the rest, or cost them all alike.
-std::string References::slower_since_repair(const Exhibits& evidence,
-                                            const Exhibits& set_aside) const {
+std::string References::slower_since_repair(const Exhibits& evidence, const Exhibits& set_aside,
+                                            bool by_device) const {
   if (set_aside.empty()) return {};
   const auto best_of = [&](const Levels& levels) {
     return best_quarter(each_of(levels, &Levels::value_type::second), levels.size() > 3 ? 2 : 1,
                         clause_.is_floor());
   };
-  auto former = levels_in(clause_, set_aside);
-  for (const auto& [conditions, now] : levels_in(clause_, evidence)) {
+  auto former = levels_in(clause_, set_aside, by_device);
+  for (const auto& [conditions, now] : levels_in(clause_, evidence, by_device)) {
     Levels& before = former[conditions];
-    before.insert(now.begin(), now.end());  // the hosts that have no other figures
+    before.insert(now.begin(), now.end());  // those that have no other figures
     const double share = 100 * best_of(now) / best_of(before);
     if (clause_.met_by(share)) continue;
     return fmt::format(
-        "the best hosts are at {} % of their figures before a repair, so they are no reference; "
+        "the best subjects are at {} % of their figures before a repair, so they are no reference; "
         "undo its cause and list that repair, or if the loss is agreed, move the earlier runs away",
         format_figure(share));
   }

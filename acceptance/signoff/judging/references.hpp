@@ -16,8 +16,9 @@ class References {
   const std::string& sign() const { return sign_; }
 
  private:
-  std::string common_slump(const Exhibits& evidence) const;
-  std::string slower_since_repair(const Exhibits& evidence, const Exhibits& set_aside) const;
+  std::string common_slump(const Exhibits& evidence);
+  std::string slower_since_repair(const Exhibits& evidence, const Exhibits& set_aside,
+                                  bool by_device) const;
   std::string slow_direction(const Case& wanted, const Exhibits& evidence);
   std::string slow_rank_in_each(const Exhibits& evidence);
 

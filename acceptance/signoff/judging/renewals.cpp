@@ -235,7 +235,9 @@ Renewals Renewer::operator()(const Case& wanted, const Exhibits& evidence,
   if (!set_aside.empty()) {
     Exhibits ours = set_aside;
     std::erase_if(ours, [&](const Exhibit& e) {
-      return e.subject->has("host") && std::ranges::max(*e.hosts) >= hosts_.members;
+      // A wrong answer is of a whole run, where a node_ metric is of each node.
+      if (!e.subject->has("host")) return scope_of(clause_.metric) == Scope::node;
+      return std::ranges::max(*e.hosts) >= hosts_.members;
     });
     if (clause_.is_aggregate()) drop_bystanders(clause_, evidence, ours);
     drop_stand_ins(evidence, ours);
