@@ -10,6 +10,7 @@
 #include "acceptance/signoff/campaign/identity.hpp"
 #include "acceptance/signoff/campaign/loader.hpp"
 #include "acceptance/signoff/campaign/record_stream.hpp"
+#include "acceptance/signoff/judging/loss_signs.hpp"
 #include "acceptance/signoff/judging/repair_signs.hpp"
 #include "acceptance/signoff/judging/retests.hpp"
 #include "acceptance/signoff/sha256.hpp"
@@ -175,6 +176,9 @@ std::vector<std::string> warnings_about(const Assessment& assessment) {
   std::vector<std::string> warnings = contract.warnings;
   for (const Finding& finding : assessment.findings) {
     if (!finding.clause.doubt.empty()) add_once(warnings, finding.clause.doubt_warning());
+    if (finding.verdict.ruling != Ruling::pass && glob_matches("#[!0-9]*", finding.clause.id))
+      warnings.push_back(finding.clause.place +
+                         " is a clause, for all its #; to drop it, delete it");
     warnings.insert(warnings.end(), finding.warnings.begin(), finding.warnings.end());
   }
   std::set<Id> strangers = campaign.hosts_that_ran();
@@ -202,6 +206,7 @@ std::vector<std::string> warnings_about(const Assessment& assessment) {
   }
   warnings.insert(warnings.end(), roster.doubts.begin(), roster.doubts.end());
   std::ranges::move(doubts_about_repairs(history, campaign), std::back_inserter(warnings));
+  std::ranges::move(signs_of_losses(campaign), std::back_inserter(warnings));
   warn_of_origins(campaign, warnings);
   warnings.insert(warnings.end(), assessment.blame.warnings.begin(),
                   assessment.blame.warnings.end());

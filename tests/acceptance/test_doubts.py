@@ -318,3 +318,11 @@ def test_a_required_host_under_no_clause_is_pointed_out(campaign, hosts, warned)
     finished = judge(campaign, [START, f"{NET} host={hosts}"], "--hosts=a,b,c")
     assert_result(finished, "PASS")
     assert ("held to no clause: c" in finished.stderr) == warned
+
+
+@pytest.mark.parametrize(("name", "warned"), [("#2", False), ("# old", True)])
+def test_a_row_that_only_looks_commented_out_is_pointed_out(campaign, name, warned):
+    campaign.launch(pair("a", "b"))
+    finished = campaign.signoff(clauses=[f"{name},mpi_pingpong,,bandwidth,median,>=,1,TB/s,,"])
+    assert_result(finished, "FAIL")
+    assert ("is a clause, for all its #" in finished.stderr) == warned

@@ -2,7 +2,7 @@
 
 import pytest
 
-from acceptance.campaigns import all_pairs, assert_result, device, flowed, gpu
+from acceptance.campaigns import all_pairs, assert_result, device, disk, flowed, gpu, storage
 from acceptance.test_repairs import AFTER, BEFORE, judge
 
 HOSTS = [f"n{number}" for number in range(1, 9)]
@@ -85,3 +85,14 @@ def test_a_few_healthy_cards_are_a_former_best(campaign, healthy, after, slumped
         campaign.launch(*(gpu(host, after, number) for number in range(4)), **AFTER)
     repairs = ALL_REPAIRED.replace("8", "4")
     assert_slump(judge(campaign, device(limit=90, unit="%"), repairs=repairs), slumped)
+
+
+@pytest.mark.parametrize(("again", "outcome"), [(True, "PASS"), (False, "INCOMPLETE")])
+def test_a_larger_run_does_not_clear_a_smaller_one_s_miss(campaign, again, outcome):
+    campaign.launch(disk(3), hosts=["n1", "n2"], **BEFORE)
+    campaign.launch(disk(6, nodes=4), hosts=["n1", "n2", "n3", "n4"], **AFTER)
+    if again:
+        campaign.launch(disk(6), hosts=["n1", "n2"], **AFTER)
+    finished = judge(campaign, storage("nodes>=2"))
+    assert_result(finished, outcome)
+    assert ("missed the limit on 2 hosts before" in flowed(finished.stdout)) != again

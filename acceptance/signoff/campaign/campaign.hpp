@@ -214,8 +214,8 @@ struct Campaign {
   std::vector<Move> moves;                 // in order of launching
   // The first launch to show that a card came or went, with no repair.
   std::map<Slot, Id> unlisted_cards;
-  std::map<std::string, std::uint64_t>
-      former_cards;                 // by host: the most on its bus, before a repair
+  // By host: the most cards on its bus before a repair.
+  std::map<std::string, std::uint64_t> former_cards;
   std::vector<SetAside> set_aside;  // for each of History::repairs
 
   std::set<Id> hosts_that_ran() const {

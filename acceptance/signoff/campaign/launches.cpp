@@ -206,7 +206,7 @@ void account_for_launches(Campaign& campaign) {
   std::set<Id> launches;
   double latest = 0;
   for (Run& run : campaign.runs) {
-    latest = std::max(latest, run.started);
+    if (run.batch_step == nullptr) latest = std::max(latest, run.started);
     if (launches.insert(run.launch).second) ++campaign.apps.at(run.miniapp).launches;
     const bool is_single_task = run.tasks > 0 && run.hosts.size() == 1;
     for (const Id host : run.hosts) {

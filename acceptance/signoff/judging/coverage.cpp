@@ -37,7 +37,7 @@ std::string on_root_disk(const Hosts& hosts, const Clause& clause, const Judged&
   for (const Exhibit& e : judged) {
     if (run_of(e).mount == "/") found.insert(e.hosts->begin(), e.hosts->end());
   }
-  if (found.empty() || hosts.members < 2) return {};
+  if (found.empty() || (hosts.members < 2 && !has_term(clause, "path"))) return {};
   return fmt::format(
       "{} was measured on the root file system of {}; check that no mount is missing", clause.id,
       hosts.list(found, 4));

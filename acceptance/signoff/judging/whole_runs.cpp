@@ -33,6 +33,25 @@ std::string rearranged(const Clause& clause, const Exhibits& evidence, const Exh
   return {};
 }
 
+// More nodes make a larger sum, which may hide the ones that missed the limit.
+std::string outgrown(const Clause& clause, const Exhibits& evidence, const Exhibits& set_aside) {
+  if (clause.unit.base == "%" || std::ranges::none_of(clause.terms, sets_size)) return {};
+  std::set<std::pair<Id, std::size_t>> sizes;  // of each host's runs
+  for (const Exhibit& e : evidence) {
+    if (set_aside.empty() || e.subject->has("host")) continue;
+    for (const Id host : *e.hosts) sizes.emplace(host, e.hosts->size());
+  }
+  for (const Exhibit& e : set_aside) {
+    const auto has_run = [&](Id host) { return sizes.contains({host, e.hosts->size()}); };
+    if (sizes.empty() || e.subject->has("host") || !e.figure || clause.met_by(*e.figure) ||
+        std::ranges::all_of(*e.hosts, has_run))
+      continue;
+    return fmt::format("{} missed the limit on {} before a repair; run on those again",
+                       run_of(e).file, counted(e.hosts->size(), "host"));
+  }
+  return {};
+}
+
 std::string pieced_together(const Clause& clause, const Case& wanted, const Exhibits& evidence) {
   const bool far = needs_one_run(clause, wanted);
   if (!far && !samples_all_hosts(clause, wanted)) return {};
@@ -77,7 +96,7 @@ bool samples_all_hosts(const Clause& clause, const Case& wanted) {
 
 std::string debt_of_whole_runs(const Clause& clause, const Case& wanted, const Exhibits& evidence,
                                const Exhibits& set_aside) {
-  return first_of({rearranged(clause, evidence, set_aside),
+  return first_of({rearranged(clause, evidence, set_aside), outgrown(clause, evidence, set_aside),
                    pieced_together(clause, wanted, evidence), part_of_aggregate(clause, evidence)});
 }
 

@@ -1,0 +1,84 @@
+#include "acceptance/signoff/judging/loss_signs.hpp"
+
+#include <fmt/format.h>
+
+namespace shakedown::signoff {
+namespace {
+
+// Where all hosts have changed, the launches were only bound differently.
+std::string changed_nics(const Campaign& campaign) {
+  std::map<std::pair<Id, Rail>, const std::set<std::string>*> first;
+  std::set<Id> named, changed;
+  for (const Run& run : campaign.runs) {
+    for (const auto& [port, names] : run.nics) {
+      named.insert(port.first);
+      if (*first.try_emplace(port, &names).first->second != names) changed.insert(port.first);
+    }
+  }
+  if (changed.empty() || changed == named) return {};
+  return "a rail of " + campaign.hosts.list(changed, 4) +
+         " had other NICs in some runs; check that none has gone";
+}
+
+// Where no host was shown them all, the launch did not ask for them.
+std::string hidden_cards(const Campaign& campaign) {
+  for (const auto& [name, app] : campaign.apps) {
+    std::map<std::pair<Id, std::string>, std::pair<std::set<std::string>, std::size_t>> models;
+    for (const auto& [host, device] : app.devices) {
+      if (!device.has("on_node")) continue;
+      auto& [shown, on_node] = models[{host, device.text("device")}];
+      shown.insert(device.text("device_id"));
+      on_node = std::max<std::size_t>(on_node, device.count("on_node"));
+    }
+    std::set<Id> short_of_cards;
+    bool any_whole = false;
+    for (const auto& [model, cards] : models) {
+      if (cards.first.size() < cards.second) short_of_cards.insert(model.first);
+      any_whole = any_whole || cards.first.size() >= cards.second;
+    }
+    if (short_of_cards.empty() || !any_whole) continue;
+    return fmt::format("{} was not shown every card of {}; check that none has gone", name,
+                       campaign.hosts.list(short_of_cards, 4));
+  }
+  return {};
+}
+
+// A folder whose disk is not mounted lies on the mount above.
+std::string lost_mounts(const Campaign& campaign) {
+  const auto storage = campaign.apps.find("nc4_parallel_io");
+  if (storage == campaign.apps.end()) return {};
+  std::map<Id, std::map<std::string, Id>> last_launches;  // by host, then mount
+  for (const Run& run : campaign.runs) {
+    if (run.mount.empty()) continue;
+    for (const Id host : run.hosts) {
+      Id& last = last_launches[host][run.mount];
+      last = std::max(last, run.launch);
+    }
+  }
+  for (const Series& series : storage->second.series) {
+    for (const Reading& reading : series.readings) {
+      const Run& run = campaign.runs[reading.run];
+      const Value* path = storage->second.subjects[reading.subject].fields.find("path");
+      if (run.mount.empty() || run.hosts.empty() || path == nullptr) continue;
+      for (const auto& [mount, last] : last_launches[run.hosts.front()]) {
+        if (last > run.launch || mount.size() <= run.mount.size() ||
+            !(path->text() + '/').starts_with(mount + '/'))
+          continue;
+        return printable(fmt::format("{} no longer had the mount {} in {}; check that disk",
+                                     campaign.hosts.names[run.hosts.front()], mount, run.file));
+      }
+    }
+  }
+  return {};
+}
+
+}  // namespace
+
+std::vector<std::string> signs_of_losses(const Campaign& campaign) {
+  std::vector<std::string> signs = {changed_nics(campaign), hidden_cards(campaign),
+                                    lost_mounts(campaign)};
+  std::erase(signs, "");
+  return signs;
+}
+
+}  // namespace shakedown::signoff
