@@ -117,6 +117,11 @@ std::vector<std::string> warnings(const Result& result) {
         "--per-rank SIZE grows the grid with the job",
         schema().display(c.only({"grid", "per_rank"}))));
   }
+  if (has("not-mounted")) {
+    lines.emplace_back(
+        "/etc/fstab puts the directory on a file system that is not mounted, so the figures are "
+        "another's; mount it");
+  }
   if (has("in-memory")) {
     lines.emplace_back(
         "the directory is in memory, so no figure is a disk's; choose another --dir");

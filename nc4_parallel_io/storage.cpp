@@ -68,8 +68,8 @@ int try_on(const std::string& name, int flags, Attempt succeeds) {
 
 }  // namespace
 
-Mount mount_of(const std::string& path) {
-  FILE* table = setmntent("/proc/self/mounts", "r");
+Mount mount_of(const std::string& path, const char* table_file) {
+  FILE* table = setmntent(table_file, "r");
   Mount found{.type = "unknown", .point = "", .source = ""};
   if (table == nullptr) return found;
   std::size_t longest = 0;
@@ -83,6 +83,13 @@ Mount mount_of(const std::string& path) {
   }
   endmntent(table);
   return found;
+}
+
+bool lacks_its_mount(const std::string& path) {
+  const auto point_in = [&](const char* table) {
+    return std::filesystem::path(mount_of(path, table).point + '/').lexically_normal().string();
+  };
+  return point_in("/etc/fstab").size() > point_in(live_mounts).size();
 }
 
 bool is_in_memory(const Mount& mount, const std::string& name) {

@@ -71,6 +71,7 @@ struct Schema {
   std::vector<std::string> keys() const {
     std::vector<std::string> all = axis_names();
     for (const auto& more : {observed, subject}) all.insert(all.end(), more.begin(), more.end());
+    if (contains(subject, "path")) all.insert(all.end(), {"filesystem", "mount"});  // in `details`
     return all;
   }
   // A value or fields as a user would type them: "size=1MiB". A long text is shortened.

@@ -53,6 +53,7 @@ struct Clause {
   std::string after_where;  // the note that an unquoted comma in `where` would run into
   std::string doubt;        // why it cannot mean what its author wanted; it is then NOT TESTED
 
+  bool names(std::string_view key) const { return std::ranges::count(terms, key, &Term::key) > 0; }
   bool relative() const { return unit.base == "%" && across != Across::cv; }
   // Whether the metric is of all the pairs of a run together.
   bool is_aggregate() const { return metric.starts_with("aggregate_"); }

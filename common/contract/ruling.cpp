@@ -26,11 +26,6 @@ double figure_across(const std::vector<double>& launches, Across across, bool hi
   return across == Across::mean ? mean : 100 * std::sqrt(squares / (n - 1)) / mean;
 }
 
-bool is_cpu(const Exhibit& e) {
-  if (e.parameters->has("backend")) return !e.subject->has("device_id");
-  return e.parameters->has("device_type") && e.parameters->text("device_type") == "cpu";
-}
-
 class Hearing {
  public:
   Hearing(const Schema& schema, const BoundClause& bound, const Machine& machine)
@@ -85,9 +80,8 @@ class Hearing {
     verdict_.ruling = ruling();
     std::vector<std::string> reasons = {gap_.starts_with(wrong_) ? "" : wrong_, clause_.doubt};
     if (!wrong_.empty() || clause_.doubt.empty()) {
-      if (!slow_.empty())
-        reasons.push_back("missed by " + first_few({slow_.begin(), slow_.end()}, 3) +
-                          "; repair, and run again");
+      const std::string slow = first_few({slow_.begin(), slow_.end()}, 3);
+      if (!slow.empty()) reasons.push_back("missed by " + slow + "; repair, and run again");
       if (slow_median_)
         reasons.emplace_back("the median is itself slow, so 100 % is what the best quarter reach");
       reasons.insert(reasons.end(), {machine_.doubt, gap_, later_});
@@ -138,8 +132,7 @@ class Hearing {
           e.samples > 0 && !contains(*e.labels, "cut-short") &&
           until[e.route] > (e.figure && e.samples >= clause_.samples ? e.run->launch : 0);
       const bool made_good = e.predates_metric ? measured.contains(e.identity) : is_void;
-      if (why.empty() || made_good || is_stranger(e)) continue;
-      return owe(describe(e) + ": " + why);
+      if (!why.empty() && !made_good && !is_stranger(e)) return owe(describe(e) + ": " + why);
     }
   }
 
@@ -219,7 +212,7 @@ class Hearing {
   std::size_t count_subjects(const Exhibits& evidence) const {
     std::set<Id> cpus, others, aliases;
     Pairs pairs;  // Each counts once, on however many rails.
-    const bool by_kind = !has_filter("device_type") && !has_filter("backend");
+    const bool by_kind = !clause_.names("device_type") && !clause_.names("backend");
     for (const Exhibit& e : evidence) {
       if (!e.subject->has("rail") ||
           pairs.insert(std::minmax(e.hosts->front(), e.hosts->back())).second)
@@ -264,16 +257,14 @@ class Hearing {
     std::erase_if(exhibits, [&](const Exhibit& e) { return is_stranger(e); });
     return exhibits;
   }
-  bool has_filter(const std::string& key) const {
-    return std::ranges::count(bound_.filters, key, &Term::key) > 0;
-  }
 
   // What failed before it could observe a key, or say what device it is, may be what is meant.
-  bool passes_filters(const Fields& observed, const Fields& subject, bool complete) const {
+  bool passes_filters(const Fields& observed, const Fields& subject, bool complete,
+                      const Fields& storage = {}) const {
     if (subject.has("device_id") && subject.text("device_id").starts_with("unknown#")) return true;
     return std::ranges::all_of(bound_.filters, [&](const Term& term) {
-      const Value* value =
-          observed.has(term.key) ? observed.find(term.key) : subject.find(term.key);
+      const Value* value = (storage.has(term.key) ? storage : observed).find(term.key);
+      if (value == nullptr) value = subject.find(term.key);
       if (term.names_hosts()) return value != nullptr || !complete || !term.names_switches();
       for (const char* key : {"device_uuid", "peer_device_id"}) {
         if (term.key == "device_id" && subject.has(key) && term.holds(*subject.find(key)))
@@ -297,7 +288,7 @@ class Hearing {
            (ends_.size() < 2 || std::ranges::all_of(*e.hosts, is_end)) &&
            !(open_link_ && e.parameters->has("link") &&
              e.parameters->text("link") != "inter-node") &&
-           passes_filters(*e.parameters, *e.subject, e.status == Status::verified);
+           passes_filters(*e.parameters, *e.subject, e.status == Status::verified, e.run->storage);
   }
 
   std::string name_of(const Exhibit& e) const {
@@ -322,10 +313,11 @@ class Hearing {
     }
     if (e.hosts->size() == 1 && e.subject->has("peer") && rule_holds("link=inter*", *e.parameters))
       return "its ends are one host, spelt two ways; give each node one name, and replace the run";
+    constexpr auto always_void = "label=*-memory,idle-nodes,not-mounted,one-rail,same-device";
     for (const std::string& label : *e.labels) {
       const std::string key = label.substr(0, label.find('='));
-      const bool voids = key.ends_with("-memory") || key == "same-device" || key == "one-rail" ||
-                         key == "idle-nodes" || (key == "idle-ranks" && clause_.ranks_per_node > 1);
+      const bool voids = rule_holds(always_void, {{"label", key}}) ||
+                         (key == "idle-ranks" && clause_.ranks_per_node > 1);
       if (contains(clause_.forbid, key) || (voids && !contains(clause_.allow, key)))
         return "it is labelled " + label + "; remove the cause, or have the clause allow it";
     }
@@ -411,13 +403,11 @@ class Hearing {
     std::map<std::uint64_t, Exhibits> by_load;
     for (const Exhibit& e : believed) by_load[e.load].push_back(e);
     for (const auto& [load, alike] : by_load) {
-      if (const std::size_t peers = count_subjects(own(alike)); peers >= 3) {
-        weigh(alike);
-      } else if (peers > 0) {
-        later(
-            fmt::format("a percentage needs 3 subjects, launched alike, and {} has {}; run on more",
+      const std::size_t peers = count_subjects(own(alike));
+      if (peers >= 3) weigh(alike);
+      if (peers >= 3 || peers == 0) continue;
+      later(fmt::format("a percentage needs 3 subjects, launched alike, and {} has {}; run on more",
                         describe(alike.front()), peers));
-      }
     }
   }
 
@@ -444,7 +434,7 @@ class Hearing {
   const Machine& machine_;
   const bool high_is_best_ = schema_.metric(clause_.metric)->better == Better::higher;
   const bool paired_ = contains(schema_.subject, "peer");
-  const bool open_link_ = contains(schema_.observed, "link") && !has_filter("link");
+  const bool open_link_ = contains(schema_.observed, "link") && !clause_.names("link");
   std::vector<std::string> absent_;
   std::set<std::string> slow_;
   const std::vector<std::set<Id>> ends_ = named_ends(bound_, machine_.hosts, absent_);
@@ -464,6 +454,11 @@ Judgement rule(const Schema& schema, const BoundClause& bound, const Machine& ma
   Hearing hearing(schema, bound, machine);
   for (const Case& wanted : bound.cases) hearing.hear(wanted, exhibits_of(wanted));
   return hearing.close();
+}
+
+bool is_cpu(const Exhibit& e) {
+  if (e.parameters->has("backend")) return !e.subject->has("device_id");
+  return e.parameters->has("device_type") && e.parameters->text("device_type") == "cpu";
 }
 
 double best_quarter(std::vector<double> figures, std::size_t fewest, bool high_is_best) {

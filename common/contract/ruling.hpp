@@ -10,7 +10,8 @@ namespace shakedown {
 struct Witness {
   std::vector<Id> hosts;
   std::uint64_t ranks_per_node = 0;
-  Id launch = 0;  // in order of starting
+  Id launch = 0;        // in order of starting
+  Fields storage = {};  // the `filesystem` and `mount` that it wrote to
 };
 
 // A result, as one clause sees it. All that it points to must outlast the Judgement.
@@ -33,6 +34,7 @@ struct Exhibit {
   bool predates_metric = false, set_aside = false;  // by a repair: it then only shows what is owed
 };
 using Exhibits = std::vector<Exhibit>;
+bool is_cpu(const Exhibit& e);
 
 // The hardware that is to be accepted.
 struct Machine {

@@ -35,8 +35,8 @@ inline std::string csv_header(const Schema& schema) {
 
 // A row per metric; one row without figures for a result that has none.
 inline std::string csv_rows(const RunRecord& run, const Result& result) {
-  const std::string cells =
-      csv_cells(csv_keys(run.schema), merged(result.parameters, result.subject));
+  const Fields all = merged(result.details.only({"filesystem", "mount"}), result.parameters);
+  const std::string cells = csv_cells(csv_keys(run.schema), merged(all, result.subject));
   const std::string start = join({run.id, run.schema.name, cells + status_name(result.status),
                                   csv_cell(result.reason), csv_cell(join(result.labels, " ")), ""},
                                  ",");

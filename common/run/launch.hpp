@@ -18,6 +18,7 @@ class Launch {
 
   void add(Result result) {
     correct_timer(result);
+    witness_.storage = result.details.only({"filesystem", "mount"});
     result.details = {};
     result.detail_lists = {};
     if (!result.subject.has("host") && witness_.hosts.size() == 1)

@@ -5,7 +5,7 @@ set_tests_properties(signoff_tests PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1 max_
 shakedown_end_to_end_tests(SIDE_BY_SIDE
   test_campaign test_dead_nodes test_examples test_soak test_doubts test_fabric test_false_passes test_files
   test_clients test_gpus test_judging test_loads test_losses test_notes test_page test_plan test_properties
-  test_repairs test_ruling test_slumps test_versions test_votes)
+  test_hardware test_repairs test_retests test_ruling test_slumps test_versions test_votes)
 set_property(TEST acceptance.test_health APPEND PROPERTY LABELS quiet)
 set_tests_properties(acceptance.test_campaign acceptance.test_dead_nodes acceptance.test_soak
   PROPERTIES COST 2) # The longest start first.

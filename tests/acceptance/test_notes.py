@@ -91,3 +91,9 @@ def test_a_label_that_only_a_note_rules_out_is_pointed_out(campaign, labels, war
     campaign.launch(gpu("n1", labels=labels))
     finished = judge(campaign, device(), "reject", "cache-sized")
     assert (finished.status, "name it forbid" in finished.stderr) == (0, warned)
+
+
+@pytest.mark.parametrize(("cell", "warned"), [("all", False), ("four", True)])
+def test_a_count_in_words_is_pointed_out(campaign, cell, warned):
+    campaign.launch(gpu("n1"), ranks_per_node=1)
+    assert ("is only a note" in judge(campaign, device(), "GPUs", cell).stderr) == warned

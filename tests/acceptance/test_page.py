@@ -163,7 +163,7 @@ def test_every_label_is_explained_where_it_stands(campaign):
     labels = reason.split(" is not one of ")[1].split(", ")
     campaign.launch(gpu("a", labels=labels))
     page = campaign.page(
-        clauses=[device() + ',"in-memory,host-memory,idle-nodes,same-device,one-rail"'],
+        clauses=[device() + ',"in-memory,host-memory,idle-nodes,not-mounted,same-device,one-rail"'],
         columns=",allow",
     )[1]
     assert "in-memory" in labels

@@ -48,6 +48,12 @@ bool on_own_disk(const Result& result) {
   return nodes != nullptr && nodes->text() == "1" && (type == nullptr || is_local(type->text()));
 }
 
+void note_storage(const Result& result, Run& run) {
+  run.storage = result.details.only({"filesystem", "mount"});
+  if (run.storage.has("filesystem")) run.filesystem = run.storage.text("filesystem");
+  if (run.storage.has("mount")) run.mount = run.storage.text("mount");
+}
+
 // Until finish(), hosts are numbered by spelling.
 class Loader {
  public:
@@ -295,8 +301,7 @@ class Loader {
     if (series == app.series.size()) app.series.push_back({result.parameters});
     Run& facts = campaign_.runs[run_id];
     facts.has_results = true;
-    if (result.details.has("filesystem")) facts.filesystem = result.details.text("filesystem");
-    if (result.details.has("mount")) facts.mount = result.details.text("mount");
+    if (facts.storage.empty() && result.subject.has("path")) note_storage(result, facts);
     add_nics(result, spellings_, facts);
     Fields fields = subject_of(app.schema, facts, result);
     const bool is_device = fields.has("host") && fields.has("device") && fields.has("device_id");

@@ -8,14 +8,10 @@
 namespace shakedown::signoff {
 namespace {
 
-bool has_term(const Clause& clause, std::string_view key) {
-  return std::ranges::count(clause.terms, key, &Term::key) > 0;
-}
-
 // Only a sign, since the other runs may have had several ranks to a NIC.
 std::string rails_left_out(const Hosts& hosts, const App& app, const Clause& clause,
                            const Judged& judged) {
-  if (clause.ranks_per_node > 0 || has_term(clause, "rail") || has_term(clause, "ranks")) return {};
+  if (clause.ranks_per_node > 0 || clause.names("rail") || clause.names("ranks")) return {};
   std::map<Id, std::set<Rail>> measured;
   for (const Exhibit& e : judged) {
     if (!is_by_rail(*e.parameters) || e.subject->has("device_id")) continue;
@@ -37,7 +33,7 @@ std::string on_root_disk(const Hosts& hosts, const Clause& clause, const Judged&
   for (const Exhibit& e : judged) {
     if (run_of(e).mount == "/") found.insert(e.hosts->begin(), e.hosts->end());
   }
-  if (found.empty() || (hosts.members < 2 && !has_term(clause, "path"))) return {};
+  if (found.empty() || (hosts.members < 2 && !clause.names("path"))) return {};
   return fmt::format(
       "{} was measured on the root file system of {}; check that no mount is missing", clause.id,
       hosts.list(found, 4));
@@ -123,9 +119,8 @@ std::string sum_of_nodes(const Clause& clause, const Judged& judged) {
   for (const Exhibit& e : judged) {
     if (e.hosts->size() > 1 || e.run->hosts.size() < 2) continue;
     return fmt::format(
-        "in {}, the figure is a sum over the shared memory of {}, and may hide a slow one; for "
-        "each "
-        "node's own, add nodes=1",
+        "in {}, the figure is a sum over the shared memory of {}, and may hide a slow one; "
+        "for each node's own, add nodes=1",
         clause.id, counted(e.run->hosts.size(), "node"));
   }
   return {};
@@ -133,7 +128,7 @@ std::string sum_of_nodes(const Clause& clause, const Judged& judged) {
 
 // A clause that leaves `direction` open has only its default.
 std::string never_sent(const Hosts& hosts, const Clause& clause, const Judged& judged) {
-  if (has_term(clause, "direction")) return {};
+  if (clause.names("direction")) return {};
   std::set<Id> senders, silent;
   for (const Exhibit& e : judged) {
     if (!run_of(e).states_load || !e.parameters->has("direction")) continue;
@@ -149,8 +144,7 @@ std::string never_sent(const Hosts& hosts, const Clause& clause, const Judged& j
 // And one that leaves `rails` open has only a node's first rank.
 std::string first_rail_only(const Clause& clause, const Judged& judged) {
   const auto is_first = [](const Exhibit& e) { return rule_holds("rails=first", *e.parameters); };
-  if (clause.ranks_per_node < 2 || has_term(clause, "rails") ||
-      std::ranges::none_of(judged, is_first))
+  if (clause.ranks_per_node < 2 || clause.names("rails") || std::ranges::none_of(judged, is_first))
     return {};
   return fmt::format("in {}, only one of a node's {} ranks played; to test each NIC, add rails=all",
                      clause.id, clause.ranks_per_node);

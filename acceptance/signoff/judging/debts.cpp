@@ -4,6 +4,7 @@
 
 #include "acceptance/signoff/judging/cards.hpp"
 #include "acceptance/signoff/judging/notes.hpp"
+#include "acceptance/signoff/judging/threads.hpp"
 #include "acceptance/signoff/judging/votes.hpp"
 #include "acceptance/signoff/judging/whole_runs.hpp"
 
@@ -69,7 +70,7 @@ Debts::Debts(const Campaign& campaign, const App& app, const Clause& clause,
 void Debts::note(const std::vector<const Reading*>& readings, const Exhibits& exhibits) {
   for (const Reading* reading : readings)
     mounts_.note(campaign_.runs[reading->run], campaign_.hosts_behind(app_, *reading));
-  threads_.note(readings);
+  fallbacks_.note(exhibits);
   voids_.note(exhibits);
   lighter_runs_.note(readings, exhibits);
   const auto needs_topology = [](const Term& term) {
@@ -89,11 +90,9 @@ void Debts::note(const std::vector<const Reading*>& readings, const Exhibits& ex
 
 std::string Debts::operator()(const Case& wanted, const Exhibits& evidence,
                               const Exhibits& set_aside) {
-  if (of_mounts_.empty()) {
-    of_mounts_ = first_of({folder_left_behind(clause_, evidence, set_aside),
-                           odd_disk(hosts_, clause_, evidence, set_aside)});
-  }
-  if (fitful_.empty()) fitful_ = fitful_before_repair(clause_, set_aside);
+  of_mounts_ = first_of({of_mounts_, folder_left_behind(clause_, evidence, set_aside),
+                         odd_disk(hosts_, clause_, evidence, set_aside)});
+  former_miss_ = first_of({former_miss_, miss_before_repair(clause_, set_aside)});
   const std::optional<Exhibits> rest = without_interim_runs(clause_, evidence);
   const Exhibits& lasting = rest ? *rest : evidence;
   const auto [launches, last] = least_launched(lasting);
@@ -105,12 +104,13 @@ std::string Debts::operator()(const Case& wanted, const Exhibits& evidence,
   }
   return first_of(
       {too_few, unplaced_, recabled(campaign_, evidence),
-       debt_of_launches(hosts_, app_.schema, clause_, lasting), threads_.debt_in(evidence),
+       debt_of_launches(hosts_, app_.schema, clause_, lasting), fallbacks_.debt_in(evidence),
+       clause_.relative() ? Teams(evidence).odd_one(hosts_) : "",
        debt_of_whole_runs(clause_, wanted, evidence, set_aside),
        mounts_.debt_in(evidence, set_aside), debt_of_cards(campaign_, app_, clause_, evidence),
        lanes_.debt_in(wanted, evidence, set_aside),
        references_.debt_in(wanted, evidence, set_aside), voids_.debt_in(evidence),
-       lighter_runs_.debt_in(evidence), short_of_noted_count(clause_, evidence)});
+       lighter_runs_.debt_in(evidence), short_of_noted_count(clause_, lasting)});
 }
 
 }  // namespace shakedown::signoff

@@ -1,10 +1,10 @@
 #pragma once
 
+#include "acceptance/signoff/judging/fallbacks.hpp"
 #include "acceptance/signoff/judging/lanes.hpp"
 #include "acceptance/signoff/judging/lighter_runs.hpp"
 #include "acceptance/signoff/judging/mounts.hpp"
 #include "acceptance/signoff/judging/references.hpp"
-#include "acceptance/signoff/judging/threads.hpp"
 #include "acceptance/signoff/judging/voids.hpp"
 
 namespace shakedown::signoff {
@@ -20,7 +20,7 @@ class Debts {
   std::string operator()(const Case& wanted, const Exhibits& evidence, const Exhibits& set_aside);
   // Of all the cases so far: why a pass would deserve a look. Any of them may be empty.
   std::vector<std::string> signs() const {
-    return {references_.sign(), voids_.sign(), left_out_, of_mounts_, fitful_};
+    return {references_.sign(), voids_.sign(), left_out_, of_mounts_, former_miss_};
   }
   std::size_t fewest_launches() const { return fewest_launches_.value_or(0); }
 
@@ -29,12 +29,12 @@ class Debts {
   const Hosts& hosts_;
   const App& app_;
   const Clause& clause_;
-  std::string left_out_;   // the hosts that the clause may mean, and does not name
-  std::string of_mounts_;  // why the file system may not be the one that is meant
-  std::string fitful_;     // a miss that came and went before a repair
-  std::string unplaced_;   // why results may be passed over that the clause is about
+  std::string left_out_;     // the hosts that the clause may mean, and does not name
+  std::string of_mounts_;    // why the file system may not be the one that is meant
+  std::string former_miss_;  // that a repair may not have mended
+  std::string unplaced_;     // why results may be passed over that the clause is about
   std::optional<std::size_t> fewest_launches_;
-  Threads threads_{campaign_, app_, clause_};
+  Fallbacks fallbacks_{hosts_, clause_};
   Mounts mounts_{hosts_};
   Lanes lanes_{hosts_, clause_};
   References references_{clause_};

@@ -2,10 +2,11 @@
 
 #include <fmt/format.h>
 
-#include "acceptance/signoff/campaign/fabric.hpp"
 #include "acceptance/signoff/judging/debts.hpp"
 #include "acceptance/signoff/judging/exhibits.hpp"
+#include "acceptance/signoff/judging/hardware.hpp"
 #include "acceptance/signoff/judging/loads.hpp"
+#include "acceptance/signoff/judging/misses.hpp"
 #include "acceptance/signoff/judging/signs.hpp"
 #include "common/results/table.hpp"
 
@@ -27,74 +28,6 @@ std::string doubt_about_clusters(const Campaign& campaign) {
   for (const auto& [cluster, file] : files) clusters.push_back(in_quotes(cluster) + " in " + file);
   return "the results are from several clusters (SLURM_CLUSTER_NAME is " + first_few(clusters, 3) +
          "); move the others' files away";
-}
-
-// A round lasts as long as its slowest pair, so its aggregate is in proportion to that pair's own
-// figure. A pair that is fast enough for a round to meet the limit has no part in the miss.
-void excuse_fast_pairs(const Finding& finding, const Standings& standings, Archive& archive,
-                       std::vector<Trial>& trials) {
-  const Clause& clause = finding.clause;
-  const Schema& schema = finding.app->schema;
-  const std::string metric = clause.metric.substr(clause.metric.find('_') + 1);
-  // Versions without rails are judged as they were released.
-  if (!contains(schema.subject, "rail") || schema.metric(metric) == nullptr) return;
-  const Case axes = standings[0].exhibit.parameters->only(schema.axis_names());
-  std::map<std::pair<Id, Id>, double> of_subject;
-  for (const Figure& figure :
-       figures_of(archive.readings(axes, finding.named ? &*finding.named : nullptr),
-                  measure_of(schema, metric, "mean"))) {
-    of_subject[{figure.series, figure.identity}] =
-        clause.across == Across::worst ? figure.launches.front() : figure.value;
-  }
-  std::vector<double> own;
-  double slowest_round = HUGE_VAL;
-  for (const Standing& standing : standings) {
-    const auto found = of_subject.find({standing.exhibit.series, standing.exhibit.identity});
-    if (found == of_subject.end()) return;
-    own.push_back(found->second);
-    slowest_round = std::min(slowest_round, standing.figure);
-  }
-  const double slowest_pair = std::ranges::min(own);
-  for (std::size_t i = 0; i < trials.size(); ++i) {
-    if (clause.met_by(slowest_round * (own[i] / slowest_pair))) trials[i].failed = false;
-  }
-}
-
-void blame_misses(const Finding& finding, const Standings& standings, Archive& archive,
-                  Inquest& inquest) {
-  const Clause& clause = finding.clause;
-  const std::vector<Id> nobody;  // for a shared file system
-  std::vector<Trial> trials;
-  for (const Standing& standing : standings) {
-    const Exhibit& e = standing.exhibit;
-    trials.push_back({e.subject->has("host") ? e.hosts : &nobody, !clause.met_by(standing.judged),
-                      rail_in(*e.subject), e.subject, e.parameters});
-  }
-  if (std::ranges::none_of(trials, &Trial::failed)) return;
-  // Where most of its clients miss, a shared file system may be the cause.
-  const auto is_client = [](const Standing& standing) {
-    const std::string& type = run_of(standing.exhibit).filesystem;
-    return !type.empty() && !is_local(type);
-  };
-  if (2 * std::ranges::count_if(trials, &Trial::failed) > std::ssize(trials) &&
-      std::ranges::all_of(standings, is_client))
-    return;
-  if (clause.is_aggregate() && clause.is_floor() && clause.unit.base != "%")
-    excuse_fast_pairs(finding, standings, archive, trials);
-  const auto evidence = [&](std::size_t trial) {
-    const Standing& standing = standings[trial];
-    const std::string part = describe_subject(
-        standing.exhibit.subject->only({"device", "device_id", "peer_device_id", "path"}));
-    return fmt::format("{} {}{}", format_figure(standing.judged / clause.unit.factor),
-                       clause.unit_text, part.empty() ? "" : " on " + part);
-  };
-  const bool one_way = standings[0].exhibit.parameters->has("direction");
-  inquest.hear(trials, "fails " + clause.id, one_way, evidence);
-}
-
-// In the metric's unit.
-double limit_for(const Clause& clause, const Standing& standing) {
-  return clause.relative() ? clause.limit * standing.reference / 100 : clause.limit;
 }
 
 std::string disagreement_in(const Clause& clause, const std::vector<Standings>& cases) {
@@ -166,6 +99,7 @@ void try_clause(Finding& finding, const BoundClause& bound, const Machine& machi
   finding.subjects = judgement.subjects;
   finding.launches = debts.fewest_launches();
   finding.measure = measure_of(schema, clause.metric, clause.stat);
+  finding.hardware = describe_hardware(judgement.cases);
   if (!clause.doubt.empty()) return;
 
   const bool high_is_best = schema.metric(clause.metric)->better == Better::higher;

@@ -19,6 +19,7 @@ struct Finding {
   const App* app = nullptr;  // null if its miniapp left no results
   Measure measure = {};
   std::size_t subjects = 0, launches = 0;       // the fewest in any case, and of any subject
+  std::string hardware = {};                    // that its figures are of, in words
   std::string disagreement = {};                // between launches, about the verdict
   std::set<Id> untested = {}, unfinished = {};  // as in Judgement
   std::vector<std::string> warnings = {};

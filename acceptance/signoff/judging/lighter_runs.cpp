@@ -4,6 +4,7 @@
 
 #include "acceptance/signoff/campaign/figures.hpp"
 #include "acceptance/signoff/judging/threads.hpp"
+#include "acceptance/signoff/judging/voids.hpp"
 #include "common/results/table.hpp"
 
 namespace shakedown::signoff {
@@ -35,7 +36,7 @@ void LighterRuns::note(const std::vector<const Reading*>& readings, const Exhibi
     const Exhibit& e = exhibits[i];
     const bool is_short = !e.figure || e.samples < clause_.samples;
     if (e.samples == 0 || e.set_aside || !(fixes_load || is_short) || !run_of(e).states_load ||
-        std::ranges::find_first_of(*e.labels, clause_.forbid) != e.labels->end())
+        !forbidden_label(clause_, e).empty())
       continue;
     // A percentile that it lacks would be no better than its median.
     candidates_.emplace_back(e).figure =
@@ -63,9 +64,7 @@ std::string LighterRuns::debt_in(const Exhibits& evidence) const {
       continue;
     return fmt::format(
         "{} missed the limit with fewer ranks or samples; repair it and run again, or if the "
-        "launch was "
-        "at "
-        "fault, move {} away",
+        "launch was at fault, move {} away",
         describe_subject(*e.subject), run_of(e).file);
   }
   return {};

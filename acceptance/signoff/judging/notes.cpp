@@ -31,11 +31,6 @@ std::string unit_counted(const std::string& header) {
   return has_word(header, "quantity qty") ? "part" : "";
 }
 
-bool is_on_cpu(const Exhibit& e) {
-  return e.parameters->has("backend") ? !e.subject->has("device_id")
-                                      : rule_holds("device_type=cpu", *e.parameters);
-}
-
 // Nothing where the results are not of such hardware.
 std::optional<std::size_t> count_in(const Exhibits& evidence, const std::string& unit) {
   std::set<Id> nodes, subjects;
@@ -46,7 +41,7 @@ std::optional<std::size_t> count_in(const Exhibits& evidence, const std::string&
     subjects.insert(e.identity);
     for (const auto& device : devices_in(*e.subject, *e.hosts)) {
       devices.insert(device);
-      if (!is_on_cpu(e)) gpus.insert(device);
+      if (!is_cpu(e)) gpus.insert(device);
     }
     if (e.subject->has("peer")) pairs.insert(std::minmax(e.hosts->front(), e.hosts->back()));
     if (!is_local(run_of(e).filesystem)) continue;
@@ -99,6 +94,9 @@ std::string note_as_demand(const Clause& clause, const Schema& schema, const Jud
   constexpr std::string_view references =
       "annex article clause date item line no page paragraph points priority ref reference row "
       "section version weight year";
+  constexpr std::string_view number_words =
+      "two three four five six seven eight nine ten twelve dozen sixteen twenty thirty forty fifty "
+      "sixty hundred thousand";
   for (const auto& [header, cell] : clause.notes) {
     const std::string name = replace_all(lower(header), " ", "_");
     const std::string key = name == "hosts" || name == "nodelist" ? "host" : name;
@@ -118,7 +116,10 @@ std::string note_as_demand(const Clause& clause, const Schema& schema, const Jud
       return fmt::format("in {}, the column {} is only a note; to void {}, name it forbid",
                          clause.id, in_quotes(header), in_quotes(value));
     }
-    if (!reads_as_demand(value, schema) || header == "#" || has_word(header, references)) continue;
+    const bool counts_in_words = !unit_counted(header).empty() && has_word(value, number_words);
+    if (!(counts_in_words || reads_as_demand(value, schema)) || header == "#" ||
+        has_word(header, references))
+      continue;
     return fmt::format(
         "in {}, the column {} is only a note; to require its {}, use where, limit or subjects",
         clause.id, in_quotes(header), in_quotes(value));

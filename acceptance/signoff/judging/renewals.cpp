@@ -246,6 +246,8 @@ Renewals Renewer::operator()(const Case& wanted, const Exhibits& evidence,
     add_missing_others(evidence, ours, owed.subjects);
     add_brief_directions(clause_, evidence, ours, owed.subjects);
     add_missing_threads(evidence, ours, owed.subjects);
+    const std::optional<Exhibits> lasting = without_interim_runs(clause_, evidence);
+    owed.retests = unconvincing_retests(clause_, lasting ? *lasting : evidence, set_aside);
   }
   const bool for_scale = owed.subjects.empty();
   if (!set_aside.empty())
@@ -280,6 +282,11 @@ Renewals Renewer::operator()(const Case& wanted, const Exhibits& evidence,
   } else if (!owed.hosts.empty()) {
     owed.reason = fmt::format("a step on {} was cut short, and has not been done again; resume it",
                               hosts_.list(owed.hosts, 4));
+  } else if (!owed.retests.empty()) {
+    owed.reason = fmt::format(
+        "it missed the limit in several launches before a repair, which may have been of something "
+        "else; give it {} more",
+        counted(owed.retests.begin()->second, "launch"));
   }
   return owed;
 }

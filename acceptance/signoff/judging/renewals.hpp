@@ -2,6 +2,7 @@
 
 #include "acceptance/signoff/campaign/campaign.hpp"
 #include "acceptance/signoff/campaign/history.hpp"
+#include "acceptance/signoff/judging/votes.hpp"
 
 namespace shakedown::signoff {
 
@@ -11,6 +12,7 @@ struct Renewals {
   std::vector<Exhibit> subjects;
   // Hosts of a step that was cut short, and that have had no launch since.
   std::set<Id> hosts;
+  Retests retests;
   std::string reason;  // empty if nothing
 };
 

@@ -38,7 +38,8 @@ std::vector<std::string> device_names(const Attempt& attempt, std::span<const Mo
   return {is_uuid(card) ? card : place, place};
 }
 
-// With as many ranks and threads, on the same mount and through the same NICs.
+// With as many ranks, threads and pairs that crossed with it, on the same mount and through the
+// same NICs.
 bool is_as_hard(const Attempt& right, const Attempt& wrong) {
   const auto threads = [](const Attempt& attempt) {
     return attempt.parameters->has("threads") ? attempt.parameters->count("threads") : 0;
@@ -49,7 +50,9 @@ bool is_as_hard(const Attempt& right, const Attempt& wrong) {
     return then == wrong.run->nics.end() ||
            (now != right.run->nics.end() && std::ranges::includes(now->second, then->second));
   };
-  return right.run->ranks_per_node >= wrong.run->ranks_per_node &&
+  const bool shares_uplinks = rule_holds("pairing=far", *wrong.parameters);
+  return (!shares_uplinks || right.run->hosts.size() >= wrong.run->hosts.size()) &&
+         right.run->ranks_per_node >= wrong.run->ranks_per_node &&
          (wrong.subject->fields.has("device_id") || threads(right) >= threads(wrong)) &&
          (wrong.run->mount.empty() || right.run->mount == wrong.run->mount) &&
          std::ranges::all_of(*wrong.hosts, has_its_nics);
@@ -146,8 +149,7 @@ std::vector<std::string> wrong_answers_not_retested(const Campaign& campaign) {
         named.insert(reading.run);
         open.push_back(
             fmt::format("{} was wrong before a repair in {} {}; launch that again as in {}, "
-                        "wherever its cards now are, or if it no longer "
-                        "exists, move the file away",
+                        "wherever its cards now are, or if it no longer exists, move the file away",
                         describe_subject(wrong.subject->fields), name,
                         app.schema.display(series.parameters), wrong.run->file));
       }

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 namespace shakedown::signoff {
 
 std::uint64_t threads_of(const Exhibit& e) {
@@ -10,9 +12,12 @@ std::uint64_t threads_of(const Exhibit& e) {
 }
 
 Teams::Teams(const Exhibits& exhibits) {
+  std::tuple<const Fields*, const Case*, int> last;  // A subject's launches follow each other.
   for (const Exhibit& e : exhibits) {
-    const std::uint64_t threads = threads_of(e);
-    if (threads == 0 || e.set_aside || !run_of(e).states_load) continue;
+    if (e.set_aside || !run_of(e).states_load) continue;
+    const std::tuple own(e.subject, e.parameters, run_of(e).tasks);
+    const std::uint64_t threads = std::exchange(last, own) == own ? 0 : threads_of(e);
+    if (threads == 0) continue;
     Group& group = by_tasks_[run_of(e).tasks];
     group.hosts.insert(e.hosts->begin(), e.hosts->end());
     group.users[threads].insert(e.hosts->begin(), e.hosts->end());
@@ -45,43 +50,6 @@ std::string Teams::odd_one(const Hosts& hosts) const {
         hosts.list(group.users.at(*rarest), 4), counted(*rarest, "thread"));
   }
   return {};
-}
-
-std::string Threads::debt_in(const Exhibits& evidence) const {
-  return first_of(
-      {fell_out(evidence), clause_.relative() ? Teams(evidence).odd_one(campaign_.hosts) : ""});
-}
-
-void Threads::note(const std::vector<const Reading*>& readings) {
-  last_fits_.clear();
-  std::vector<Term> terms = clause_.terms;
-  std::erase_if(terms, [](const Term& term) { return term.key != "threads"; });
-  if (terms.empty()) return;
-  for (const Reading* reading : readings) {
-    const Run& run = campaign_.runs[reading->run];
-    const Value* threads = app_.series[reading->stated_series].parameters.find("threads");
-    if (threads == nullptr || reading->set_aside || !run.states_load || run.hosts.empty()) continue;
-    const bool fits =
-        std::ranges::all_of(terms, [&](const Term& term) { return term.holds(*threads); });
-    auto& last = last_fits_.try_emplace({run.hosts[0], run.tasks}, run.launch, fits).first->second;
-    if (run.launch > last.first) last = {run.launch, fits};
-    if (run.launch == last.first && !fits) last.second = false;
-  }
-}
-
-// A term on threads would pass over the very launches in which a node had lost cores. If all hosts
-// went on to another number, that was for another clause.
-std::string Threads::fell_out(const Exhibits& evidence) const {
-  if (last_fits_.empty()) return {};
-  std::set<Id> in, out;
-  for (const Exhibit& e : evidence) {
-    const auto last = last_fits_.find({e.hosts->front(), run_of(e).tasks});
-    if (last != last_fits_.end()) (last->second.second ? in : out).insert(e.hosts->front());
-  }
-  if (in.empty() || out.empty()) return {};
-  return fmt::format(
-      "{} no longer had the clause's threads in the last launch; restore the cores, and run again",
-      campaign_.hosts.list(out, 4));
 }
 
 }  // namespace shakedown::signoff

@@ -27,24 +27,4 @@ class Teams {
   std::map<int, Group> by_tasks_;
 };
 
-// One of these serves one clause.
-class Threads {
- public:
-  Threads(const Campaign& campaign, const App& app, const Clause& clause)
-      : campaign_(campaign), app_(app), clause_(clause) {}
-
-  // All the results with a case's axes, before it is heard.
-  void note(const std::vector<const Reading*>& readings);
-  std::string debt_in(const Exhibits& evidence) const;
-
- private:
-  std::string fell_out(const Exhibits& evidence) const;
-
-  const Campaign& campaign_;
-  const App& app_;
-  const Clause& clause_;
-  // By host and its number of tasks: its last launch, and whether that met the terms on threads.
-  std::map<std::pair<Id, int>, std::pair<Id, bool>> last_fits_;
-};
-
 }  // namespace shakedown::signoff

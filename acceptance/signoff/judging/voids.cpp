@@ -5,17 +5,13 @@
 #include "common/results/table.hpp"
 
 namespace shakedown::signoff {
-namespace {
 
-// Empty if it has none.
 std::string forbidden_label(const Clause& clause, const Exhibit& exhibit) {
   for (const std::string& label : *exhibit.labels) {
     if (contains(clause.forbid, label.substr(0, label.find('=')))) return label;
   }
   return {};
 }
-
-}  // namespace
 
 void Voids::note(const Exhibits& exhibits) {
   voided_.clear();

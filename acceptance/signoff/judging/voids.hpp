@@ -4,6 +4,9 @@
 
 namespace shakedown::signoff {
 
+// The first of its labels that the clause forbids; empty if there is none.
+std::string forbidden_label(const Clause& clause, const Exhibit& exhibit);
+
 // The figures that a clause's `forbid` voids, where later launches made up for them. One of these
 // serves one clause.
 class Voids {

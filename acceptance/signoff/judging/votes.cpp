@@ -42,6 +42,10 @@ std::size_t count_misses(const Trail& trail, const Launches& launches, const Mis
   });
 }
 
+bool is_of_whole_run(const Clause& clause, const Exhibit& e) {
+  return clause.is_aggregate() || !e.subject->has("host");
+}
+
 // Each client of a file system must last.
 std::string too_brief(const Hosts& hosts, const Schema& schema, const Clause& clause,
                       const Exhibits& evidence, const Misses& misses) {
@@ -86,8 +90,8 @@ std::pair<std::size_t, const Exhibit*> least_launched(const Exhibits& evidence) 
     return std::tuple(e->series, e->identity, e->load);
   };
   std::vector<const Exhibit*> sorted = each_of(evidence, [](const Exhibit& e) { return &e; });
-  std::ranges::sort(sorted, {},
-                    [&](const Exhibit* e) { return std::pair(trail_of(e), e->run->launch); });
+  const auto order = [&](const Exhibit* e) { return std::pair(trail_of(e), e->run->launch); };
+  if (!std::ranges::is_sorted(sorted, {}, order)) std::ranges::sort(sorted, {}, order);
   std::pair<std::size_t, const Exhibit*> least(SIZE_MAX, nullptr);
   std::size_t launches = 0;
   for (std::size_t i = 0; i < sorted.size(); ++i) {
@@ -117,18 +121,44 @@ std::string debt_of_launches(const Hosts& hosts, const Schema& schema, const Cla
          " missed the limit in just half of its launches; run it once more";
 }
 
-std::string fitful_before_repair(const Clause& clause, Exhibits set_aside) {
+Retests unconvincing_retests(const Clause& clause, const Exhibits& evidence, Exhibits set_aside) {
+  constexpr std::size_t most_owed = 3;
+  std::erase_if(set_aside,
+                [&](const Exhibit& e) { return !e.figure || !is_of_whole_run(clause, e); });
+  const Misses misses = misses_in(clause, set_aside);
+  if (misses.empty()) return {};
+  // An aggregate's pairs may be others now.
+  const auto figure_of = [&](const Trail& trail) {
+    return clause.is_aggregate() ? 0 : trail.identity;
+  };
+  std::map<Id, std::size_t> owed;
+  for (const auto& [trail, launches] : launches_of(set_aside)) {
+    std::size_t& most = owed[figure_of(trail)];
+    most = std::clamp(count_misses(trail, launches, misses), most, most_owed);
+  }
+  Retests retests;
+  for (const auto& [trail, launches] : launches_of(evidence)) {
+    const std::size_t wanted = owed[figure_of(trail)];
+    if (!trail.client && launches.size() < wanted) retests[trail] = wanted - launches.size();
+  }
+  return retests;
+}
+
+std::string miss_before_repair(const Clause& clause, Exhibits set_aside) {
   std::erase_if(set_aside, [](const Exhibit& e) { return !e.figure; });
   const Misses misses = misses_in(clause, set_aside);
   if (misses.empty()) return {};
   for (const auto& [trail, launches] : launches_of(set_aside)) {
     const std::size_t missed = count_misses(trail, launches, misses);
-    if (missed == 0 || missed == launches.size()) continue;
+    const bool of_all = is_of_whole_run(clause, *launches.begin()->second);
+    if (missed == 0 || (missed == launches.size() && !of_all)) continue;
     return fmt::format(
         "in {}, {} missed the limit in {} of {} before a repair; check that this very fault was "
         "mended",
-        clause.id, describe_subject(*launches.begin()->second->subject), missed,
-        counted(launches.size(), "launch"));
+        clause.id,
+        clause.is_aggregate() ? "the aggregate"
+                              : describe_subject(*launches.begin()->second->subject),
+        missed, counted(launches.size(), "launch"));
   }
   return {};
 }

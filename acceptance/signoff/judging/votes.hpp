@@ -14,9 +14,14 @@ std::string describe_trail(const Hosts& hosts, const Schema& schema, const Exhib
 std::string debt_of_launches(const Hosts& hosts, const Schema& schema, const Clause& clause,
                              const Exhibits& evidence);
 
-// Empty unless a subject missed the limit in only some of the launches that a repair set aside.
-// Such a fault may well let a retest pass, though the repair was of something else.
-std::string fitful_before_repair(const Clause& clause, Exhibits set_aside);
+// Empty unless a miss that a repair set aside may have had another cause: it came and went, or it
+// was of a whole run.
+std::string miss_before_repair(const Clause& clause, Exhibits set_aside);
+
+// Any node's repair sets aside a figure of a whole run, so one lucky launch must not take the place
+// of several that missed the limit. These are the launches still owed.
+using Retests = std::map<Trail, std::size_t>;
+Retests unconvincing_retests(const Clause& clause, const Exhibits& evidence, Exhibits set_aside);
 
 // The subjects that missed the limit in just half of their launches, each with its last result.
 using Ties = std::map<Trail, const Exhibit*>;

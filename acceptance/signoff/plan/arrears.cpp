@@ -115,6 +115,8 @@ void Arrears::hear(const Case& wanted, const std::vector<Exhibit>& evidence,
     const std::optional<Id> client = key.client;
     Need need = need_of(launches, !client);
     if (!need.any() && ties.contains(key)) need.add({.launches = 1, .progress = launches.size()});
+    if (const auto more = renewals.retests.find(key); more != renewals.retests.end())
+      need.add({.launches = more->second, .progress = need.any() ? 0 : launches.size()});
     if (need.any()) {
       Demand* demand = repeat_of(last, true);
       if (demand != nullptr) demand->need.add(need);

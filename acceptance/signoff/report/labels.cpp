@@ -22,6 +22,7 @@ std::string explain_label(const std::string& label) {
       {"narrow-link", "the card's PCIe link runs on fewer lanes than it has"},
       {"no-huge-pages", "large memory pages were asked for and not all granted"},
       {"no-locks", "the file system has no locks, so MPI was told to write without them"},
+      {"not-mounted", "the folder's file system is not mounted, so this is the speed of another"},
       {"one-rail", "each node had one process, so any further network cards went untested"},
       {"one-nic", "several processes of a node were given the same network card"},
       {"oversubscribed", "there were more processes or threads than cores, which slows them"},

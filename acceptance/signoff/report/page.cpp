@@ -98,6 +98,7 @@ Object clause_row(const Finding& finding) {
        {"margin", verdict.margin ? fmt::format("{:+.1f}%", *verdict.margin) : "-"},
        {"worst", if_any(worst)},
        {"extent", extent},
+       {"hardware", finding.hardware},
        {"labels", explained(verdict.labels)},
        {"reason", if_any(verdict.reason)},
        {"disagreement", if_any(finding.disagreement)}},

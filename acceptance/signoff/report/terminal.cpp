@@ -44,6 +44,7 @@ std::string render_finding(const Finding& finding) {
   if (const Strings notes = describe_notes(finding.clause); !notes.empty())
     text +=
         wrap(margin + shortened(replace_all(join(notes, "; "), "\n", " "), longest_note), indent);
+  if (!finding.hardware.empty()) text += wrap(margin + "of " + finding.hardware, indent);
   Strings spreads;
   if (within) spreads.push_back(percent_text(within) + " within a launch");
   if (launches) spreads.push_back(percent_text(launches) + " between launches");
@@ -172,7 +173,7 @@ std::string render_csv(const Assessment& assessment) {
   std::string text =
       "id,miniapp,where,metric,stat,op,limit,unit,verdict,measured,margin_percent,subjects,"
       "launches,spread_within_launch,spread_between_launches,spread_between_nodes,worst_subject,"
-      "worst_case,labels,reason,disagreement,notes\n";
+      "worst_case,labels,reason,disagreement,notes,hardware\n";
   const auto number = [](std::optional<double> value, double factor = 1) {
     return value ? fmt::format("{:.12g}", *value / factor) : "";
   };
@@ -200,7 +201,8 @@ std::string render_csv(const Assessment& assessment) {
                   csv_cell(join(verdict.labels, " ")),
                   csv_cell(verdict.reason),
                   csv_cell(finding.disagreement),
-                  csv_cell(join(describe_notes(clause), "; "))},
+                  csv_cell(join(describe_notes(clause), "; ")),
+                  csv_cell(finding.hardware)},
                  ",") +
             '\n';
   }

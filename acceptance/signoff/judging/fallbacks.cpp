@@ -1,0 +1,61 @@
+#include "acceptance/signoff/judging/fallbacks.hpp"
+
+#include <fmt/format.h>
+
+namespace shakedown::signoff {
+
+Fallbacks::Fallbacks(const Hosts& hosts, const Clause& clause)
+    : hosts_(hosts), terms_(clause.terms) {
+  constexpr std::array found_by_runs = {"threads", "backend", "filesystem", "mount"};
+  std::erase_if(terms_, [&](const Term& term) { return !contains(found_by_runs, term.key); });
+}
+
+Fallbacks::Place Fallbacks::place_of(const Exhibit& e, Id host) {
+  const Value* path = e.subject->find("path");
+  return path != nullptr ? Place(host, 0, path->text()) : Place(host, run_of(e).tasks, "");
+}
+
+std::string Fallbacks::misfit_of(const Exhibit& e) const {
+  for (const Term& term : terms_) {
+    const Value* value =
+        (e.run->storage.has(term.key) ? e.run->storage : *e.parameters).find(term.key);
+    if (value != nullptr && !term.holds(*value)) return Fields{{term.key, *value}}.str();
+  }
+  return {};
+}
+
+void Fallbacks::note(const Exhibits& exhibits) {
+  last_.clear();
+  if (terms_.empty()) return;
+  for (const Exhibit& e : exhibits) {
+    if (e.set_aside || !run_of(e).states_load) continue;
+    const Finds finds{e.run->launch, misfit_of(e)};
+    for (const Id host : *e.hosts) {
+      Finds& last = last_.try_emplace(place_of(e, host), finds).first->second;
+      if (finds.launch > last.launch || (finds.launch == last.launch && last.misfit.empty()))
+        last = finds;
+    }
+  }
+}
+
+// If all hosts went on to other threads or another backend, that was for another clause. A folder
+// has no such reason to be elsewhere.
+std::string Fallbacks::debt_in(const Exhibits& evidence) const {
+  if (last_.empty()) return {};
+  std::set<Id> in, out;
+  std::string misfit;
+  for (const Exhibit& e : evidence) {
+    for (const Id host : *e.hosts) {
+      const auto last = last_.find(place_of(e, host));
+      if (last == last_.end()) continue;
+      (last->second.misfit.empty() ? in : out).insert(host);
+      if (misfit.empty()) misfit = last->second.misfit;
+    }
+  }
+  if (out.empty() || (in.empty() && !evidence.front().subject->has("path"))) return {};
+  return printable(fmt::format(
+      "{} no longer had the clause's {} in the last launch, but {}; restore that, and run again",
+      hosts_.list(out, 4), misfit.substr(0, misfit.find('=')), misfit));
+}
+
+}  // namespace shakedown::signoff

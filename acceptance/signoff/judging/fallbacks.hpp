@@ -1,0 +1,32 @@
+#pragma once
+
+#include "acceptance/signoff/campaign/campaign.hpp"
+
+namespace shakedown::signoff {
+
+// A term on what a run found, such as its threads or its mount, would pass over the very launches
+// in which a node had lost that. One of these serves one clause.
+class Fallbacks {
+ public:
+  Fallbacks(const Hosts& hosts, const Clause& clause);
+
+  // All the results with a case's axes, before it is heard.
+  void note(const Exhibits& exhibits);
+  std::string debt_in(const Exhibits& evidence) const;
+
+ private:
+  using Place = std::tuple<Id, int, std::string>;  // a host, its number of tasks, and any folder
+  struct Finds {
+    Id launch;
+    std::string misfit;  // "threads=8"; empty if they meet the terms
+  };
+
+  static Place place_of(const Exhibit& e, Id host);
+  std::string misfit_of(const Exhibit& e) const;
+
+  const Hosts& hosts_;
+  std::vector<Term> terms_;
+  std::map<Place, Finds> last_;
+};
+
+}  // namespace shakedown::signoff

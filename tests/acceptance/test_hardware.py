@@ -1,0 +1,55 @@
+"""A fleet that is all alike, and not what was bought: the report tells, and a clause can ask."""
+
+import csv
+
+import pytest
+
+from acceptance.campaigns import FABRIC, Tree, assert_result, device, flowed, gpu, storage
+from acceptance.test_clients import HOSTS, write
+
+
+def test_every_report_names_the_devices_behind_a_verdict(campaign):
+    campaign.launch(gpu("n1"), gpu("n1", number=1), ranks_per_node=1)
+    campaign.launch(gpu("n2", name="<A100>"), ranks_per_node=1)
+    hardware = "2 hosts; 1 x <A100>, 2 x H100; 1 rank on a node"
+    finished, page = campaign.page(clauses=[device()])
+    assert hardware in flowed(finished.stdout)
+    assert hardware in page.text
+    table = campaign.signoff("--format=csv", clauses=[device()]).stdout.splitlines()
+    assert [row["hardware"] for row in csv.DictReader(table)] == [hardware]
+
+
+def test_a_verdict_names_the_fabric(campaign):
+    tree = Tree({"top/A": 2, "top/B": 2})
+    campaign.launch(*tree.results(lambda *_: False, "near", rails=2), ranks_per_node=2, **FABRIC)
+    finished = campaign.signoff(
+        clauses=["NET,mpi_pingpong,pairing=near,bandwidth,median,>=,9,GB/s,,"]
+    )
+    assert (
+        "of 4 hosts on 2 switches, in 2 pairs; through mlx5_0, mlx5_1; 2 ranks on a node, 4 hosts at once"
+        in flowed(finished.stdout)
+    )
+
+
+@pytest.mark.parametrize(("filesystem", "shown"), [("lustre", "lustre"), ("xfs", "local xfs")])
+def test_a_verdict_names_the_file_system(campaign, filesystem, shown):
+    write(campaign, HOSTS, filesystem=filesystem)
+    assert f"4 hosts; {shown} at /scratch" in flowed(campaign.signoff(clauses=[storage()]).stdout)
+
+
+@pytest.mark.parametrize(
+    ("found", "outcome"),
+    [({}, "PASS"), ({"filesystem": "nfs4"}, "INCOMPLETE"), ({"mount": "/"}, "INCOMPLETE")],
+)
+@pytest.mark.parametrize("earlier_runs", [0, 1])
+def test_a_clause_can_name_the_file_system(campaign, earlier_runs, found, outcome):
+    for changes in [{}] * earlier_runs + [found]:
+        write(campaign, HOSTS, ranks_per_node=1, **changes)
+    assert_result(campaign.signoff(clauses=[storage("filesystem=lustre mount=/scratch")]), outcome)
+
+
+@pytest.mark.parametrize(("mount", "warned"), [("/scratch/b", False), ("/scratch", True)])
+def test_a_folder_on_the_mount_above_another_disk_is_pointed_out(campaign, mount, warned):
+    write(campaign, HOSTS, filesystem="xfs", mount="/scratch/a", folder="/a")
+    write(campaign, HOSTS, filesystem="xfs", mount=mount, folder="/b")
+    assert ("/scratch/b lay on the mount /scratch," in campaign.signoff().stderr) == warned
