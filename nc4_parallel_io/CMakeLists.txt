@@ -14,8 +14,8 @@ endif()
 
 add_library(nc4_parallel_io_lib STATIC
   advice.cpp benchmark.cpp collectives.cpp decomposition.cpp experiment.cpp hints.cpp
-  measurement.cpp options.cpp results.cpp scratch_file.cpp storage.cpp stripes.cpp sweep.cpp
-  traffic.cpp trail.cpp transfers.cpp verify.cpp watches.cpp workspace.cpp
+  measurement.cpp mounts.cpp options.cpp results.cpp scratch_file.cpp storage.cpp stripes.cpp
+  sweep.cpp traffic.cpp trail.cpp transfers.cpp verify.cpp watches.cpp workspace.cpp
   layers/calls.cpp layers/file.cpp layers/hdf5_file.cpp layers/mpiio_file.cpp
   layers/netcdf_file.cpp layers/own_file.cpp layers/posix_file.cpp)
 find_package(Threads REQUIRED)

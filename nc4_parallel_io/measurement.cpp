@@ -142,8 +142,12 @@ Measurement measure(const Experiment& e, std::size_t number, Run& run, const Wor
                                 for (int other = 0; other < others; ++other)
                                   std::remove(names.of(other).c_str());
                               });
-    const Sample sample = write_and_read(n == 0 ? warm_up : e, names, mix(settings.seed, number, n),
-                                         writer, run, node, world);
+    // A disk that loses a write may still hold what an earlier run wrote to those blocks.
+    const bool is_kept = n == settings.samples && keeps_files(settings);
+    const std::uint64_t salt = is_kept ? 0 : std::hash<std::string>()(workspace.prefix);
+    const Sample sample =
+        write_and_read(n == 0 ? warm_up : e, names, mix(settings.seed ^ salt, number, n), writer,
+                       run, node, world);
     m.mismatch = sample.mismatch;
     if (n > 0) {
       m.samples.push_back(sample);

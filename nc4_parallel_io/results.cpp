@@ -107,6 +107,7 @@ Result blank_result(const Case& c, const Workspace& workspace, const mpi::World&
   Result result = {.parameters = c, .subject = {{"path", workspace.path}}};
   result.parameters.set("ranks", world.ranks()).set("nodes", world.nodes());
   result.details.set("filesystem", workspace.filesystem).set("mount", workspace.mount);
+  if (workspace.volume != workspace.mount) result.details.set("volume", workspace.volume);
   return result;
 }
 

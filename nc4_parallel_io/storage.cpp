@@ -5,7 +5,6 @@
 #include <linux/fiemap.h>
 #include <linux/fs.h>
 #include <linux/magic.h>
-#include <mntent.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -68,33 +67,8 @@ int try_on(const std::string& name, int flags, Attempt succeeds) {
 
 }  // namespace
 
-Mount mount_of(const std::string& path, const char* table_file) {
-  FILE* table = setmntent(table_file, "r");
-  Mount found{.type = "unknown", .point = "", .source = ""};
-  if (table == nullptr) return found;
-  std::size_t longest = 0;
-  while (const mntent* mount = getmntent(table)) {
-    std::string prefix = mount->mnt_dir;
-    if (!prefix.ends_with('/')) prefix += '/';
-    if ((path + '/').starts_with(prefix) && prefix.size() >= longest) {
-      longest = prefix.size();
-      found = {mount->mnt_type, mount->mnt_dir, mount->mnt_fsname};
-    }
-  }
-  endmntent(table);
-  return found;
-}
-
-bool lacks_its_mount(const std::string& path) {
-  const auto point_in = [&](const char* table) {
-    return std::filesystem::path(mount_of(path, table).point + '/').lexically_normal().string();
-  };
-  return point_in("/etc/fstab").size() > point_in(live_mounts).size();
-}
-
 bool is_in_memory(const Mount& mount, const std::string& name) {
-  if (contains(split("tmpfs ramfs devtmpfs rootfs", ' '), mount.type)) return true;
-  if (mount.source.starts_with("/dev/ram") || mount.source.starts_with("/dev/zram")) return true;
+  if (is_ram_disk(mount)) return true;
   // An overlay's upper layer may be out of sight, but it is asked where a file's blocks are.
   const auto has_blocks = [](int fd) {
     fiemap map{};

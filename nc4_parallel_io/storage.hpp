@@ -3,21 +3,12 @@
 #include <cstdint>
 #include <string>
 
+#include "nc4_parallel_io/mounts.hpp"
 #include "nc4_parallel_io/traffic.hpp"
 
 // What the kernel can do and tell about the current directory and its files. No MPI.
 namespace shakedown::nc4 {
 
-struct Mount {
-  std::string type, point, source;  // "ext4", "/scratch" and "/dev/sda1"
-};
-
-inline constexpr const char* live_mounts = "/proc/self/mounts";
-
-// As the mount table has it. `path` must be canonical.
-Mount mount_of(const std::string& path, const char* table_file = live_mounts);
-// Whether /etc/fstab puts `path` on a file system that is not mounted, so that it lies on another.
-bool lacks_its_mount(const std::string& path);
 // `name` is a file that was created on it.
 bool is_in_memory(const Mount& mount, const std::string& name);
 // False for those, such as GPFS and ZFS, that may keep data where eviction does not reach.

@@ -59,13 +59,17 @@ std::string first_error(int error, mpi::World& world) {
 // A node that lacks a mount still has the folder, on another disk, which must not stand in for it.
 void check_own_disks(const Workspace& workspace, const Mount& mount, bool sees_probe,
                      mpi::World& world) {
-  const bool alike = mount.type == workspace.filesystem && mount.point == workspace.mount;
+  const auto describe = [](const std::string& type, const std::string& point,
+                           const std::string& volume) {
+    return type + " at " + point + (volume == point ? "" : ", from the disk at " + volume);
+  };
+  const std::string own = describe(mount.type, mount.point, mount.volume);
+  const std::string first = describe(workspace.filesystem, workspace.mount, workspace.volume);
   world.refuse_if_any(
-      alike ? ""
-            : printable(fmt::format("{} is {} at {}, but rank 0's is {} at {}; mend the mount, or "
-                                    "run each kind of node by itself",
-                                    workspace.own_path, mount.type, mount.point,
-                                    workspace.filesystem, workspace.mount)));
+      own == first ? ""
+                   : printable(fmt::format("{} is {}, but rank 0's is {}; mend the mount, or "
+                                           "run each kind of node by itself",
+                                           workspace.own_path, own, first)));
   refuse_if(sees_probe && world.node_of(world.rank()) != 0 ? ENOENT : 0, "only some nodes share",
             workspace, world);
 }
@@ -93,7 +97,7 @@ void probe(Workspace& workspace, const Mount& mount, const std::vector<Case>& ca
   const bool tries = Node(world).leads;
   const std::string& path = own ? own->path() : common.path();
   workspace.in_memory = on_any_rank(tries && is_in_memory(mount, path));
-  workspace.not_mounted = on_any_rank(tries && lacks_its_mount(workspace.own_path));
+  workspace.not_mounted = on_any_rank(tries && lacks_its_mount(workspace.own_path, mount));
   if (any_case(cases, "layer!=posix")) {
     workspace.no_locks = first_error(tries ? try_to_lock(path, world.rank()) : 0, world);
   }
@@ -165,6 +169,7 @@ Workspace enter_workspace(const std::string& directory, const std::vector<Case>&
   workspace.path = world.broadcast(workspace.own_path);
   workspace.filesystem = world.broadcast(mount.type);
   workspace.mount = world.broadcast(mount.point);
+  workspace.volume = world.broadcast(mount.volume);
   workspace.prefix = world.broadcast(random_prefix());
   probe(workspace, mount, cases, world);
   return workspace;

@@ -193,35 +193,6 @@ def test_memory_under_another_file_system_is_labelled(
 
 
 @needs_root
-@pytest.mark.parametrize(
-    ("listed", "where", "verdict"),
-    [
-        ("", "filesystem=tmpfs", "PASS"),
-        ("/disk2", "mount=*/files", "PASS"),
-        ("/disk/", "", "NOT TESTED"),
-        ("", "filesystem=lustre", "NOT TESTED"),
-        ("", "mount=*/disk", "NOT TESTED"),
-    ],
-)
-def test_a_clause_is_not_met_on_another_file_system(
-    flags, folder, tmp_path, listed, where, verdict
-):
-    (tmp_path / "fstab").write_text(f"# disks\n/dev/nvme1n1 {folder}{listed} xfs nofail 0 0\n")
-    case = "workload=checkpoint grid=2x2x64x96 variables=2 layout=tuned access=independent"
-    (tmp_path / "c.csv").write_text(
-        "id,miniapp,where,metric,stat,op,limit,unit,allow\n"
-        f"IO,{NAME},{case} chunks=contiguous cache=32 {where},write_time,median,<=,30,s,in-memory\n"
-    )
-    script = 'mkdir "$1" && mount --bind "$0" /etc/fstab || exit 77; shift; "$@"'
-    command = command_line(NAME, *flags(dir=folder / "disk", limits=tmp_path / "c.csv"), ranks=2)
-    done = on_a_mount(
-        "size=64m", folder, ["sh", "-c", script, tmp_path / "fstab", folder / "disk", *command]
-    )
-    assert f"{verdict:12}IO" in done.stdout
-    assert ("labelled not-mounted" in " ".join(done.stdout.split())) == (listed == "/disk/")
-
-
-@needs_root
 def test_a_read_only_file_system_is_refused(flags, folder):
     done = on_a_mount("ro", folder, command_line(NAME, *flags(), ranks=2))
     assert_refused(done, "Read-only file system")
@@ -337,3 +308,8 @@ def test_help_needs_no_launcher():
     done = run(NAME, "--help")
     assert done.status == 0
     assert "--per-rank" in done.stdout
+
+
+def test_each_run_writes_other_data_so_that_old_blocks_cannot_pass(nc4):
+    reasons = {nc4(env={"DISK_FAULT": "flip"}).results[0]["reason"] for _ in range(4)}
+    assert len(reasons) > 1

@@ -1,0 +1,101 @@
+#include "nc4_parallel_io/mounts.hpp"
+
+#include <mntent.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <vector>
+
+#include "common/base/text.hpp"
+
+namespace shakedown::nc4 {
+namespace {
+
+// A line of mountinfo, which alone says what part of which device a mount shows.
+struct Entry {
+  std::string device, root, point, type, source;
+};
+
+std::string unescaped(std::string field) {
+  for (const auto& [code, character] :
+       {std::pair("\\040", " "), {"\\011", "\t"}, {"\\012", "\n"}, {"\\134", "\\"}})
+    field = replace_all(field, code, character);
+  return field;
+}
+
+std::vector<Entry> mount_table() {
+  std::vector<Entry> table;
+  std::ifstream file("/proc/self/mountinfo");
+  for (std::string line; std::getline(file, line);) {
+    const std::vector<std::string> fields = each_of(split(line, ' '), unescaped);
+    const auto dash = std::ranges::find(fields, "-");
+    if (dash - fields.begin() >= 6 && fields.end() - dash >= 3)
+      table.push_back({fields[2], fields[3], fields[4], dash[1], dash[2]});
+  }
+  return table;
+}
+
+// With one slash at its end, so that whole names are compared.
+std::string as_folder(const std::string& path) {
+  return (std::filesystem::path(path) / "").lexically_normal();
+}
+
+bool lies_in(const std::string& path, const std::string& folder) {
+  return as_folder(path).starts_with(as_folder(folder));
+}
+
+// What is left of `path` below `folder`.
+std::string below(const std::string& path, const std::string& folder) {
+  return as_folder(path).substr(as_folder(folder).size());
+}
+
+}  // namespace
+
+Mount mount_of(const std::string& path) {
+  const std::vector<Entry> table = mount_table();
+  const Entry* own = nullptr;
+  for (const Entry& entry : table) {
+    if (lies_in(path, entry.point) && (own == nullptr || lies_in(entry.point, own->point)))
+      own = &entry;
+  }
+  if (own == nullptr) return {"unknown", "", "", "", path};
+  // Mounts of a server's exports may share a device number, and come in any order.
+  const Entry* whole = own;
+  for (const Entry& entry : table) {
+    if (!own->source.starts_with("/dev/") || entry.device != own->device) continue;
+    if (lies_in(whole->root, entry.root) && (entry.root != whole->root || &entry < whole))
+      whole = &entry;
+  }
+  return {own->type, own->point, own->source, whole->point,
+          as_folder(whole->point) + below(own->root, whole->root) + below(path, own->point)};
+}
+
+bool lacks_its_mount(const std::string& path, const Mount& mount) {
+  FILE* table = setmntent("/etc/fstab", "r");
+  if (table == nullptr) return false;
+  bool lacks = false;
+  while (const mntent* listed = getmntent(table)) {
+    const auto is_missed_by = [&](const std::string& folder, const std::string& point) {
+      return lies_in(folder, listed->mnt_dir) && !lies_in(point, listed->mnt_dir);
+    };
+    lacks = lacks || is_missed_by(path, mount.point) ||
+            is_missed_by(mount.path_on_volume, mount.volume);
+  }
+  endmntent(table);
+  return lacks;
+}
+
+bool is_ram_disk(const Mount& mount) {
+  const auto is_memory = [](const Mount& of) {
+    return contains(split("tmpfs ramfs devtmpfs rootfs", ' '), of.type) ||
+           of.source.starts_with("/dev/ram") || of.source.starts_with("/dev/zram");
+  };
+  if (!mount.source.starts_with("/dev/loop")) return is_memory(mount);
+  const std::string device = std::filesystem::path(mount.source).filename();
+  std::string file;
+  std::getline(std::ifstream("/sys/block/" + device + "/loop/backing_file"), file);
+  return !file.empty() && is_memory(mount_of(file));
+}
+
+}  // namespace shakedown::nc4

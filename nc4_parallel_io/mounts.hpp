@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string>
+
+// What a folder lies on, as the mount tables have it. Each `path` must be canonical. No MPI.
+namespace shakedown::nc4 {
+
+struct Mount {
+  std::string type, point, source;  // "ext4", "/scratch" and "/dev/sda1"
+  // Where its disk is first mounted. It differs from `point` for a bind, or a second mount.
+  std::string volume;
+  std::string path_on_volume;  // the same folder, as it is reached from there
+};
+
+Mount mount_of(const std::string& path);
+
+// Whether /etc/fstab puts the folder on a file system that is not mounted, so it lies on another.
+bool lacks_its_mount(const std::string& path, const Mount& mount);
+
+// Also where it is a loop device whose file lies on one.
+bool is_ram_disk(const Mount& mount);
+
+}  // namespace shakedown::nc4

@@ -1,0 +1,73 @@
+"""What the folder really lies on."""
+
+import json
+import os
+
+import pytest
+
+from nc4_parallel_io.test_faults import NAME, on_a_mount
+from support.launch import command_line, needs_root
+
+pytestmark = needs_root
+
+
+@pytest.mark.parametrize(
+    ("listed", "where", "verdict"),
+    [
+        ("", "filesystem=tmpfs", "PASS"),
+        ("/disk2", "mount=*/files", "PASS"),
+        ("/disk/", "", "NOT TESTED"),
+        ("", "filesystem=lustre", "NOT TESTED"),
+        ("", "mount=*/disk", "NOT TESTED"),
+    ],
+)
+def test_a_clause_is_not_met_on_another_file_system(
+    flags, folder, tmp_path, listed, where, verdict
+):
+    (tmp_path / "fstab").write_text(f"# disks\n/dev/nvme1n1 {folder}{listed} xfs nofail 0 0\n")
+    case = "workload=checkpoint grid=2x2x64x96 variables=2 layout=tuned access=independent"
+    (tmp_path / "c.csv").write_text(
+        "id,miniapp,where,metric,stat,op,limit,unit,allow\n"
+        f"IO,{NAME},{case} chunks=contiguous cache=32 {where},write_time,median,<=,30,s,in-memory\n"
+    )
+    script = 'mkdir "$1" && mount --bind "$0" /etc/fstab || exit 77; shift; "$@"'
+    command = command_line(NAME, *flags(dir=folder / "disk", limits=tmp_path / "c.csv"), ranks=2)
+    done = on_a_mount(
+        "size=64m", folder, ["sh", "-c", script, tmp_path / "fstab", folder / "disk", *command]
+    )
+    assert f"{verdict:12}IO" in done.stdout
+    assert ("labelled not-mounted" in " ".join(done.stdout.split())) == (listed == "/disk/")
+
+
+def result_after(script, flags, folder, tmp_path):
+    """Of a run in `folder`/local. The script starts in `folder`, a tmpfs, and $0 is on a disk."""
+    if os.major(tmp_path.stat().st_dev) == 0:
+        pytest.skip("needs a local disk")
+    (tmp_path / "fstab").write_text(f"/dev/nvme1n1 {folder}/nvme ext4 nofail 0 0\n")
+    setting = f"""cd "$1" && mkdir nvme local && mount --bind "$0/fstab" /etc/fstab || exit 77
+        disk() {{ truncate -s 16M "$1" && mkfs.ext4 -q "$1" && mount -o loop "$1" "$2"; }}
+        {script} || exit 77; shift; "$@" """
+    command = command_line(NAME, *flags(dir=folder / "local", format="json"), ranks=2)
+    done = on_a_mount("size=64m", folder, ["sh", "-c", setting, tmp_path, folder, *command])
+    assert done.status == 0
+    records = [json.loads(line) for line in done.stdout.splitlines() if line.startswith("{")]
+    return next(record for record in records if record["record"] == "result")
+
+
+@pytest.mark.parametrize("mounted", [True, False])
+def test_a_bind_is_followed_to_its_disk(flags, folder, tmp_path, mounted):
+    script = 'disk "$0/boot.img" "$1" && cd "$1" && mkdir nvme local'
+    if mounted:
+        script += ' && disk "$0/nvme.img" nvme'
+    script += ' && mkdir "nvme/a job" && mount --bind "nvme/a job" local'
+    result = result_after(script, flags, folder, tmp_path)
+    assert result["details"]["mount"] == str(folder / "local")
+    assert result["details"]["volume"] == str(folder / "nvme" if mounted else folder)
+    assert ("not-mounted" in result["labels"]) == (not mounted)
+
+
+@pytest.mark.parametrize(("image", "in_memory"), [("$0/image", False), ("image", True)])
+def test_a_loop_device_is_what_its_file_lies_on(flags, folder, tmp_path, image, in_memory):
+    result = result_after(f'disk "{image}" local', flags, folder, tmp_path)
+    assert "volume" not in result["details"]
+    assert ("in-memory" in result["labels"]) == in_memory
