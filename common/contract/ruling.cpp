@@ -15,17 +15,6 @@ using Pairs = std::set<std::pair<Id, Id>>;
 using Models = std::map<std::string, std::set<std::string>>;  // the ids of each; pairs name none
 using Launches = std::pmr::map<Id, const Exhibit*>;           // in order of starting
 
-double figure_across(const std::vector<double>& launches, Across across, bool high_is_best) {
-  if (across == Across::median) return median(launches);
-  if (across == Across::worst)
-    return high_is_best ? std::ranges::min(launches) : std::ranges::max(launches);
-  const auto n = static_cast<double>(launches.size());
-  const double mean = std::accumulate(launches.begin(), launches.end(), 0.0) / n;
-  double squares = 0;
-  for (const double figure : launches) squares += (figure - mean) * (figure - mean);
-  return across == Across::mean ? mean : 100 * std::sqrt(squares / (n - 1)) / mean;
-}
-
 class Hearing {
  public:
   Hearing(const Schema& schema, const BoundClause& bound, const Machine& machine)
@@ -384,11 +373,10 @@ class Hearing {
       Standing standing{*launches.begin()->second,
                         each_of(launches, [](const auto& worst) { return *worst.second->figure; })};
       standing.figure = figure_across(standing.launches, across, high);
-      if (!cv || launches.size() > 1) {
-        standings.push_back(std::move(standing));
-      } else if (!is_stranger(standing.exhibit)) {
+      const bool is_lone = cv && launches.size() == 1;
+      if (is_lone && !is_stranger(standing.exhibit))
         later("across=cv needs 2 launches of " + describe(standing.exhibit) + "; run it again");
-      }
+      if (!is_lone) standings.push_back(std::move(standing));
     }
     const double reference = clause_.relative() ? reference_of(standings) : 0;
     for (Standing& standing : standings) {
@@ -454,6 +442,17 @@ Judgement rule(const Schema& schema, const BoundClause& bound, const Machine& ma
   Hearing hearing(schema, bound, machine);
   for (const Case& wanted : bound.cases) hearing.hear(wanted, exhibits_of(wanted));
   return hearing.close();
+}
+
+double figure_across(const std::vector<double>& launches, Across across, bool high_is_best) {
+  if (across == Across::median) return median(launches);
+  if (across == Across::worst)
+    return high_is_best ? std::ranges::min(launches) : std::ranges::max(launches);
+  const auto n = static_cast<double>(launches.size());
+  const double mean = std::accumulate(launches.begin(), launches.end(), 0.0) / n;
+  double squares = 0;
+  for (const double figure : launches) squares += (figure - mean) * (figure - mean);
+  return across == Across::mean ? mean : 100 * std::sqrt(squares / (n - 1)) / mean;
 }
 
 bool is_cpu(const Exhibit& e) {

@@ -66,6 +66,7 @@ struct Judgement {
 Judgement rule(const Schema& schema, const BoundClause& bound, const Machine& machine,
                const std::function<Exhibits(const Case&)>& exhibits_of);
 
+double figure_across(const std::vector<double>& launches, Across across, bool high_is_best);
 // The figure that the best quarter reach, or the best `fewest` if those are more.
 double best_quarter(std::vector<double> figures, std::size_t fewest, bool high_is_best);
 

@@ -15,13 +15,15 @@ PER_RANK = {
 }
 
 
-def write(campaign, hosts, gbs=2, filesystem="lustre", mount="/scratch", folder="", **header):
+def write(
+    campaign, hosts, gbs=2, filesystem="lustre", mount="/scratch", folder="", volume=None, **header
+):
     case = {"files": "per-rank", "ranks": len(hosts), "nodes": len(hosts)}
     metrics = {
         "write_bandwidth": statistics(gbs * 1e9 * len(hosts), "B/s"),
         "node_write_bandwidth": statistics(gbs * 1e9, "B/s"),
     }
-    details = {"filesystem": filesystem, "mount": mount}
+    details = {"filesystem": filesystem, "mount": mount} | ({"volume": volume} if volume else {})
     subjects = [{"host": host, "path": "/scratch" + folder} for host in hosts]
     results = [result(case, subject, metrics, details=details) for subject in subjects]
     campaign.launch(*results, ranks=len(hosts), **PER_RANK, **header)

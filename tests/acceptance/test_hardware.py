@@ -53,3 +53,19 @@ def test_a_folder_on_the_mount_above_another_disk_is_pointed_out(campaign, mount
     write(campaign, HOSTS, filesystem="xfs", mount="/scratch/a", folder="/a")
     write(campaign, HOSTS, filesystem="xfs", mount=mount, folder="/b")
     assert ("/scratch/b lay on the mount /scratch," in campaign.signoff().stderr) == warned
+
+
+@pytest.mark.parametrize(("volume", "outcome"), [("/nvme", "PASS"), ("/", "INCOMPLETE")])
+def test_a_bind_does_not_hide_that_a_disk_is_missing(campaign, volume, outcome):
+    for host in HOSTS:
+        write(campaign, [host], filesystem="xfs", volume=volume if host == "n3" else "/nvme")
+    finished = campaign.signoff(clauses=[storage(limit=1)])
+    assert_result(finished, outcome)
+    assert f"xfs at /scratch, from the disk at {volume}" in flowed(finished.stdout)
+
+
+@pytest.mark.parametrize(("volume", "outcome"), [(None, "PASS"), ("/scratch/a", "INCOMPLETE")])
+def test_a_disk_that_is_mounted_twice_counts_once(campaign, volume, outcome):
+    write(campaign, ["n1"], filesystem="xfs", mount="/scratch/a", folder="/a")
+    write(campaign, ["n1"], filesystem="xfs", mount="/scratch/b", folder="/b", volume=volume)
+    assert_result(campaign.signoff(clauses=[storage(limit=1) + "2"]), outcome)

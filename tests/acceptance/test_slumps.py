@@ -96,3 +96,17 @@ def test_a_larger_run_does_not_clear_a_smaller_one_s_miss(campaign, again, outco
     finished = judge(campaign, storage("nodes>=2"))
     assert_result(finished, outcome)
     assert ("missed the limit on 2 hosts before" in flowed(finished.stdout)) != again
+
+
+@pytest.mark.parametrize("across", ["worst", "median"])
+@pytest.mark.parametrize("after", [100, 50])
+def test_a_slump_that_began_before_a_repair_is_not_forgotten(campaign, across, after):
+    for host in HOSTS:
+        for minute, gbs in enumerate([100, 50, 50]):
+            campaign.launch(gpu(host, gbs), started=f"2026-01-01T09:0{minute}:00Z")
+        campaign.launch(gpu(host, after), **AFTER)
+    (campaign.folder / "repairs").write_text(ALL_REPAIRED)
+    clause = f"{device(limit=90, unit='%')},{across}"
+    finished = campaign.signoff("--repairs=repairs", clauses=[clause], columns=",across")
+    assert_slump(finished, after == 50 and across == "worst")
+    assert ("at 50.0 % of their figures" in finished.stderr) == (after == 50 and across == "median")

@@ -2,7 +2,8 @@
 
 import pytest
 
-from acceptance.campaigns import assert_result, device, flowed, gpu, task_of
+from acceptance.campaigns import assert_result, device, flowed, gpu, pair, task_of
+from acceptance.test_clients import write
 from acceptance.test_plan import plan
 
 
@@ -111,3 +112,21 @@ def test_a_fleet_that_slowed_after_its_first_launch_is_pointed_out(campaign, lat
     finished = campaign.signoff(clauses=[device(limit=90, unit="%")])
     assert_result(finished, "PASS")
     assert ("50.0 % of their first launch" in finished.stderr) == warned
+
+
+@pytest.mark.parametrize(("later", "outcome"), [(2, "PASS"), (1, "INCOMPLETE")])
+def test_a_cv_sees_a_step_between_folders(campaign, later, outcome):
+    for folder, gbs in 2 * [("/job0", 2)] + 2 * [("/job1", later)]:
+        write(campaign, ["n1", "n2"], gbs, folder=folder)
+    clause = "IO,nc4_parallel_io,,write_bandwidth,mean,<=,5,%,,,cv"
+    assert_result(campaign.signoff(clauses=[clause], columns=",across"), outcome)
+
+
+@pytest.mark.parametrize(("later", "outcome"), [(1, "PASS"), (2, "INCOMPLETE")])
+def test_a_cv_sees_a_step_between_partners(campaign, later, outcome):
+    for _ in range(2):
+        campaign.launch(pair("a", "b"), pair("c", "d"))
+    for _ in range(2):
+        campaign.launch(pair("a", "c"), pair("b", "d", later))
+    clause = "NET,mpi_pingpong,,latency,median,<=,5,%,,,cv"
+    assert_result(campaign.signoff(clauses=[clause], columns=",across"), outcome)

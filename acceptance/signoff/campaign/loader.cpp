@@ -52,6 +52,7 @@ void note_storage(const Result& result, Run& run) {
   run.storage = result.details.only({"filesystem", "mount"});
   if (run.storage.has("filesystem")) run.filesystem = run.storage.text("filesystem");
   if (run.storage.has("mount")) run.mount = run.storage.text("mount");
+  run.volume = result.details.has("volume") ? result.details.text("volume") : run.mount;
 }
 
 // Until finish(), hosts are numbered by spelling.

@@ -267,7 +267,7 @@ void link_folders(App& app, const std::vector<Run>& runs) {
   std::map<std::string, std::set<Id>> identities;
   for (const Series& series : app.series) {
     for (const Reading& reading : series.readings) {
-      const std::string& mount = runs[reading.run].mount;
+      const std::string& mount = runs[reading.run].volume;
       const Fields& subject = app.subjects[reading.subject].fields;
       if (!mount.empty())
         identities[subject.only({"host"}).str() + ' ' + mount].insert(reading.identity);

@@ -31,7 +31,7 @@ std::string rails_left_out(const Hosts& hosts, const App& app, const Clause& cla
 std::string on_root_disk(const Hosts& hosts, const Clause& clause, const Judged& judged) {
   std::set<Id> found;
   for (const Exhibit& e : judged) {
-    if (run_of(e).mount == "/") found.insert(e.hosts->begin(), e.hosts->end());
+    if (run_of(e).volume == "/") found.insert(e.hosts->begin(), e.hosts->end());
   }
   if (found.empty() || (hosts.members < 2 && !clause.names("path"))) return {};
   return fmt::format(

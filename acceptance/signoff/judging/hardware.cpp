@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "acceptance/signoff/campaign/fabric.hpp"
+#include "acceptance/signoff/judging/mounts.hpp"
 #include "acceptance/signoff/judging/threads.hpp"
 
 namespace shakedown::signoff {
@@ -28,10 +29,8 @@ class Inventory {
     for (const Slot& slot : devices_in(*e.subject, *e.hosts))
       devices_[e.subject->has("device") ? e.subject->text("device") : "GPU"].insert(slot);
     if (e.subject->has("peer")) add_pair(e);
-    if (!run.filesystem.empty()) {
-      mounts_.insert((is_local(run.filesystem) ? "local " : "") + run.filesystem +
-                     (run.mount.empty() ? "" : " at " + run.mount));
-    }
+    if (!run.filesystem.empty())
+      mounts_.insert((is_local(run.filesystem) ? "local " : "") + describe_mount(run));
     if (run.ranks_per_node > 0) ranks_.insert(run.ranks_per_node);
     if (e.subject->has("peer") || e.subject->has("path")) at_once_.insert(run.hosts.size());
     if (threads_of(e) > 0) threads_.insert(threads_of(e));

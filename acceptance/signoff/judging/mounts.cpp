@@ -7,7 +7,8 @@ namespace {
 
 // Nodes' own disks may be formatted differently.
 std::string kind_of_mount(const Run& run) {
-  return is_local(run.filesystem) ? "a local disk" : run.filesystem;
+  if (!is_local(run.filesystem)) return run.filesystem;
+  return run.volume == run.mount ? "a local disk" : "the disk at " + run.volume;
 }
 
 bool is_own_disk(const Exhibit& e) {
@@ -18,7 +19,7 @@ bool are_mounted_alike(const Exhibit& a, const Exhibit& b) {
   const auto differ = [](const std::string& x, const std::string& y) {
     return !x.empty() && !y.empty() && x != y;
   };
-  return !differ(run_of(a).mount, run_of(b).mount) &&
+  return !differ(run_of(a).mount, run_of(b).mount) && !differ(run_of(a).volume, run_of(b).volume) &&
          ((is_own_disk(a) && is_own_disk(b)) ||
           !differ(run_of(a).filesystem, run_of(b).filesystem));
 }
@@ -69,6 +70,11 @@ std::string replaced_mount(const Exhibits& evidence, const Exhibits& set_aside) 
 
 }  // namespace
 
+std::string describe_mount(const Run& run) {
+  return run.filesystem + (run.mount.empty() ? "" : " at " + run.mount) +
+         (run.volume == run.mount ? "" : ", from the disk at " + run.volume);
+}
+
 void Mounts::note(const Run& run, const std::vector<Id>& hosts) {
   if (!run.mount.empty()) mounts_.insert(on_any_node(run.mount, hosts));
 }
@@ -83,8 +89,7 @@ std::string Mounts::debt_in(const Exhibits& evidence, const Exhibits& set_aside)
 std::string Mounts::odd_mount(const Exhibits& evidence) const {
   const auto describe = [&](const Exhibit& e) {
     const Run& run = run_of(e);
-    return fmt::format("{}{} on {}", run.filesystem, run.mount.empty() ? "" : " at " + run.mount,
-                       hosts_.list({run.hosts.begin(), run.hosts.end()}, 2));
+    return describe_mount(run) + " on " + hosts_.list({run.hosts.begin(), run.hosts.end()}, 2);
   };
   // By path and by mount point, an example of each way that it is mounted.
   std::map<std::string, std::map<std::string, const Exhibit*>> examples;
@@ -100,7 +105,7 @@ std::string Mounts::odd_mount(const Exhibits& evidence) const {
                         "clause with host=",
                         place, describe(*other), describe(e)));
       }
-      known.emplace(run_of(e).filesystem + ' ' + run_of(e).mount, &e);
+      known.emplace(describe_mount(run_of(e)), &e);
     }
   }
   return {};

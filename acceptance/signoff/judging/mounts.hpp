@@ -4,6 +4,9 @@
 
 namespace shakedown::signoff {
 
+// "xfs at /local"
+std::string describe_mount(const Run& run);
+
 // Whether the figures of one clause are of the file system that it means.
 class Mounts {
  public:

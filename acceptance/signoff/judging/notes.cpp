@@ -45,7 +45,7 @@ std::optional<std::size_t> count_in(const Exhibits& evidence, const std::string&
     }
     if (e.subject->has("peer")) pairs.insert(std::minmax(e.hosts->front(), e.hosts->back()));
     if (!is_local(run_of(e).filesystem)) continue;
-    for (const Id host : *e.hosts) disks.emplace(host, run_of(e).mount);
+    for (const Id host : *e.hosts) disks.emplace(host, run_of(e).volume);
   }
   const std::map<std::string, std::size_t> counts = {
       {"node", nodes.size()}, {"device", devices.size()},

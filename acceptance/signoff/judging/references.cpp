@@ -32,10 +32,10 @@ Conditions conditions_of(const Exhibit& e) {
 }
 
 // What each host or device has shown that it can do: the best quarter of its subjects, in their
-// usual launch, or in a soak's best twentieth.
+// usual launch, or `at_peak` in their first or their best twentieth.
 using Levels = std::map<Slot, double>;
 std::map<Conditions, Levels> levels_in(const Clause& clause, const Exhibits& exhibits,
-                                       bool by_device) {
+                                       bool by_device, bool at_peak) {
   const bool floor = clause.is_floor();
   std::map<std::pair<Conditions, std::uint64_t>, Exhibits> routes;
   for (const Exhibit& e : exhibits) {
@@ -43,8 +43,10 @@ std::map<Conditions, Levels> levels_in(const Clause& clause, const Exhibits& exh
   }
   std::map<std::pair<Conditions, Slot>, std::vector<double>> by_place;
   for (const auto& [key, own] : routes) {
-    const double figure = clause.duration_seconds > 0 ? reached_by_best(each_figure(own), 20, floor)
-                                                      : median(each_figure(own));
+    const Exhibit first = std::ranges::min(own, {}, [](const Exhibit& e) { return e.run->launch; });
+    const double peak =
+        best_quarter({*first.figure, reached_by_best(each_figure(own), 20, floor)}, 1, floor);
+    const double figure = at_peak ? peak : median(each_figure(own));
     const Fields& subject = *own.front().subject;
     const std::string device =
         by_device && !subject.has("peer") ? subject.only({"device_id"}).str() : "";
@@ -57,21 +59,42 @@ std::map<Conditions, Levels> levels_in(const Clause& clause, const Exhibits& exh
   return levels;
 }
 
+// In percent; nothing if the best hosts and devices meet the limit against what they were.
+std::optional<double> share_of_former(const Clause& clause, const Exhibits& evidence,
+                                      const Exhibits& set_aside, bool at_peak) {
+  const auto best_of = [&](const Levels& levels) {
+    return best_quarter(each_of(levels, &Levels::value_type::second), levels.size() > 3 ? 2 : 1,
+                        clause.is_floor());
+  };
+  for (const bool by_device : {false, true}) {
+    auto former = levels_in(clause, set_aside, by_device, at_peak);
+    for (const auto& [conditions, now] : levels_in(clause, evidence, by_device, at_peak)) {
+      Levels& before = former[conditions];
+      before.insert(now.begin(), now.end());  // those that have no other figures
+      const double share = 100 * best_of(now) / best_of(before);
+      if (!clause.met_by(share)) return share;
+    }
+  }
+  return std::nullopt;
+}
+
+bool by_worst(const Clause& clause) {
+  return clause.across == Across::worst && clause.stat != "worst";
+}
+
 }  // namespace
 
 std::string References::debt_in(const Case& wanted, const Exhibits& evidence,
                                 const Exhibits& set_aside) {
   // A limit of 100% allows nothing, so every reference would be slow.
   if (!clause_.relative() || clause_.limit == 100 || evidence.empty()) return {};
-  return first_of({common_slump(evidence), slower_since_repair(evidence, set_aside, false),
-                   slower_since_repair(evidence, set_aside, true), slow_direction(wanted, evidence),
-                   slow_rank_in_each(evidence)});
+  return first_of({common_slump(evidence), slower_since_repair(evidence, set_aside),
+                   slow_direction(wanted, evidence), slow_rank_in_each(evidence)});
 }
 
 // It would pass a soak. Under across=worst, it would also hide those that slump more often.
 std::string References::common_slump(const Exhibits& evidence) {
   const bool soak = clause_.duration_seconds > 0;
-  const bool by_worst = clause_.across == Across::worst && clause_.stat != "worst";
   const auto [low, high] = std::ranges::minmax(each_figure(evidence));
   if (clause_.met_by(100 * (clause_.is_floor() ? low / high : high / low))) return {};
   // Of each subject: its usual launch in percent of its first and of its best twentieth, since the
@@ -86,7 +109,7 @@ std::string References::common_slump(const Exhibits& evidence) {
     of_first.push_back(100 * usual / figures.front());
     of_best.push_back(100 * usual / reached_by_best(std::move(figures), 20, clause_.is_floor()));
   }
-  if (!soak && !by_worst) {
+  if (!soak && !by_worst(clause_)) {
     if (!clause_.met_by(median(of_first))) {
       sign_ = fmt::format("in {}, most subjects are at {} % of their first launch; find out why",
                           clause_.id, format_figure(median(of_first)));
@@ -95,30 +118,28 @@ std::string References::common_slump(const Exhibits& evidence) {
   }
   const bool stayed_low = !clause_.met_by(median(of_first)) || !clause_.met_by(median(of_best));
   const bool dipped =
-      by_worst && median(dips) > 0 && (soak || std::ranges::max(dips) > median(dips));
+      by_worst(clause_) && median(dips) > 0 && (soak || std::ranges::max(dips) > median(dips));
   if (!stayed_low && !dipped) return {};
   return "most subjects miss the limit against their own better launches, so they are no reference "
          "for each other; find the cause and start again, or give a limit that is not in %";
 }
 
 // New firmware or a new setting may have brought the best down to the rest, or cost them all alike.
-std::string References::slower_since_repair(const Exhibits& evidence, const Exhibits& set_aside,
-                                            bool by_device) const {
+// And a slump that began before a repair may simply have gone on.
+std::string References::slower_since_repair(const Exhibits& evidence, const Exhibits& set_aside) {
   if (set_aside.empty()) return {};
-  const auto best_of = [&](const Levels& levels) {
-    return best_quarter(each_of(levels, &Levels::value_type::second), levels.size() > 3 ? 2 : 1,
-                        clause_.is_floor());
-  };
-  auto former = levels_in(clause_, set_aside, by_device);
-  for (const auto& [conditions, now] : levels_in(clause_, evidence, by_device)) {
-    Levels& before = former[conditions];
-    before.insert(now.begin(), now.end());  // those that have no other figures
-    const double share = 100 * best_of(now) / best_of(before);
-    if (clause_.met_by(share)) continue;
-    return fmt::format(
-        "the best subjects are at {} % of their figures before a repair, so they are no reference; "
-        "undo its cause and list that repair, or if the loss is agreed, move the earlier runs away",
-        format_figure(share));
+  const bool must_last = clause_.duration_seconds > 0 || by_worst(clause_);
+  for (const bool at_peak : {false, true}) {
+    const std::optional<double> share = share_of_former(clause_, evidence, set_aside, at_peak);
+    if (!share) continue;
+    const std::string finding = fmt::format(
+        "the best subjects are at {} % of their figures before a repair", format_figure(*share));
+    if (!at_peak || must_last) {
+      return finding +
+             ", so they are no reference; undo its cause and list that repair, or if the loss is "
+             "agreed, move the earlier runs away";
+    }
+    sign_ = fmt::format("in {}, {}; find out why", clause_.id, finding);
   }
   return {};
 }

@@ -17,8 +17,7 @@ class References {
 
  private:
   std::string common_slump(const Exhibits& evidence);
-  std::string slower_since_repair(const Exhibits& evidence, const Exhibits& set_aside,
-                                  bool by_device) const;
+  std::string slower_since_repair(const Exhibits& evidence, const Exhibits& set_aside);
   std::string slow_direction(const Case& wanted, const Exhibits& evidence);
   std::string slow_rank_in_each(const Exhibits& evidence);
 

@@ -54,7 +54,7 @@ bool is_as_hard(const Attempt& right, const Attempt& wrong) {
   return (!shares_uplinks || right.run->hosts.size() >= wrong.run->hosts.size()) &&
          right.run->ranks_per_node >= wrong.run->ranks_per_node &&
          (wrong.subject->fields.has("device_id") || threads(right) >= threads(wrong)) &&
-         (wrong.run->mount.empty() || right.run->mount == wrong.run->mount) &&
+         (wrong.run->mount.empty() || right.run->volume == wrong.run->volume) &&
          std::ranges::all_of(*wrong.hosts, has_its_nics);
 }
 

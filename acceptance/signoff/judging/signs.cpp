@@ -62,16 +62,19 @@ std::string far_too_lax(const Clause& clause, const std::vector<Standings>& case
 }
 
 std::string split_by_load(const Clause& clause, const std::vector<Standings>& cases) {
-  std::set<std::string> seen;
+  std::map<std::string, double> references;
   for (const Standings& standings : cases) {
     if (standings.empty()) continue;
     const Exhibit& e = standings.front().exhibit;
     Case axes = *e.parameters;
     for (const char* key : {"link", "hops", "ranks", "nodes"}) axes.set(key, 0);
-    if (seen.insert(axes.str()).second) continue;
+    const auto [first, fresh] = references.emplace(axes.str(), standings.front().reference);
+    if (fresh) continue;
     return fmt::format(
-        "in {}, {} is compared only with runs of its own size; launch them all alike", clause.id,
-        describe_subject(*e.subject));
+        "in {}, {} is compared only with runs of its own size, which are at {} % of the others; "
+        "launch them all alike",
+        clause.id, describe_subject(*e.subject),
+        format_figure(100 * standings.front().reference / first->second));
   }
   return {};
 }
@@ -121,7 +124,7 @@ std::string uneven_parts(const Hosts& hosts, const Standings& standings) {
     for (const Id host : *e.hosts) parts.try_emplace(host);
     for (const auto& [host, id] : devices_in(*e.subject, *e.hosts)) parts[host].insert(id);
     if (!has_paths) continue;
-    const std::string& mount = run_of(e).mount;
+    const std::string& mount = run_of(e).volume;
     for (const Id host : *e.hosts)
       parts[host].insert(mount.empty() ? e.subject->text("path") : mount);
   }
