@@ -15,17 +15,21 @@ PER_RANK = {
 }
 
 
-def write(
-    campaign, hosts, gbs=2, filesystem="lustre", mount="/scratch", folder="", volume=None, **header
-):
+def write(campaign, hosts, gbs=2, filesystem="lustre", mount="/scratch", folder="", **header):
+    """Among the header's keys may be a `volume`, and `own`: other rates of some hosts."""
     case = {"files": "per-rank", "ranks": len(hosts), "nodes": len(hosts)}
-    metrics = {
-        "write_bandwidth": statistics(gbs * 1e9 * len(hosts), "B/s"),
-        "node_write_bandwidth": statistics(gbs * 1e9, "B/s"),
-    }
-    details = {"filesystem": filesystem, "mount": mount} | ({"volume": volume} if volume else {})
-    subjects = [{"host": host, "path": "/scratch" + folder} for host in hosts]
-    results = [result(case, subject, metrics, details=details) for subject in subjects]
+    details = {"filesystem": filesystem, "mount": mount}
+    if volume := header.pop("volume", None):
+        details["volume"] = volume
+    own = header.pop("own", {})
+    results = []
+    for host in hosts:
+        metrics = {
+            "write_bandwidth": statistics(gbs * 1e9 * len(hosts), "B/s"),
+            "node_write_bandwidth": statistics(own.get(host, gbs) * 1e9, "B/s"),
+        }
+        subject = {"host": host, "path": "/scratch" + folder}
+        results.append(result(case, subject, metrics, details=details))
     campaign.launch(*results, ranks=len(hosts), **PER_RANK, **header)
 
 

@@ -3,7 +3,7 @@
 import pytest
 
 from acceptance.campaigns import FABRIC, Tree, assert_result, device, gpu, storage, task_of
-from acceptance.test_clients import HOSTS, write
+from acceptance.test_clients import HOSTS, of_each, write
 from acceptance.test_repairs import AFTER, BEFORE, judge, wrong
 
 BISECTION = "NET,mpi_pingpong,pairing=far,aggregate_bandwidth,median,>=,15,GB/s,,"
@@ -62,3 +62,24 @@ def test_a_wrong_answer_under_the_load_of_far_pairs_is_owed_under_it(
     campaign.launch(*[first, second][:pairs_again], **FABRIC, **AFTER)
     (campaign.folder / "repairs").write_text("a0 2026-01-01T10:00Z")
     assert_result(campaign.signoff("--repairs=repairs"), outcome)
+
+
+@pytest.mark.parametrize(("gbs", "outcome"), [(2, "PASS"), (1, "PASS"), (0.5, "INCOMPLETE")])
+def test_more_clients_must_reach_the_total_of_fewer_before_a_repair(campaign, gbs, outcome):
+    hosts = [f"n{number}" for number in range(1, 7)]
+    for rack in (hosts[:3], hosts[3:]):
+        write(campaign, rack, 2, **BEFORE)
+    write(campaign, hosts, gbs, **AFTER)
+    assert_result(judge(campaign, of_each("75,%"), repairs="n[1-6] 2026-01-01T10:00Z"), outcome)
+
+
+@pytest.mark.parametrize(
+    ("n2_gbs", "at_once", "outcome"), [(2, 6, "PASS"), (1, 3, "PASS"), (1, 6, "INCOMPLETE")]
+)
+def test_a_larger_run_does_not_clear_a_slow_client(campaign, n2_gbs, at_once, outcome):
+    hosts = [f"n{number}" for number in range(1, 7)]
+    for rack in (hosts[:3], hosts[3:]):
+        write(campaign, rack, 2, own={"n2": n2_gbs}, **BEFORE)
+    for first in range(0, 6, at_once):
+        write(campaign, hosts[first : first + at_once], 6 / at_once, **AFTER)
+    assert_result(judge(campaign, of_each("75,%"), repairs="n[1-6] 2026-01-01T10:00Z"), outcome)

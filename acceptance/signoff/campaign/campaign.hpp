@@ -101,6 +101,12 @@ struct Run : Witness {
 // Each exhibit that signoff makes is of one of the campaign's runs.
 inline const Run& run_of(const Exhibit& e) { return *static_cast<const Run*>(e.run); }
 
+// Whether its figure is one node's share of a file system's servers.
+inline bool is_client(const Exhibit& e) {
+  const std::string& type = run_of(e).filesystem;
+  return !type.empty() && !is_local(type) && e.subject->has("host");
+}
+
 // Whether its figure depends on which end of the pair is first.
 inline bool has_direction(const Case& c, const Run& run) {
   return c.has("direction") || run.miniapp == "pgas_gather";

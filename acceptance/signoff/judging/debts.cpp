@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "acceptance/signoff/judging/cards.hpp"
+#include "acceptance/signoff/judging/former_misses.hpp"
 #include "acceptance/signoff/judging/notes.hpp"
 #include "acceptance/signoff/judging/steps.hpp"
 #include "acceptance/signoff/judging/threads.hpp"
@@ -111,8 +112,8 @@ std::string Debts::operator()(const Case& wanted, const Exhibits& evidence,
        mounts_.debt_in(evidence, set_aside), debt_of_cards(campaign_, app_, clause_, evidence),
        lanes_.debt_in(wanted, evidence, set_aside),
        references_.debt_in(wanted, evidence, set_aside), voids_.debt_in(evidence),
-       lighter_runs_.debt_in(evidence), step_between_subjects(hosts_, clause_, evidence),
-       short_of_noted_count(clause_, lasting)});
+       lighter_runs_.debt_in(evidence), masked_client(clause_, evidence, set_aside),
+       step_between_subjects(hosts_, clause_, evidence), short_of_noted_count(clause_, lasting)});
 }
 
 }  // namespace shakedown::signoff

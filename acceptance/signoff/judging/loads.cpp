@@ -111,11 +111,11 @@ Loads::Loads(const Hosts& hosts, const std::vector<BoundClause>& clauses) : host
 Underload Loads::operator()(const Clause& clause, const std::set<Id>* named, const Case& wanted,
                             const Exhibits& evidence) const {
   // Nodes' own disks and their shared servers never have one load.
-  const auto is_client = [&](const Exhibit& e) { return shares_servers(e, clause); };
-  if (!clause.relative() || std::ranges::none_of(evidence, is_client))
+  const auto has_servers = [&](const Exhibit& e) { return shares_servers(e, clause); };
+  if (!clause.relative() || std::ranges::none_of(evidence, has_servers))
     return among(clause, named, wanted, evidence);
   Exhibits clients, disks;
-  for (const Exhibit& e : evidence) (is_client(e) ? clients : disks).push_back(e);
+  for (const Exhibit& e : evidence) (has_servers(e) ? clients : disks).push_back(e);
   Underload owed = among(clause, named, wanted, clients);
   return owed.hosts.empty() && !disks.empty() ? among(clause, named, wanted, disks) : owed;
 }

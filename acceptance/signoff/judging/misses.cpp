@@ -100,12 +100,8 @@ void blame_misses(Finding& finding, const Standings& standings, Archive& archive
   }
   if (std::ranges::none_of(trials, &Trial::failed)) return;
   // Where most of its clients miss, a shared file system may be the cause.
-  const auto is_client = [](const Standing& standing) {
-    const std::string& type = run_of(standing.exhibit).filesystem;
-    return !type.empty() && !is_local(type);
-  };
   if (2 * std::ranges::count_if(trials, &Trial::failed) > std::ssize(trials) &&
-      std::ranges::all_of(standings, is_client))
+      std::ranges::all_of(standings, is_client, &Standing::exhibit))
     return;
   if (clause.is_aggregate() && clause.is_floor() && clause.unit.base != "%")
     excuse_fast_pairs(finding, standings, archive, trials);

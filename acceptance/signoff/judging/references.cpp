@@ -18,8 +18,8 @@ double reached_by_best(std::vector<double> figures, std::size_t parts, bool high
   return figures[high_is_best ? figures.size() - 1 - better : better];
 }
 
-// What decides a figure, beside the hardware: its ranks on a node, its share of a file system's
-// servers, and the labels that may flatter it.
+// What decides a figure, beside the hardware: its ranks on a node, the nodes that share a file
+// system's servers, and the labels that may flatter it.
 using Conditions = std::tuple<std::uint64_t, std::uint64_t, std::string>;
 Conditions conditions_of(const Exhibit& e) {
   constexpr std::array flattering = {"maybe-cached", "same-device", "cut-short"};
@@ -28,7 +28,7 @@ Conditions conditions_of(const Exhibit& e) {
     if (label.ends_with("-memory") || label.starts_with("max-") || contains(flattering, label))
       labels += label + ' ';
   }
-  return {e.run->ranks_per_node, e.subject->has("path") ? e.load : 0, labels};
+  return {e.run->ranks_per_node, is_client(e) ? e.run->hosts.size() : 0, labels};
 }
 
 // What each host or device has shown that it can do: the best quarter of its subjects, in their
@@ -59,6 +59,24 @@ std::map<Conditions, Levels> levels_in(const Clause& clause, const Exhibits& exh
   return levels;
 }
 
+// Failing those, the levels of the largest run with fewer clients, as a share of the same total.
+Levels levels_under(const Conditions& conditions, const std::map<Conditions, Levels>& known,
+                    bool is_rate) {
+  const auto& [ranks, clients, labels] = conditions;
+  Levels levels;
+  for (const auto& [other, theirs] : known) {
+    const auto& [other_ranks, other_clients, other_labels] = other;
+    if (other == conditions) return theirs;
+    if (!is_rate || other_ranks != ranks || other_labels != labels || other_clients == 0 ||
+        other_clients > clients)
+      continue;
+    levels = theirs;
+    for (auto& [place, level] : levels)
+      level *= static_cast<double>(other_clients) / static_cast<double>(clients);
+  }
+  return levels;
+}
+
 // In percent; nothing if the best hosts and devices meet the limit against what they were.
 std::optional<double> share_of_former(const Clause& clause, const Exhibits& evidence,
                                       const Exhibits& set_aside, bool at_peak) {
@@ -67,9 +85,9 @@ std::optional<double> share_of_former(const Clause& clause, const Exhibits& evid
                         clause.is_floor());
   };
   for (const bool by_device : {false, true}) {
-    auto former = levels_in(clause, set_aside, by_device, at_peak);
+    const auto former = levels_in(clause, set_aside, by_device, at_peak);
     for (const auto& [conditions, now] : levels_in(clause, evidence, by_device, at_peak)) {
-      Levels& before = former[conditions];
+      Levels before = levels_under(conditions, former, clause.is_floor());
       before.insert(now.begin(), now.end());  // those that have no other figures
       const double share = 100 * best_of(now) / best_of(before);
       if (!clause.met_by(share)) return share;

@@ -185,9 +185,8 @@ void add_missing_scale(const Exhibits& evidence, const Exhibits& set_aside, bool
   std::set<std::pair<const Witness*, Id>> heard;
   for (const Exhibit& e : set_aside) {
     const Id name = aggregate ? 0 : e.identity;
-    const bool is_client =
-        e.subject->has("path") && !run_of(e).filesystem.empty() && !is_local(run_of(e).filesystem);
-    if (!(aggregate || is_client || !e.subject->has("host")) || !heard.emplace(e.run, name).second)
+    if (!(aggregate || is_client(e) || !e.subject->has("host")) ||
+        !heard.emplace(e.run, name).second)
       continue;
     const std::size_t hosts = std::ranges::count_if(e.run->hosts, is_member);
     if (largest.contains(name) && largest[name] < hosts) owed.push_back(e);

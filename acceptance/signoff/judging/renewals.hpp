@@ -2,7 +2,7 @@
 
 #include "acceptance/signoff/campaign/campaign.hpp"
 #include "acceptance/signoff/campaign/history.hpp"
-#include "acceptance/signoff/judging/votes.hpp"
+#include "acceptance/signoff/judging/former_misses.hpp"
 
 namespace shakedown::signoff {
 

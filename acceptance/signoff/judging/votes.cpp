@@ -7,45 +7,6 @@
 namespace shakedown::signoff {
 namespace {
 
-using Launch = std::tuple<Id, Id, Id>;  // of one series and subject
-using Misses = std::set<Launch>;
-
-// The launches in which any rank missed the limit. For a percentage, the median launch under a load
-// stands in for the reference.
-Misses misses_in(const Clause& clause, const Exhibits& evidence) {
-  if (clause.across == Across::cv || evidence.empty()) return {};
-  const auto [low, high] = std::ranges::minmax_element(evidence, {}, &Exhibit::figure);
-  const double worst = *(clause.is_floor() ? low : high)->figure;
-  const double best = *(clause.is_floor() ? high : low)->figure;
-  if (clause.met_by(clause.relative() ? 100 * worst / best : worst)) return {};
-  std::map<std::uint64_t, std::map<Launch, double>> by_load;
-  for (const Exhibit& e : evidence) {
-    const Launch launch(e.series, e.identity, e.run->launch);
-    double& figure = by_load[e.load].try_emplace(launch, *e.figure).first->second;
-    if (clause.is_floor() == (*e.figure < figure)) figure = *e.figure;
-  }
-  Misses misses;
-  for (const auto& [load, launches] : by_load) {
-    std::vector<double> figures;
-    for (const auto& [launch, figure] : launches) figures.push_back(figure);
-    const double unit = clause.relative() ? median(figures) / 100 : 1;
-    for (const auto& [launch, figure] : launches) {
-      if (!clause.met_by(figure / unit)) misses.insert(launch);
-    }
-  }
-  return misses;
-}
-
-std::size_t count_misses(const Trail& trail, const Launches& launches, const Misses& misses) {
-  return std::ranges::count_if(launches, [&](const auto& launch) {
-    return misses.contains({trail.series, trail.identity, launch.first});
-  });
-}
-
-bool is_of_whole_run(const Clause& clause, const Exhibit& e) {
-  return clause.is_aggregate() || !e.subject->has("host");
-}
-
 // Each client of a file system must last.
 std::string too_brief(const Hosts& hosts, const Schema& schema, const Clause& clause,
                       const Exhibits& evidence, const Misses& misses) {
@@ -85,6 +46,36 @@ Ties ties_in(const Clause& clause, const Exhibits& evidence, const Misses& misse
 
 }  // namespace
 
+Misses misses_in(const Clause& clause, const Exhibits& evidence) {
+  if (clause.across == Across::cv || evidence.empty()) return {};
+  const auto [low, high] = std::ranges::minmax_element(evidence, {}, &Exhibit::figure);
+  const double worst = *(clause.is_floor() ? low : high)->figure;
+  const double best = *(clause.is_floor() ? high : low)->figure;
+  if (clause.met_by(clause.relative() ? 100 * worst / best : worst)) return {};
+  std::map<std::uint64_t, std::map<Vote, double>> by_load;
+  for (const Exhibit& e : evidence) {
+    const Vote launch(e.series, e.identity, e.run->launch);
+    double& figure = by_load[e.load].try_emplace(launch, *e.figure).first->second;
+    if (clause.is_floor() == (*e.figure < figure)) figure = *e.figure;
+  }
+  Misses misses;
+  for (const auto& [load, launches] : by_load) {
+    std::vector<double> figures;
+    for (const auto& [launch, figure] : launches) figures.push_back(figure);
+    const double unit = clause.relative() ? median(figures) / 100 : 1;
+    for (const auto& [launch, figure] : launches) {
+      if (!clause.met_by(figure / unit)) misses.insert(launch);
+    }
+  }
+  return misses;
+}
+
+std::size_t count_misses(const Trail& trail, const Launches& launches, const Misses& misses) {
+  return std::ranges::count_if(launches, [&](const auto& launch) {
+    return misses.contains({trail.series, trail.identity, launch.first});
+  });
+}
+
 std::pair<std::size_t, const Exhibit*> least_launched(const Exhibits& evidence) {
   const auto trail_of = [](const Exhibit* e) {
     return std::tuple(e->series, e->identity, e->load);
@@ -119,48 +110,6 @@ std::string debt_of_launches(const Hosts& hosts, const Schema& schema, const Cla
   if (!debt.empty() || ties.empty()) return debt;
   return describe_subject(*ties.begin()->second->subject) +
          " missed the limit in just half of its launches; run it once more";
-}
-
-Retests unconvincing_retests(const Clause& clause, const Exhibits& evidence, Exhibits set_aside) {
-  constexpr std::size_t most_owed = 3;
-  std::erase_if(set_aside,
-                [&](const Exhibit& e) { return !e.figure || !is_of_whole_run(clause, e); });
-  const Misses misses = misses_in(clause, set_aside);
-  if (misses.empty()) return {};
-  // An aggregate's pairs may be others now.
-  const auto figure_of = [&](const Trail& trail) {
-    return clause.is_aggregate() ? 0 : trail.identity;
-  };
-  std::map<Id, std::size_t> owed;
-  for (const auto& [trail, launches] : launches_of(set_aside)) {
-    std::size_t& most = owed[figure_of(trail)];
-    most = std::clamp(count_misses(trail, launches, misses), most, most_owed);
-  }
-  Retests retests;
-  for (const auto& [trail, launches] : launches_of(evidence)) {
-    const std::size_t wanted = owed[figure_of(trail)];
-    if (!trail.client && launches.size() < wanted) retests[trail] = wanted - launches.size();
-  }
-  return retests;
-}
-
-std::string miss_before_repair(const Clause& clause, Exhibits set_aside) {
-  std::erase_if(set_aside, [](const Exhibit& e) { return !e.figure; });
-  const Misses misses = misses_in(clause, set_aside);
-  if (misses.empty()) return {};
-  for (const auto& [trail, launches] : launches_of(set_aside)) {
-    const std::size_t missed = count_misses(trail, launches, misses);
-    const bool of_all = is_of_whole_run(clause, *launches.begin()->second);
-    if (missed == 0 || (missed == launches.size() && !of_all)) continue;
-    return fmt::format(
-        "in {}, {} missed the limit in {} of {} before a repair; check that this very fault was "
-        "mended",
-        clause.id,
-        clause.is_aggregate() ? "the aggregate"
-                              : describe_subject(*launches.begin()->second->subject),
-        missed, counted(launches.size(), "launch"));
-  }
-  return {};
 }
 
 Ties ties_in(const Clause& clause, const Exhibits& evidence) {

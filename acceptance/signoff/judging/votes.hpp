@@ -5,6 +5,14 @@
 
 namespace shakedown::signoff {
 
+using Vote = std::tuple<Id, Id, Id>;  // a series, a subject and a launch
+using Misses = std::set<Vote>;
+
+// The launches in which any rank missed the limit. For a percentage, the median launch under a load
+// stands in for the reference.
+Misses misses_in(const Clause& clause, const Exhibits& evidence);
+std::size_t count_misses(const Trail& trail, const Launches& launches, const Misses& misses);
+
 // The fewest launches that any subject has under one load, and its last result, if there is one.
 std::pair<std::size_t, const Exhibit*> least_launched(const Exhibits& evidence);
 // Its case and its subject.
@@ -13,15 +21,6 @@ std::string describe_trail(const Hosts& hosts, const Schema& schema, const Exhib
 // Whether each subject of a case met the limit in enough of its launches, and for long enough.
 std::string debt_of_launches(const Hosts& hosts, const Schema& schema, const Clause& clause,
                              const Exhibits& evidence);
-
-// Empty unless a miss that a repair set aside may have had another cause: it came and went, or it
-// was of a whole run.
-std::string miss_before_repair(const Clause& clause, Exhibits set_aside);
-
-// Any node's repair sets aside a figure of a whole run, so one lucky launch must not take the place
-// of several that missed the limit. These are the launches still owed.
-using Retests = std::map<Trail, std::size_t>;
-Retests unconvincing_retests(const Clause& clause, const Exhibits& evidence, Exhibits set_aside);
 
 // The subjects that missed the limit in just half of their launches, each with its last result.
 using Ties = std::map<Trail, const Exhibit*>;

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "acceptance/signoff/judging/votes.hpp"
+
+// What a retest must show where the limit was missed before a repair.
+namespace shakedown::signoff {
+
+// Empty unless a miss that a repair set aside may have had another cause: it came and went, or it
+// was of a whole run.
+std::string miss_before_repair(const Clause& clause, Exhibits set_aside);
+
+// Empty unless a client missed a limit in % before a repair, and has only had larger runs since.
+std::string masked_client(const Clause& clause, const Exhibits& evidence, Exhibits set_aside);
+
+// Any node's repair sets aside a figure of a whole run, so one lucky launch must not take the place
+// of several that missed the limit. These are the launches still owed.
+using Retests = std::map<Trail, std::size_t>;
+Retests unconvincing_retests(const Clause& clause, const Exhibits& evidence, Exhibits set_aside);
+
+}  // namespace shakedown::signoff
