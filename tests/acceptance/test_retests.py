@@ -76,10 +76,13 @@ def test_more_clients_must_reach_the_total_of_fewer_before_a_repair(campaign, gb
 @pytest.mark.parametrize(
     ("n2_gbs", "at_once", "outcome"), [(2, 6, "PASS"), (1, 3, "PASS"), (1, 6, "INCOMPLETE")]
 )
-def test_a_larger_run_does_not_clear_a_slow_client(campaign, n2_gbs, at_once, outcome):
+@pytest.mark.parametrize("repaired", ["n2", "n[1-6]"])
+def test_a_larger_run_does_not_clear_a_slow_client(campaign, repaired, n2_gbs, at_once, outcome):
     hosts = [f"n{number}" for number in range(1, 7)]
     for rack in (hosts[:3], hosts[3:]):
         write(campaign, rack, 2, own={"n2": n2_gbs}, **BEFORE)
     for first in range(0, 6, at_once):
         write(campaign, hosts[first : first + at_once], 6 / at_once, **AFTER)
-    assert_result(judge(campaign, of_each("75,%"), repairs="n[1-6] 2026-01-01T10:00Z"), outcome)
+    assert_result(
+        judge(campaign, of_each("75,%"), repairs=f"{repaired} 2026-01-01T10:00Z"), outcome
+    )

@@ -17,8 +17,10 @@ std::string masked_client(const Clause& clause, const Exhibits& evidence, Exhibi
   constexpr double most_growth = 1.25;
   if (!clause.relative()) return {};
   std::erase_if(set_aside, [](const Exhibit& e) { return !e.figure || !is_client(e); });
-  const Misses misses = misses_in(clause, set_aside);
-  if (misses.empty()) return {};
+  if (set_aside.empty()) return {};
+  Exhibits all = evidence;  // The other clients' figures may stand.
+  all.insert(all.end(), set_aside.begin(), set_aside.end());
+  const Misses misses = misses_in(clause, all);
   std::map<Id, std::size_t> smallest;  // of each host's runs
   for (const Exhibit& e : evidence) {
     std::size_t& hosts = smallest.try_emplace(e.hosts->front(), SIZE_MAX).first->second;
