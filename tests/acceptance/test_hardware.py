@@ -69,3 +69,34 @@ def test_a_disk_that_is_mounted_twice_counts_once(campaign, volume, outcome):
     write(campaign, ["n1"], filesystem="xfs", mount="/scratch/a", folder="/a")
     write(campaign, ["n1"], filesystem="xfs", mount="/scratch/b", folder="/b", volume=volume)
     assert_result(campaign.signoff(clauses=[storage(limit=1) + "2"]), outcome)
+
+
+@pytest.mark.parametrize(("filesystem", "outcome"), [("xfs", "PASS"), ("ext4", "INCOMPLETE")])
+def test_a_term_on_the_file_system_does_not_hide_a_folder_that_lacks_it(
+    campaign, filesystem, outcome
+):
+    write(campaign, HOSTS, filesystem="xfs", mount="/scratch/a", folder="/a", ranks_per_node=1)
+    write(campaign, HOSTS, filesystem=filesystem, mount="/scratch/b", folder="/b", ranks_per_node=1)
+    assert_result(campaign.signoff(clauses=[storage("path=/scratch/* filesystem=xfs")]), outcome)
+
+
+@pytest.mark.parametrize(
+    ("gbs", "kind", "own_clause", "warned"),
+    [
+        (45, "gpu", False, True),
+        (100, "gpu", False, False),
+        (45, "cpu", False, False),
+        (45, "gpu", True, False),
+    ],
+)
+def test_a_slow_result_that_no_clause_judges_is_pointed_out(
+    campaign, gbs, kind, own_clause, warned
+):
+    other = gpu("n1", gbs, number=1, name="A100")
+    other["case"]["device_type"] = kind
+    campaign.launch(gpu("n1"), other, ranks_per_node=1)
+    clauses = [device("device=H100")] + own_clause * ["OLD-" + device("device=A100", 40)]
+    finished = campaign.signoff(clauses=clauses)
+    assert_result(finished, "PASS")
+    assert ("GPU leaves out a result at 50.0 % of its limit" in finished.stderr) == warned
+    assert ("n1 A100" in finished.stderr) == warned

@@ -5,7 +5,7 @@
 namespace shakedown::signoff {
 
 Fallbacks::Fallbacks(const Hosts& hosts, const Clause& clause)
-    : hosts_(hosts), terms_(clause.terms) {
+    : hosts_(hosts), clause_(clause), terms_(clause.terms) {
   constexpr std::array found_by_runs = {"threads", "backend", "filesystem", "mount"};
   std::erase_if(terms_, [&](const Term& term) { return !contains(found_by_runs, term.key); });
 }
@@ -24,12 +24,32 @@ std::string Fallbacks::misfit_of(const Exhibit& e) const {
   return {};
 }
 
+bool Fallbacks::is_meant(const Exhibit& e) const {
+  const Value* path = e.subject->find("path");
+  const auto leaves_out = [&](const Term& term) {
+    return term.key == "path" && !term.holds(*path);
+  };
+  return path != nullptr && std::ranges::none_of(clause_.terms, leaves_out) &&
+         (clause_.names("path") || contains(*e.labels, "not-mounted"));
+}
+
+std::string Fallbacks::misplaced_folder() const {
+  for (const auto& [place, finds] : last_) {
+    const auto& [host, tasks, path] = place;
+    if (!finds.is_meant || finds.misfit.empty() || host >= hosts_.members) continue;
+    return printable(fmt::format(
+        "on {}, {} had {}; mend the mount and replace the run, or leave it out with path=",
+        hosts_.names[host], path, finds.misfit));
+  }
+  return {};
+}
+
 void Fallbacks::note(const Exhibits& exhibits) {
   last_.clear();
   if (terms_.empty()) return;
   for (const Exhibit& e : exhibits) {
     if (e.set_aside || !run_of(e).states_load) continue;
-    const Finds finds{e.run->launch, misfit_of(e)};
+    const Finds finds{e.run->launch, misfit_of(e), is_meant(e)};
     for (const Id host : *e.hosts) {
       Finds& last = last_.try_emplace(place_of(e, host), finds).first->second;
       if (finds.launch > last.launch || (finds.launch == last.launch && last.misfit.empty()))
@@ -52,7 +72,8 @@ std::string Fallbacks::debt_in(const Exhibits& evidence) const {
       if (misfit.empty()) misfit = last->second.misfit;
     }
   }
-  if (out.empty() || (in.empty() && !evidence.front().subject->has("path"))) return {};
+  if (out.empty() || (in.empty() && !evidence.front().subject->has("path")))
+    return misplaced_folder();
   return printable(fmt::format(
       "{} no longer had the clause's {} in the last launch, but {}; restore that, and run again",
       hosts_.list(out, 4), misfit.substr(0, misfit.find('=')), misfit));

@@ -19,12 +19,16 @@ class Fallbacks {
   struct Finds {
     Id launch;
     std::string misfit;  // "threads=8"; empty if they meet the terms
+    bool is_meant;       // whether it is a folder that the clause is about, wherever it lies
   };
 
   static Place place_of(const Exhibit& e, Id host);
   std::string misfit_of(const Exhibit& e) const;
+  bool is_meant(const Exhibit& e) const;
+  std::string misplaced_folder() const;
 
   const Hosts& hosts_;
+  const Clause& clause_;
   std::vector<Term> terms_;
   std::map<Place, Finds> last_;
 };

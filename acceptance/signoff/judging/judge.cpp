@@ -5,6 +5,7 @@
 #include "acceptance/signoff/judging/debts.hpp"
 #include "acceptance/signoff/judging/exhibits.hpp"
 #include "acceptance/signoff/judging/hardware.hpp"
+#include "acceptance/signoff/judging/leftovers.hpp"
 #include "acceptance/signoff/judging/loads.hpp"
 #include "acceptance/signoff/judging/misses.hpp"
 #include "acceptance/signoff/judging/signs.hpp"
@@ -75,8 +76,25 @@ void drop_unpaired_launches(const App& app, const Case& wanted,
   });
 }
 
-void try_clause(Finding& finding, const BoundClause& bound, const Machine& machine,
-                Archive& archive, Debts& debts, Inquest& inquest) {
+void note_uneven_parts(Finding& finding, const Hosts& hosts, const Standings& standings) {
+  const Clause& clause = finding.clause;
+  const std::string uneven = uneven_parts(hosts, standings);
+  if (uneven.empty()) return;
+  if (finding.subjects < clause.subjects) {
+    finding.verdict.reason += "; there are " + uneven;
+    return;
+  }
+  const Fields& subject = *standings.front().exhibit.subject;
+  const char* advice =
+      "check that no replaced device counts beside its successor, and that none is missing";
+  if (clause.subjects == 1 && !subject.has("peer")) advice = "set its subjects to require them all";
+  if (subject.has("path")) advice = "give each a clause with path=";
+  finding.warnings.push_back(fmt::format("{} has {}; {}", clause.id, uneven, advice));
+}
+
+// Returns a standing of each case, if the clause passed.
+Standings try_clause(Finding& finding, const BoundClause& bound, const Machine& machine,
+                     Archive& archive, Debts& debts, Leftovers& leftovers, Inquest& inquest) {
   const Clause& clause = finding.clause = bound.clause;
   const Schema& schema = finding.app->schema;
   const std::set<Id>* named = finding.named ? &*finding.named : nullptr;
@@ -90,6 +108,7 @@ void try_clause(Finding& finding, const BoundClause& bound, const Machine& machi
       inquest.note_rail(finding.app->subjects[reading->subject]);
     Exhibits exhibits = archive.exhibits(readings, clause);
     debts.note(readings, exhibits);
+    leftovers.note(std::move(readings));
     return exhibits;
   });
   const Verdict& verdict = finding.verdict = judgement.verdict;
@@ -100,7 +119,7 @@ void try_clause(Finding& finding, const BoundClause& bound, const Machine& machi
   finding.launches = debts.fewest_launches();
   finding.measure = measure_of(schema, clause.metric, clause.stat);
   finding.hardware = describe_hardware(judgement.cases);
-  if (!clause.doubt.empty()) return;
+  if (!clause.doubt.empty()) return {};
 
   const bool high_is_best = schema.metric(clause.metric)->better == Better::higher;
   if (clause.across != Across::cv && clause.is_floor() != high_is_best) {
@@ -120,6 +139,7 @@ void try_clause(Finding& finding, const BoundClause& bound, const Machine& machi
     finding.measure.lower_is_worse = clause.is_floor();
     finding.disagreement = disagreement_in(clause, judgement.cases);
   }
+  Standings passed;
   for (const Standings& standings : judgement.cases) {
     blame_misses(finding, standings, archive, inquest);
     for (const Standing& standing : standings) {
@@ -129,18 +149,11 @@ void try_clause(Finding& finding, const BoundClause& bound, const Machine& machi
       finding.figures = figures_from(finding, standings, archive.readings(axes, named));
       finding.spread = fleet_of(finding.figures, finding.measure).spread;
       finding.worst_series = standing.exhibit.series;
-      const std::string uneven = uneven_parts(machine.hosts, standings);
-      if (uneven.empty()) continue;
-      if (finding.subjects < clause.subjects) finding.verdict.reason += "; there are " + uneven;
-      if (finding.subjects < clause.subjects) continue;
-      const char* advice =
-          "check that no replaced device counts beside its successor, and that none is missing";
-      if (clause.subjects == 1 && !standing.exhibit.subject->has("peer"))
-        advice = "set its subjects to require them all";
-      if (standing.exhibit.subject->has("path")) advice = "give each a clause with path=";
-      finding.warnings.push_back(fmt::format("{} has {}; {}", clause.id, uneven, advice));
+      note_uneven_parts(finding, machine.hosts, standings);
     }
+    if (verdict.ruling == Ruling::pass && !standings.empty()) passed.push_back(standings.front());
   }
+  return passed;
 }
 
 }  // namespace
@@ -171,6 +184,8 @@ std::vector<Finding> judge(const Contract& contract, const Campaign& campaign, I
     Archive archive(campaign, app);
     const std::vector<BoundClause> clauses = bind_clauses(contract, app.schema);
     const Loads loads(campaign.hosts, clauses);
+    Leftovers leftovers(campaign, app);
+    std::map<std::size_t, Standings> passed;  // by position
     for (const BoundClause& bound : clauses) {
       const std::size_t position = positions.at(bound.clause.id);
       Finding& finding = findings[position];
@@ -181,13 +196,20 @@ std::vector<Finding> judge(const Contract& contract, const Campaign& campaign, I
       Debts debts(campaign, app, bound.clause, named);
       const Renewer renewer(campaign, history, bound.clause, named);
       machine.debt_in = [&](const Case& wanted, const Exhibits& evidence, const Exhibits& aside) {
+        leftovers.mark_judged(evidence);
         const Renewals renewals = renewer(wanted, evidence, aside);
         const Underload underload = loads(bound.clause, named, wanted, evidence);
         if (arrears != nullptr) arrears->hear(wanted, evidence, renewals, underload);
         return first_of({debts(wanted, evidence, aside), renewals.reason, underload.reason});
       };
-      try_clause(finding, bound, machine, archive, debts, inquest);
+      passed[position] = try_clause(finding, bound, machine, archive, debts, leftovers, inquest);
       if (arrears != nullptr) arrears->owe(finding.unfinished);
+    }
+    for (const auto& [position, standings] : passed) {
+      Finding& finding = findings[position];
+      if (const std::string sign = leftovers.slower_than(finding.clause, standings, archive);
+          !sign.empty())
+        finding.warnings.push_back(sign);
     }
   }
   return findings;
