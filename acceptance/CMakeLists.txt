@@ -34,7 +34,7 @@ set(sources
   campaign/launches.cpp campaign/lineage.cpp campaign/loader.cpp campaign/record_stream.cpp
   campaign/records.cpp campaign/roster.cpp campaign/sightings.cpp campaign/versions.cpp
   campaign/history.cpp campaign/journal.cpp campaign/repairs.cpp campaign/version_index.cpp
-  campaign/arrivals.cpp
+  campaign/arrivals.cpp campaign/crowding.cpp
   judging/baseline.cpp judging/blame.cpp judging/exhibits.cpp judging/judge.cpp
   judging/debts.cpp judging/nodes.cpp judging/renewals.cpp judging/signs.cpp
   judging/cards.cpp judging/coverage.cpp judging/lanes.cpp judging/loads.cpp judging/mounts.cpp

@@ -15,6 +15,17 @@ Cpus cpus_of_this_thread() {
   return cpus;
 }
 
+std::string cpu_list(const Cpus& cpus) {
+  std::string list;
+  for (std::size_t cpu = 0; cpu < cpus.size(); ++cpu) {
+    const bool starts = cpu == 0 || !cpus[cpu - 1], ends = cpu + 1 == cpus.size() || !cpus[cpu + 1];
+    if (!cpus[cpu] || !(starts || ends)) continue;
+    if (!list.empty()) list += starts ? ',' : '-';
+    list += std::to_string(cpu);
+  }
+  return list;
+}
+
 std::uint64_t last_level_cache_bytes(const Cpus& cpus) {
   std::set<std::string> counted;
   std::uint64_t bytes = 0;

@@ -71,6 +71,7 @@ void describe_cpus(DeviceFacts& facts) {
   Cpus all;
   for (const Cpus& mask : masks) all |= mask;
   facts.cpus = static_cast<int>(all.count());
+  facts.cpu_list = cpu_list(all);
   facts.unbound = facts.cpus > 1 && contains(masks, all);
   facts.task_cpus = facts.cpus;
 #ifdef KOKKOS_ENABLE_OPENMP

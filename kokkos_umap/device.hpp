@@ -16,7 +16,8 @@ struct DeviceFacts {
   std::uint64_t cache_bytes = 0;  // the last level that the threads reach; 0 if it is not known
 
   bool on_host = true;
-  int cpus = 0;          // those that the threads may use; 0 on a GPU
+  int cpus = 0;               // those that the threads may use; 0 on a GPU
+  std::string cpu_list = {};  // their numbers
   int task_cpus = 0;     // those that the launcher gave the task, before its threads were bound
   bool unbound = false;  // a thread may wander over all of them
 

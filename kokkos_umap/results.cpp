@@ -76,6 +76,7 @@ std::vector<Fields> devices_seen(const DeviceFacts& device) {
 void add_measurement(Result& result, const Experiment& experiment, const Measurement& measured,
                      const DeviceFacts& device) {
   add_details(result, experiment, measured);
+  if (!device.cpu_list.empty()) result.details.set("cpu_list", device.cpu_list);
   if (is_cache_sized(experiment, measured.shape.bytes, device)) {
     result.labels.emplace_back("cache-sized");
   }

@@ -187,12 +187,12 @@ class Hearing {
   // What no one launch can pay. For a campaign, Machine::debt_in counts it.
   void owe_campaign() {
     constexpr auto of_hardware =
-        "header=*gpu*,*device*,*card*,*accel*,*pair*,*disk*,*drive*,*node*,*host*,*client*,*q*ty*";
+        "name=*gpu*,*device*,*card*,*accel*,*pair*,*disk*,*drive*,*node*,*host*,*client*,*q*ty*";
     if (clause_.duration_seconds > 0) later("a duration takes a campaign");
     if (clause_.launches > 1) later(fmt::format("it needs {} launches", clause_.launches));
     if (clause_.unit.base == "%") later("signoff works out a figure in %, from the whole campaign");
     for (const auto& [header, cell] : clause_.notes) {
-      if (is_digits(cell.text()) && rule_holds(of_hardware, {{"header", lower(header)}}))
+      if (glob_matches("[0-9]*", cell.text()) && rule_holds(of_hardware, {{"name", lower(header)}}))
         later("signoff holds a campaign to the count under " + in_quotes(header));
     }
   }

@@ -34,14 +34,14 @@ def test_a_latecomer_is_owed_as_many_ranks_as_the_others_had(campaign, later, st
     assert plan(campaign, "n[1-4]", net(), results=["results"]) == steps
 
 
-def on_sockets(campaign, host, tasks, threads=64, gbs=100, told=False, **header):
+def on_sockets(campaign, host, tasks, threads=64, gbs=100, told=False, cpus=(), **header):
     declared = {"miniapp": "kokkos_umap", "observed": ["threads"], "subject": ["host"]}
     declared = DECLARATIONS["ocl_uncoalesced"] | declared | header
     own = {"case": {"size": 8, "threads": threads}, "subject": {"host": host}}
     step = campaign.runs
     for task in range(tasks):
         environment = task_of(step, task) | ({"OMP_NUM_THREADS": str(threads)} if told else {})
-        record = gpu(host, gbs) | own
+        record = gpu(host, gbs) | own | ({"details": {"cpu_list": cpus[task]}} if cpus else {})
         campaign.launch(record, ranks_per_node=tasks, environment=environment, **declared)
 
 
@@ -463,3 +463,14 @@ def test_a_run_without_one_node_owes_no_launches_once_all_have_theirs(campaign, 
             result["case"]["nodes"] = nodes
         campaign.launch(*results, observed=["link", "nodes"])
     assert_result(campaign.signoff(clauses=[net(launches=2)]), outcome)
+
+
+@pytest.mark.parametrize(
+    ("cpus", "crowded"), [(["0-1", "2,4"], False), (["0-3", "0-3"], False), (["0-1", "0-1"], True)]
+)
+def test_tasks_that_were_given_the_same_cpus_are_oversubscribed(campaign, cpus, crowded):
+    on_sockets(campaign, "n1", 2, threads=2, cpus=cpus)
+    clause = "MAP,kokkos_umap,,bandwidth,median,>=,90,GB/s,,,oversubscribed"
+    finished = campaign.signoff(clauses=[clause], columns=",forbid")
+    assert_result(finished, "INCOMPLETE" if crowded else "PASS")
+    assert ("the tasks of n1 had the same CPUs" in finished.stderr) == crowded

@@ -47,7 +47,14 @@ def test_a_miniapp_leaves_a_count_to_the_campaign(tmp_path, column, outcome):
 
 @pytest.mark.parametrize(
     ("column", "cell", "outcome"),
-    [("Pairs", 2, "PASS"), ("Pairs", 3, "INCOMPLETE"), ("GPUs", 32, "PASS"), ("Node", 7, "PASS")],
+    [
+        ("Pairs", 2, "PASS"),
+        ("Pairs", 3, "INCOMPLETE"),
+        ("Pairs", 2.0, "PASS"),
+        ("Pairs", 3.0, "INCOMPLETE"),
+        ("GPUs", 32, "PASS"),
+        ("Node", 7, "PASS"),
+    ],
 )
 def test_only_the_clause_s_kind_of_hardware_is_counted(campaign, column, cell, outcome):
     campaign.launch(pair("n1", "n2"), pair("n3", "n4"), ranks=4, ranks_per_node=1)
@@ -93,7 +100,7 @@ def test_a_label_that_only_a_note_rules_out_is_pointed_out(campaign, labels, war
     assert (finished.status, "name it forbid" in finished.stderr) == (0, warned)
 
 
-@pytest.mark.parametrize(("cell", "warned"), [("all", False), ("four", True)])
+@pytest.mark.parametrize(("cell", "warned"), [("all", False), ("four", True), ("all 8", True)])
 def test_a_count_in_words_is_pointed_out(campaign, cell, warned):
     campaign.launch(gpu("n1"), ranks_per_node=1)
     assert ("is only a note" in judge(campaign, device(), "GPUs", cell).stderr) == warned

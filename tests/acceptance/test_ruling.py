@@ -811,6 +811,24 @@ def test_a_host_that_the_file_only_mentions_is_pointed_out(campaign, text, warne
     assert (finished.status, "like hosts, and are not owed: n2" in finished.stderr) == (0, warned)
 
 
+@pytest.mark.parametrize(
+    ("line", "named"),
+    [
+        ("# rack2 has Gres=gpu:a100:4 and mlx5_0", ""),
+        ("PartitionName=all Nodes=ALL MaxNodes=4", ""),
+        ("PartitionName=all Nodes=n1,gpu[1-2]", "gpu[1-2]"),
+        ("#NodeName=fat1 CPUs=2\nDownNodes=fat1", "fat1"),
+        ("#gpu1", "gpu1"),
+        ("# gpu[1-2] come later", "gpu[1-2]"),
+    ],
+)
+def test_so_is_a_host_of_another_kind(campaign, line, named):
+    campaign.launch(gpu("n1"))
+    (campaign.folder / "hosts").write_text(f"NodeName=n1\n{line}\n")
+    finished = campaign.signoff("--hosts=hosts", clauses=[device()])
+    assert (finished.status, finished.stderr.partition("are not owed: ")[2].strip()) == (0, named)
+
+
 @pytest.mark.parametrize(("hosts", "warned"), [("[ab]", False), ("a", True)])
 def test_a_host_that_ran_and_is_between_a_miniapp_s_clauses_is_pointed_out(campaign, hosts, warned):
     for record in (gpu("a"), gpu("b"), pair("a", "b")):

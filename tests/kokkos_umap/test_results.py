@@ -125,6 +125,7 @@ def test_more_threads_than_cpus_is_labelled_and_still_finishes():
     finished = finish(start(one_cpu + command_line(APP, "--capacity", 100, "--format", "json")))
     assert finished.status == 0
     assert "2 threads share 1 CPU" in finished.stderr
+    assert finished.results[0]["details"]["cpu_list"] == str(one_cpu[-1])
     assert "oversubscribed" in finished.results[0]["labels"]
 
 

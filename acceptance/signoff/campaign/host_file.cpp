@@ -131,9 +131,10 @@ class Lookalikes {
     }
   }
 
-  // The first host of `word` that is like them and not listed; empty if there is none.
-  std::string first_in(const std::string& word) const {
-    if (!shapes_.contains(shape_of(word))) return {};
+  // The first host of `word` that is not listed, and is like them unless the word is known to name
+  // hosts; empty if there is none.
+  std::string first_in(const std::string& word, bool names_hosts = false) const {
+    if (!names_hosts && !shapes_.contains(shape_of(word))) return {};
     for (const std::string& name : expand_hostlist(word)) {
       if (!listed_.contains(lower(name))) return name;
     }
@@ -157,6 +158,24 @@ void refuse_stray_hosts(const Strings& entries, const std::map<std::string, std:
           " looks like a host, and is not in the column of hosts; give it a row, or drop it");
     });
   }
+}
+
+// What a setting such as DownNodes= names, a hostlist with brackets, or one name that is commented
+// out.
+Strings plainly_hosts(const std::string& line) {
+  const Strings words = cells_of(replace_all(line, "#", " "), ' ');
+  Strings hosts;
+  for (const std::string& word : words) {
+    const std::string key = lower(word.substr(0, word.find('=') + 1));
+    const bool is_named = key.ends_with("nodes=") || key == "nodename=";
+    const bool is_alone = words.size() == 1 && trim(line).starts_with('#') && is_host_name(word);
+    for (const std::string& name : hostlist_words(word.substr(key.size()))) {
+      if (!glob_matches("[a-zA-Z]*[0-9]*", name)) continue;
+      if (is_named || is_alone || (key.empty() && glob_matches("*[[][0-9]*]", name)))
+        hosts.push_back(name);
+    }
+  }
+  return hosts;
 }
 
 class Reader {
@@ -301,12 +320,13 @@ Strings hosts_passed_over(std::string_view bytes, const std::string& file_name,
   constexpr std::size_t most_found = 4;
   Strings found;
   for (std::string line : split(decode_text(bytes, file_name), '\n')) {
+    const Strings certain = plainly_hosts(line);
     std::ranges::replace_if(
         line, [](char c) { return contains(std::string_view("#|=:/()"), c); }, ' ');
     for (const std::string& word : hostlist_words(line)) {
       if (found.size() == most_found) return found;
       try {
-        if (!lookalikes.first_in(word).empty()) found.push_back(word);
+        if (!lookalikes.first_in(word, contains(certain, word)).empty()) add_once(found, word);
       } catch (const SharedError&) {
         found.push_back(word);  // It has their shape, though it is no hostlist.
       }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "acceptance/signoff/campaign/arrivals.hpp"
+#include "acceptance/signoff/campaign/crowding.hpp"
 #include "acceptance/signoff/campaign/fabric.hpp"
 #include "acceptance/signoff/campaign/launches.hpp"
 #include "acceptance/signoff/campaign/record_stream.hpp"
@@ -120,6 +121,7 @@ class Loader {
     mark_devices_gone(campaign_, shown_);
     account_for_launches(campaign_);
     count_rails(campaign_);
+    label_crowded_tasks(campaign_);
     return std::move(campaign_);
   }
 
@@ -303,6 +305,8 @@ class Loader {
     Run& facts = campaign_.runs[run_id];
     facts.has_results = true;
     if (facts.storage.empty() && result.subject.has("path")) note_storage(result, facts);
+    if (facts.tasks > 1 && result.details.has("cpu_list"))
+      facts.cpu_list = result.details.text("cpu_list");
     add_nics(result, spellings_, facts);
     Fields fields = subject_of(app.schema, facts, result);
     const bool is_device = fields.has("host") && fields.has("device") && fields.has("device_id");

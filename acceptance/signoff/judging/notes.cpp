@@ -31,6 +31,11 @@ std::string unit_counted(const std::string& header) {
   return has_word(header, "quantity qty") ? "part" : "";
 }
 
+// A spreadsheet may write 8 as "8.0".
+bool is_count(const std::string& cell) {
+  return is_digits(cell.ends_with(".0") ? cell.substr(0, cell.size() - 2) : cell);
+}
+
 // Nothing where the results are not of such hardware.
 std::optional<std::size_t> count_in(const Exhibits& evidence, const std::string& unit) {
   std::set<Id> nodes, subjects;
@@ -59,8 +64,8 @@ std::optional<std::size_t> count_in(const Exhibits& evidence, const std::string&
 // Whether short_of_noted_count has held the results to it.
 bool is_counted(const std::string& header, const std::string& cell, const Judged& judged) {
   const std::string unit = unit_counted(header);
-  return !unit.empty() && is_digits(cell) && !judged.empty() &&
-         run_of(judged.front()).states_load && count_in({judged.front()}, unit);
+  return !unit.empty() && is_count(cell) && !judged.empty() && run_of(judged.front()).states_load &&
+         count_in({judged.front()}, unit);
 }
 
 // A figure, a hostlist or a term.
@@ -77,7 +82,7 @@ std::string short_of_noted_count(const Clause& clause, const Exhibits& evidence)
   const auto states_load = [](const Exhibit& e) { return run_of(e).states_load; };
   for (const auto& [header, cell] : clause.notes) {
     const std::string unit = unit_counted(header);
-    if (unit.empty() || !is_digits(cell.text()) || std::ranges::none_of(evidence, states_load))
+    if (unit.empty() || !is_count(cell.text()) || std::ranges::none_of(evidence, states_load))
       continue;
     const std::optional<std::size_t> found = count_in(evidence, unit);
     if (!found || static_cast<double>(*found) >= std::strtod(cell.text().c_str(), nullptr))
@@ -116,7 +121,8 @@ std::string note_as_demand(const Clause& clause, const Schema& schema, const Jud
       return fmt::format("in {}, the column {} is only a note; to void {}, name it forbid",
                          clause.id, in_quotes(header), in_quotes(value));
     }
-    const bool counts_in_words = !unit_counted(header).empty() && has_word(value, number_words);
+    const bool counts_in_words = !unit_counted(header).empty() &&
+                                 (has_word(value, number_words) || glob_matches("* [0-9]*", value));
     if (!(counts_in_words || reads_as_demand(value, schema)) || header == "#" ||
         has_word(header, references))
       continue;

@@ -1,0 +1,63 @@
+#include "acceptance/signoff/campaign/crowding.hpp"
+
+namespace shakedown::signoff {
+namespace {
+
+// Those whose tasks of one launch, on one node, had fewer CPUs than threads.
+std::set<Id> crowded_runs(const Campaign& campaign, const App& app) {
+  std::map<std::pair<Id, Id>, std::map<Id, std::uint64_t>>
+      teams;  // by host and launch: threads by run
+  for (const Series& series : app.series) {
+    if (!series.parameters.has("threads")) continue;
+    for (const Reading& reading : series.readings) {
+      const Run& run = campaign.runs[reading.run];
+      if (run.cpu_list.empty() || run.hosts.empty() || reading.set_aside) continue;
+      teams[{run.hosts.front(), run.launch}][reading.run] = series.parameters.count("threads");
+    }
+  }
+  std::set<Id> crowded;
+  for (const auto& [place, tasks] : teams) {
+    std::set<std::string> cpus;
+    std::uint64_t threads = 0;
+    for (const auto& [id, own] : tasks) {
+      const Run& run = campaign.runs[id];
+      within(run.file + ", cpu_list", [&] {
+        for (const std::string& cpu : expand_hostlist('[' + run.cpu_list + ']')) cpus.insert(cpu);
+      });
+      threads += own;
+    }
+    if (threads <= cpus.size()) continue;
+    for (const auto& [id, own] : tasks) crowded.insert(id);
+  }
+  return crowded;
+}
+
+}  // namespace
+
+void label_crowded_tasks(Campaign& campaign) {
+  std::map<Id, Id> relabelled;  // remarks
+  std::set<Id> hosts;
+  for (auto& [name, app] : campaign.apps) {
+    const std::set<Id> crowded = crowded_runs(campaign, app);
+    for (Series& series : app.series) {
+      for (Reading& reading : series.readings) {
+        if (!crowded.contains(reading.run) ||
+            contains(campaign.remarks[reading.remark].labels, "oversubscribed"))
+          continue;
+        const auto [entry, fresh] = relabelled.emplace(reading.remark, campaign.remarks.size());
+        if (fresh) {
+          Remark remark = campaign.remarks[reading.remark];
+          remark.labels.emplace_back("oversubscribed");
+          campaign.remarks.push_back(std::move(remark));
+        }
+        reading.remark = entry->second;
+        hosts.insert(campaign.runs[reading.run].hosts.front());
+      }
+    }
+  }
+  if (hosts.empty()) return;
+  campaign.dropouts.push_back("the tasks of " + campaign.hosts.list(hosts, 4) +
+                              " had the same CPUs, so others may have gone untested");
+}
+
+}  // namespace shakedown::signoff
