@@ -42,7 +42,7 @@ set(sources
   judging/repair_signs.cpp judging/retests.cpp judging/threads.cpp judging/votes.cpp
   judging/lighter_runs.cpp judging/loss_signs.cpp judging/voids.cpp judging/whole_runs.cpp
   judging/fallbacks.cpp judging/hardware.cpp judging/misses.cpp judging/steps.cpp
-  judging/former_misses.cpp judging/leftovers.cpp
+  judging/former_misses.cpp judging/heats.cpp judging/leftovers.cpp
   plan/arrears.cpp plan/launching.cpp plan/planner.cpp
   report/commands.cpp report/digest.cpp report/heat_map.cpp report/labels.cpp report/soak.cpp
   report/charts.cpp report/curves.cpp report/fleet.cpp report/gnuplot.cpp report/output_file.cpp

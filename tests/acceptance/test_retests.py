@@ -2,7 +2,7 @@
 
 import pytest
 
-from acceptance.campaigns import FABRIC, Tree, assert_result, device, gpu, storage, task_of
+from acceptance.campaigns import FABRIC, Tree, assert_result, device, flowed, gpu, storage, task_of
 from acceptance.test_clients import HOSTS, of_each, write
 from acceptance.test_repairs import AFTER, BEFORE, judge, wrong
 
@@ -40,13 +40,18 @@ def test_a_lucky_launch_does_not_undo_a_whole_run_s_misses(
         assert (f"in {misses} of 5 launches before a repair" in finished.stderr) == (misses > 0)
 
 
+def launch_all(campaign, step, n2_gbs, others_gbs, when):
+    for task, host in enumerate(HOSTS):
+        result = gpu(host, n2_gbs if host == "n2" else others_gbs)
+        campaign.launch(result, environment=task_of(step, task), **when)
+
+
 @pytest.mark.parametrize(("limit", "unit"), [(90, "GB/s"), (90, "%")])
 @pytest.mark.parametrize(("others", "pulled"), [(100, "n2"), (50, "")])
 def test_a_retest_that_was_slow_for_all_pulls_no_node(campaign, limit, unit, others, pulled):
-    for step, when in enumerate([BEFORE, BEFORE, AFTER]):
-        for task, host in enumerate(HOSTS):
-            gbs = 100 if when == BEFORE else 50 if host == "n2" else others
-            campaign.launch(gpu(host, gbs), environment=task_of(step, task), **when)
+    for step in range(2):
+        launch_all(campaign, step, 100, 100, BEFORE)
+    launch_all(campaign, 2, 50, others, AFTER)
     finished = judge(campaign, device(limit=limit, unit=unit), "--exclude-file=exclude")
     assert_result(finished, "FAIL")
     assert (campaign.folder / "exclude").read_text().strip() == pulled
@@ -86,3 +91,22 @@ def test_a_larger_run_does_not_clear_a_slow_client(campaign, repaired, n2_gbs, a
     assert_result(
         judge(campaign, of_each("75,%"), repairs=f"{repaired} 2026-01-01T10:00Z"), outcome
     )
+
+
+@pytest.mark.parametrize(("n2_gbs", "outcome"), [(120, "PASS"), (100, "INCOMPLETE")])
+def test_a_retest_on_a_better_day_does_not_clear_a_slow_node(campaign, n2_gbs, outcome):
+    for step in range(3):
+        launch_all(campaign, step, 80, 100, BEFORE)
+    launch_all(campaign, 3, n2_gbs, 125, AFTER)
+    finished = judge(campaign, device(limit=90, unit="%"))
+    assert_result(finished, outcome)
+    assert ("at 80.0 % of its peers" in flowed(finished.stdout)) == (outcome != "PASS")
+
+
+@pytest.mark.parametrize(("n2_gbs", "warned"), [(200, False), (100, True)])
+def test_a_node_that_lags_only_when_the_others_are_fast_is_pointed_out(campaign, n2_gbs, warned):
+    for step, figures in enumerate([(100, 100), (100, 100), (n2_gbs, 200)]):
+        launch_all(campaign, step, *figures, AFTER)
+    finished = campaign.signoff(clauses=[device(limit=90, unit="%")])
+    assert_result(finished, "PASS")
+    assert ("n2 H100 gpu0 was at 50.0 % of its peers" in finished.stderr) == warned

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "acceptance/signoff/judging/heats.hpp"
 #include "acceptance/signoff/judging/stretches.hpp"
 
 namespace shakedown::signoff {
@@ -106,15 +107,23 @@ std::string References::debt_in(const Case& wanted, const Exhibits& evidence,
                                 const Exhibits& set_aside) {
   // A limit of 100% allows nothing, so every reference would be slow.
   if (!clause_.relative() || clause_.limit == 100 || evidence.empty()) return {};
-  return first_of({common_slump(evidence), slower_since_repair(evidence, set_aside),
-                   slow_direction(wanted, evidence), slow_rank_in_each(evidence)});
+  const auto [low, high] = std::ranges::minmax(each_figure(evidence));
+  const bool is_even = clause_.met_by(100 * (clause_.is_floor() ? low / high : high / low));
+  return first_of({is_even ? "" : common_slump(evidence), slower_since_repair(evidence, set_aside),
+                   slow_direction(wanted, evidence), slow_rank_in_each(evidence),
+                   is_even ? "" : hidden_laggard(evidence)});
+}
+
+std::string References::hidden_laggard(const Exhibits& evidence) {
+  const auto [finding, is_decisive] = behind_in_its_launches(clause_, evidence);
+  if (is_decisive) return finding + "; repair it, and run again";
+  if (!finding.empty()) sign_ = fmt::format("in {}, {}; check it", clause_.id, finding);
+  return {};
 }
 
 // It would pass a soak. Under across=worst, it would also hide those that slump more often.
 std::string References::common_slump(const Exhibits& evidence) {
   const bool soak = clause_.duration_seconds > 0;
-  const auto [low, high] = std::ranges::minmax(each_figure(evidence));
-  if (clause_.met_by(100 * (clause_.is_floor() ? low / high : high / low))) return {};
   // Of each subject: its usual launch in percent of its first and of its best twentieth, since the
   // very best of a long soak is noise, and how many miss against the usual one.
   std::vector<double> of_first, of_best, dips;

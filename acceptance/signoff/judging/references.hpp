@@ -16,6 +16,7 @@ class References {
   const std::string& sign() const { return sign_; }
 
  private:
+  std::string hidden_laggard(const Exhibits& evidence);
   std::string common_slump(const Exhibits& evidence);
   std::string slower_since_repair(const Exhibits& evidence, const Exhibits& set_aside);
   std::string slow_direction(const Case& wanted, const Exhibits& evidence);
