@@ -69,6 +69,9 @@ void measure_nodes(Run& run, const mpi::World& world, const Fabric& fabric,
     std::optional<Result> result = runner.measure(fabric.rank_pairs(nodes, plan.uses_every_rail()));
     if (result) result->details.set("round", number);
     if (result && sampled) result->labels.emplace_back("sampled");
+    // Of an odd number, one always sits out.
+    if (result && plan.pairing == Pairing::far && 2 * std::ssize(nodes) + 1 < world.nodes())
+      result->labels.emplace_back("took-turns");
     suspects.add(report(run, result));
   }
 }

@@ -26,7 +26,7 @@ def test_a_verdict_names_the_fabric(campaign):
         clauses=["NET,mpi_pingpong,pairing=near,bandwidth,median,>=,9,GB/s,,"]
     )
     assert (
-        "of 4 hosts on 2 switches, in 2 pairs; through mlx5_0, mlx5_1; 2 ranks on a node, 4 hosts at once"
+        "of 4 hosts on 2 switches, in 2 pairs; through mlx5_0, mlx5_1; 2 ranks on a node, 4 hosts in a run"
         in flowed(finished.stdout)
     )
 
@@ -100,3 +100,14 @@ def test_a_slow_result_that_no_clause_judges_is_pointed_out(
     assert_result(finished, "PASS")
     assert ("GPU leaves out a result at 50.0 % of its limit" in finished.stderr) == warned
     assert ("n1 A100" in finished.stderr) == warned
+
+
+@pytest.mark.parametrize("labels", [[], ["took-turns"]])
+def test_far_pairs_that_took_turns_are_pointed_out(campaign, labels):
+    results = Tree({"top/A": 2, "top/B": 2}).results(lambda *_: False, "far")
+    campaign.launch(*(result | {"labels": labels} for result in results), **FABRIC)
+    finished = campaign.signoff(
+        clauses=["NET,mpi_pingpong,pairing=far,bandwidth,median,>=,9,GB/s,,"]
+    )
+    assert_result(finished, "PASS")
+    assert ("a slow uplink within it may not show" in finished.stderr) == bool(labels)

@@ -81,6 +81,7 @@ def test_far_crosses_the_top_with_as_many_pairs_as_can_be(tree, leaves, crossing
     done = run_json(APP, "--pairing", "far", *QUICK, *tree(*leaves), nodes=6)
     assert {r["case"]["hops"] for r in done.results} == {3}
     assert {r["details"]["aggregate_pairs"] for r in done.results} == {crossing}
+    assert {"took-turns" in r["labels"] for r in done.results} == {crossing < 3}
     assert {host for r in done.results for host in ends(r)} == {f"n{i}" for i in range(6)}
 
 

@@ -100,6 +100,15 @@ std::string only_from_peer(const Hosts& hosts, const Clause& clause, const Judge
   return {};
 }
 
+std::string uplinks_in_turn(const Clause& clause, const Judged& judged) {
+  const auto took_turns = [](const Exhibit& e) { return contains(*e.labels, "took-turns"); };
+  if (contains(clause.allow, "took-turns") || std::ranges::none_of(judged, took_turns)) return {};
+  return fmt::format(
+      "in {}, the nodes of the largest branch took turns, so a slow uplink within it may not show; "
+      "also run pairing=far on that branch alone",
+      clause.id);
+}
+
 // The same clause would be met by a shared file system, which may be what was bought.
 std::string sum_of_disks(const Clause& clause, const Judged& judged) {
   for (const Exhibit& e : judged) {
@@ -159,6 +168,7 @@ std::vector<std::string> gaps_in_coverage(const Hosts& hosts, const App& app, co
           on_root_disk(hosts, clause, judged),
           light_launch(clause, judged),
           clients_in_groups(clause, judged),
+          uplinks_in_turn(clause, judged),
           sum_of_disks(clause, judged),
           sum_of_nodes(clause, judged),
           only_from_peer(hosts, clause, judged),

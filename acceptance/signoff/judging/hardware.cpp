@@ -32,7 +32,7 @@ class Inventory {
     if (!run.filesystem.empty())
       mounts_.insert((is_local(run.filesystem) ? "local " : "") + describe_mount(run));
     if (run.ranks_per_node > 0) ranks_.insert(run.ranks_per_node);
-    if (e.subject->has("peer") || e.subject->has("path")) at_once_.insert(run.hosts.size());
+    if (e.subject->has("peer") || e.subject->has("path")) run_sizes_.insert(run.hosts.size());
     if (threads_of(e) > 0) threads_.insert(threads_of(e));
   }
 
@@ -45,8 +45,8 @@ class Inventory {
       models.push_back(fmt::format("{} x {}", slots.size(), model));
     if (!ranks_.empty()) load.push_back(span_of(ranks_, "rank") + " on a node");
     if (!threads_.empty()) load.push_back(span_of(threads_, "thread"));
-    if (!at_once_.empty() && hosts_.size() > 1)
-      load.push_back(span_of(at_once_, "host") + " at once");
+    if (!run_sizes_.empty() && hosts_.size() > 1)
+      load.push_back(span_of(run_sizes_, "host") + " in a run");
     parts.insert(parts.end(), {first_few(models, most_names), listed(mounts_),
                                nics_.empty() ? "" : "through " + listed(nics_), join(load, ", ")});
     std::erase(parts, "");
@@ -69,7 +69,7 @@ class Inventory {
   std::set<std::pair<Id, Id>> pairs_;
   std::map<std::string, std::set<Slot>> devices_;  // by model
   std::set<std::string> leaves_, mounts_, nics_;
-  std::set<std::uint64_t> ranks_, threads_, at_once_;
+  std::set<std::uint64_t> ranks_, threads_, run_sizes_;
 };
 
 }  // namespace

@@ -32,6 +32,8 @@ std::string explain_label(const std::string& label) {
       {"single-stripe", "the file lay on one of Lustre's servers, so this is the speed of one"},
       {"small-slabs", "each process wrote in pieces under 1 MiB, which file systems do slowly"},
       {"timers-disagree", "the device's timer and the node's clock give different times"},
+      {"took-turns",
+       "the tree is uneven, so nodes took turns and some uplinks had less than their load"},
       {"unbound",
        "processes or threads were free to move between cores, which makes the figure vary"}};
   const auto found = meanings.find(label.substr(0, label.find('=')));
