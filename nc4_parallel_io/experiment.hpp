@@ -64,6 +64,8 @@ struct Experiment {
   std::uint64_t transfer_bytes = 0;  // 0 leaves it to piece_cells()
   std::uint64_t cache_bytes = 0;
 
+  bool is_warm_up = false;
+
   // From make_experiment().
   int ranks = 1;
   Extents chunk = {};  // all of the grid, if not chunked

@@ -127,6 +127,7 @@ void inspect(const Experiment& e, const std::string& name, const Node& node, Mea
 Measurement measure(const Experiment& e, std::size_t number, Run& run, const Workspace& workspace,
                     const Node& node, mpi::World& world) {
   Experiment warm_up = e;
+  warm_up.is_warm_up = true;
   warm_up.variables = 1;
   warm_up.grid[step] = warm_up.chunk[step] = 1;
 

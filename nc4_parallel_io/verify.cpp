@@ -35,8 +35,16 @@ std::uint64_t array_cells(const Experiment& e, const Box& slab) {
   return cells(slab.count) + window_start(e, windows - 1);
 }
 
-Word word_of(const Experiment& e, std::uint64_t value) {
+template <class Whole>
+Word word_of(const Experiment& e, Whole value) {
   return e.moves_ints() ? static_cast<Word>(value) : std::bit_cast<Word>(static_cast<float>(value));
+}
+
+// Of either sign and any length, so that every bit of a float or an int takes both values. As an
+// int, -1 would be the poison.
+std::int32_t of_any_size(std::uint64_t noise) {
+  const auto size = static_cast<std::int32_t>(noise % (1 << 24) >> (noise >> 24) % 24);
+  return size > 1 && noise >> 63 != 0 ? -size : size;
 }
 
 // Arches from 0 to 2^16, 512 cells long.
@@ -53,8 +61,11 @@ Field::Field(const Experiment& experiment, int writer, std::uint64_t seed)
   std::uint64_t y = slab_.start[level] * experiment.grid[row] + slab_.start[row], x = 0;
   for (std::uint64_t i = 0; i < words.size(); ++i) {
     if (i % 65536 == 0) heartbeat();
-    words[i] = word_of(experiment, least_value + 4 * wave(y) + wave(slab_.start[column] + x) +
-                                       mix(stream + i) % 1024);
+    const std::uint64_t noise = mix(stream + i);
+    words[i] = experiment.is_warm_up
+                   ? word_of(experiment, of_any_size(noise))
+                   : word_of(experiment, least_value + 4 * wave(y) + wave(slab_.start[column] + x) +
+                                             noise % 1024);
     if (++x == slab_.count[column]) {
       x = 0;
       ++y;

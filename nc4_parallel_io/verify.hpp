@@ -17,6 +17,7 @@ inline constexpr Word poison = 0xffffffff;
 
 // What one rank writes to one file: long waves under ten bits of noise, which deflate like a
 // model's output. All are whole numbers below 2^24, exact both as floats and as ints.
+// Their high bits are all alike, so the warm-up has numbers of any size and sign instead.
 //
 // Each variable and time step is a different window on one array, a little longer than the slab.
 // So all of them differ, yet nothing is computed while the clock runs. O_DIRECT needs windows that

@@ -11,9 +11,11 @@ namespace {
 
 constexpr std::int64_t block = 1 << 14;  // elements between heartbeats
 
-// A double in [1, 2). The golden ratio's multiples keep all positions' values apart.
+// A double in [1, 2) or (-4, -2], which differ in every bit of the sign and the exponent, so that
+// none can be stuck unseen. The golden ratio's multiples keep all positions' values apart.
 std::uint64_t bits_at(std::uint64_t key, std::int64_t position) {
-  return (key + static_cast<std::uint64_t>(position) * 0x9e3779b97f4a7c15) >> 12 | 0x3ffULL << 52;
+  const std::uint64_t word = key + static_cast<std::uint64_t>(position) * 0x9e3779b97f4a7c15;
+  return word >> 12 | (0x3ff + (word >> 11 & 1) * 0x801) << 52;
 }
 
 std::uint64_t bits_of(double value) { return std::bit_cast<std::uint64_t>(value); }

@@ -62,6 +62,21 @@ TEST(Experiment, AChunkPastHdf5sLimitIsAnObstacle) {
   EXPECT_NE(experiment({{"grid", "32768x32768"}, {"chunks", "whole"}}).obstacle(), "");
 }
 
+TEST(Field, WarmUpTakesEveryBitToBothValues) {
+  for (const char* layout : {"source", "tuned"}) {
+    Experiment e = experiment({{"layout", layout}, {"grid", "1x4x64x64"}}, 1);
+    e.is_warm_up = true;
+    const Field field(e, 0, 1);
+    Word ones = 0, zeros = 0;
+    for (const Word word : field.values({0, field.slab()})) {
+      ones |= word;
+      zeros |= ~word;
+      ASSERT_NE(word, poison);
+    }
+    EXPECT_EQ(ones & zeros, 0xffffffffU) << layout;
+  }
+}
+
 TEST(Field, DiffersByVariableStepWriterAndSeed) {
   const Experiment e = experiment({{"layout", "source"}});
   std::set<std::vector<Word>> seen;

@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 #include <unistd.h>
 
+#include <bit>
 #include <map>
 #include <numeric>
 #include <random>
@@ -181,6 +182,18 @@ TEST(Check, RefusesAnotherSamplesData) {
     moved.keys.source = 0x7777'7777'7777'7777;
     EXPECT_NE(moved.check(), "");
   }
+}
+
+TEST(Check, HasDataThatTakesEveryBitToBothValues) {
+  const Buffer buffer(64);
+  fill(buffer.array(), 0x1234'5678'9abc'def0);
+  std::uint64_t ones = 0, zeros = 0;
+  for (std::size_t i = 0; i < buffer.array().size; ++i) {
+    const auto bits = std::bit_cast<std::uint64_t>(buffer.array().data[i]);
+    ones |= bits;
+    zeros |= ~bits;
+  }
+  EXPECT_EQ(ones & zeros, UINT64_MAX);
 }
 
 TEST(Check, SaysWhenNothingArrived) {
