@@ -302,10 +302,10 @@ class Hearing {
     }
     if (e.hosts->size() == 1 && e.subject->has("peer") && rule_holds("link=inter*", *e.parameters))
       return "its ends are one host, spelt two ways; give each node one name, and replace the run";
-    constexpr auto always_void = "label=*-memory,idle-nodes,not-mounted,one-rail,same-device";
     for (const std::string& label : *e.labels) {
       const std::string key = label.substr(0, label.find('='));
-      const bool voids = rule_holds(always_void, {{"label", key}}) ||
+      const bool voids = key.ends_with("-memory") || key == "same-device" || key == "one-rail" ||
+                         key == "idle-nodes" || key == "not-mounted" ||
                          (key == "idle-ranks" && clause_.ranks_per_node > 1);
       if (contains(clause_.forbid, key) || (voids && !contains(clause_.allow, key)))
         return "it is labelled " + label + "; remove the cause, or have the clause allow it";

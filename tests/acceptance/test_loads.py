@@ -474,3 +474,22 @@ def test_tasks_that_were_given_the_same_cpus_are_oversubscribed(campaign, cpus, 
     finished = campaign.signoff(clauses=[clause], columns=",forbid")
     assert_result(finished, "INCOMPLETE" if crowded else "PASS")
     assert ("the tasks of n1 had the same CPUs" in finished.stderr) == crowded
+
+
+@pytest.mark.parametrize(("n3_gbs", "outcome"), [(100, "PASS"), (60, "INCOMPLETE")])
+def test_a_slow_task_on_every_node_does_not_let_a_slow_node_pass(campaign, n3_gbs, outcome):
+    declared = DECLARATIONS["ocl_uncoalesced"] | {"miniapp": "kokkos_umap", "subject": ["host"]}
+    for host in ["n1", "n2", "n3", "n4"]:
+        for task in range(4):
+            gbs = min(78 if task == 0 else 100, n3_gbs if host == "n3" else 100)
+            record = gpu(host, gbs) | {"subject": {"host": host}}
+            campaign.launch(
+                record,
+                ranks_per_node=4,
+                environment=task_of(1, task),
+                started=AFTER["started"],
+                **declared,
+            )
+    finished = campaign.signoff(clauses=["MAP,kokkos_umap,,bandwidth,median,>=,75,%,,"])
+    assert_result(finished, outcome)
+    assert ("the median rank of n3 is at 60.0 %" in flowed(finished.stdout)) == (outcome != "PASS")

@@ -2,7 +2,18 @@
 
 import pytest
 
-from acceptance.campaigns import FABRIC, Tree, assert_result, device, flowed, gpu, storage, task_of
+from acceptance.campaigns import (
+    FABRIC,
+    Tree,
+    assert_result,
+    device,
+    flowed,
+    gpu,
+    net,
+    pair,
+    storage,
+    task_of,
+)
 from acceptance.test_clients import HOSTS, of_each, write
 from acceptance.test_repairs import AFTER, BEFORE, judge, wrong
 
@@ -110,3 +121,14 @@ def test_a_node_that_lags_only_when_the_others_are_fast_is_pointed_out(campaign,
     finished = campaign.signoff(clauses=[device(limit=90, unit="%")])
     assert_result(finished, "PASS")
     assert ("n2 H100 gpu0 was at 50.0 % of its peers" in finished.stderr) == warned
+
+
+def test_every_pair_s_wrong_answer_from_before_a_repair_is_listed(campaign):
+    results = [pair("n1", "n3"), pair("n2", "n3"), pair("n1", "n2")]
+    campaign.launch(*map(wrong, results[:2]), results[2], **BEFORE)
+    campaign.launch(*results, **AFTER)
+    finished = judge(campaign, net(), repairs="n[1-2] 2026-01-01T10:00Z")
+    assert_result(finished, "PASS")
+    assert "2 wrong answers set aside" in finished.last_line
+    assert "n1 -> n3 (ranks 0, 1): byte 7 differs" in flowed(finished.stdout)
+    assert "n2 -> n3 (ranks 0, 1): byte 7 differs" in flowed(finished.stdout)

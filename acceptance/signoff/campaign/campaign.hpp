@@ -191,7 +191,7 @@ struct App {
 struct SetAside {
   std::map<std::string, std::size_t> results;  // by miniapp
   std::set<std::string> files;
-  std::vector<std::string> wrong_answers;  // the first of each run
+  std::vector<std::string> wrong_answers;  // the first of each subject, in each run
   std::set<std::string> suspects;
 };
 

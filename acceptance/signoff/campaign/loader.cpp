@@ -24,9 +24,10 @@ struct RunState {
   std::vector<std::size_t> line_hashes = {};
   std::size_t next_line = 0;
   std::optional<EndRecord> end = {};
-  bool wrong = false, wrong_set_aside = false;
-  std::optional<std::size_t> repair = {};    // that outdates its figures of the whole run
-  std::set<std::string> cases_by_node = {};  // whose file system's figures have been taken
+  bool wrong = false;
+  std::set<std::string> wrong_set_aside = {};  // subjects
+  std::optional<std::size_t> repair = {};      // that outdates its figures of the whole run
+  std::set<std::string> cases_by_node = {};    // whose file system's figures have been taken
 };
 
 struct FileState {
@@ -354,7 +355,8 @@ class Loader {
     const Schema& schema = runs_[run].index->version.app.schema;
     ++set_aside.results[schema.name];
     set_aside.files.insert(campaign_.runs[run].file);
-    if (result.status == Status::wrong && !std::exchange(runs_[run].wrong_set_aside, true))
+    if (result.status == Status::wrong &&
+        runs_[run].wrong_set_aside.insert(result.subject.only(schema.subject).str()).second)
       set_aside.wrong_answers.push_back(describe_wrong(schema, result));
   }
 
@@ -374,7 +376,8 @@ class Loader {
       const std::optional<double> ended = run.end ? seconds_of(run.end->ended) : std::nullopt;
       facts.states_end = ended && facts.started > 0;
       if (facts.states_end) facts.ended = *ended;
-      if (run.end && run.end->outcome == Outcome::wrong && !run.wrong && !run.wrong_set_aside) {
+      if (run.end && run.end->outcome == Outcome::wrong && !run.wrong &&
+          run.wrong_set_aside.empty()) {
         campaign_.wrong_answers.push_back(file + ": the run ended WRONG");
       }
     }

@@ -4,6 +4,7 @@
 
 #include "acceptance/signoff/judging/heats.hpp"
 #include "acceptance/signoff/judging/stretches.hpp"
+#include "common/results/table.hpp"
 
 namespace shakedown::signoff {
 namespace {
@@ -95,6 +96,24 @@ std::optional<double> share_of_former(const Clause& clause, const Exhibits& evid
     }
   }
   return std::nullopt;
+}
+
+// A slightly slow rank in every subject lowers the reference, and one whose ranks are all slow may
+// pass against that.
+std::string slow_in_most_ranks(const Clause& clause, const Exhibits& alike) {
+  std::map<std::pair<Id, std::uint64_t>, Exhibits> subjects;
+  for (const Exhibit& e : alike) subjects[{e.series, e.route}].push_back(e);
+  if (subjects.size() < 3) return {};
+  const std::vector<double> usual =
+      each_of(subjects, [](const auto& subject) { return median(each_figure(subject.second)); });
+  const auto slowest =
+      clause.is_floor() ? std::ranges::min_element(usual) : std::ranges::max_element(usual);
+  const double share = 100 * *slowest / median(usual);
+  if (clause.met_by(share)) return {};
+  const Exhibit& e = std::next(subjects.begin(), slowest - usual.begin())->second.front();
+  return fmt::format(
+      "the median rank of {} is at {} % of the others'; check all its cores and NICs",
+      describe_subject(*e.subject), format_figure(share));
 }
 
 bool by_worst(const Clause& clause) {
@@ -197,6 +216,7 @@ std::string References::slow_rank_in_each(const Exhibits& evidence) {
     std::map<std::tuple<Id, std::uint64_t, Id>, std::vector<double>> ranks;
     for (const Exhibit& e : alike) ranks[{e.series, e.route, e.run->launch}].push_back(*e.figure);
     if (ranks.size() == alike.size()) continue;
+    if (std::string debt = slow_in_most_ranks(clause_, alike); !debt.empty()) return debt;
     std::vector<double> slowest, fastest;
     for (const auto& [launch, figures] : ranks) {
       const auto [low, high] = std::ranges::minmax(figures);
