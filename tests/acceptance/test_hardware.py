@@ -6,6 +6,7 @@ import pytest
 
 from acceptance.campaigns import FABRIC, Tree, assert_result, device, flowed, gpu, storage
 from acceptance.test_clients import HOSTS, write
+from acceptance.test_repairs import AFTER, BEFORE, judge
 
 
 def test_every_report_names_the_devices_behind_a_verdict(campaign):
@@ -78,6 +79,15 @@ def test_a_term_on_the_file_system_does_not_hide_a_folder_that_lacks_it(
     write(campaign, HOSTS, filesystem="xfs", mount="/scratch/a", folder="/a", ranks_per_node=1)
     write(campaign, HOSTS, filesystem=filesystem, mount="/scratch/b", folder="/b", ranks_per_node=1)
     assert_result(campaign.signoff(clauses=[storage("path=/scratch/* filesystem=xfs")]), outcome)
+
+
+@pytest.mark.parametrize(("folders", "outcome"), [("ab", "PASS"), ("a", "INCOMPLETE")])
+def test_nor_does_a_repair_hide_such_a_folder(campaign, folders, outcome):
+    write(campaign, HOSTS, filesystem="ext4", mount="/", folder="/b", ranks_per_node=1, **BEFORE)
+    for name in folders:
+        place = {"mount": f"/scratch/{name}", "folder": f"/{name}"}
+        write(campaign, HOSTS, filesystem="xfs", ranks_per_node=1, **place, **AFTER)
+    assert_result(judge(campaign, storage("path=/scratch/* filesystem=xfs")), outcome)
 
 
 @pytest.mark.parametrize(

@@ -493,3 +493,13 @@ def test_a_slow_task_on_every_node_does_not_let_a_slow_node_pass(campaign, n3_gb
     finished = campaign.signoff(clauses=["MAP,kokkos_umap,,bandwidth,median,>=,75,%,,"])
     assert_result(finished, outcome)
     assert ("the median rank of n3 is at 60.0 %" in flowed(finished.stdout)) == (outcome != "PASS")
+
+
+@pytest.mark.parametrize(("last", "outcome"), [("Cuda", "PASS"), ("OpenMP", "INCOMPLETE")])
+def test_a_term_on_the_backend_does_not_hide_that_a_node_lost_it(campaign, last, outcome):
+    declared = {"miniapp": "kokkos_umap", "observed": ["backend"], "subject": ["host"]}
+    for host, backend in [("n1", "Cuda"), ("n2", "Cuda"), ("n2", last)]:
+        record = gpu(host) | {"case": {"size": 8, "backend": backend}, "subject": {"host": host}}
+        campaign.launch(record, ranks_per_node=1, **DECLARATIONS["ocl_uncoalesced"] | declared)
+    clause = "MAP,kokkos_umap,backend=Cuda,bandwidth,median,>=,90,GB/s,,"
+    assert_result(campaign.signoff(clauses=[clause]), outcome)

@@ -104,3 +104,11 @@ def test_a_label_that_only_a_note_rules_out_is_pointed_out(campaign, labels, war
 def test_a_count_in_words_is_pointed_out(campaign, cell, warned):
     campaign.launch(gpu("n1"), ranks_per_node=1)
     assert ("is only a note" in judge(campaign, device(), "GPUs", cell).stderr) == warned
+
+
+@pytest.mark.parametrize(("pairs", "outcome"), [(2, "PASS"), (3, "INCOMPLETE")])
+def test_a_pair_that_is_excused_its_launches_is_not_counted(campaign, pairs, outcome):
+    campaign.launch(pair("n1", "n3"), ranks_per_node=1)
+    for _ in range(2):
+        campaign.launch(pair("n1", "n2"), pair("n3", "n4"), ranks_per_node=1)
+    assert_result(judge(campaign, net(launches=2), "Pairs", pairs), outcome)

@@ -132,3 +132,14 @@ def test_every_pair_s_wrong_answer_from_before_a_repair_is_listed(campaign):
     assert "2 wrong answers set aside" in finished.last_line
     assert "n1 -> n3 (ranks 0, 1): byte 7 differs" in flowed(finished.stdout)
     assert "n2 -> n3 (ranks 0, 1): byte 7 differs" in flowed(finished.stdout)
+
+
+@pytest.mark.parametrize("error", ["", "pread failed in /nvme2: Input/output error"])
+def test_a_run_that_died_before_a_repair_is_pointed_out(campaign, error):
+    campaign.launch(hosts=["n2"], end={"error": error}, **BEFORE)
+    write(campaign, ["n2"], **AFTER)
+    finished = judge(campaign, storage(limit=1))
+    assert_result(finished, "PASS")
+    assert ("/nvme2: Input/output error; check that the same test" in finished.stderr) == bool(
+        error
+    )

@@ -192,6 +192,7 @@ struct SetAside {
   std::map<std::string, std::size_t> results;  // by miniapp
   std::set<std::string> files;
   std::vector<std::string> wrong_answers;  // the first of each subject, in each run
+  std::vector<std::string> deaths;         // how runs failed to finish
   std::set<std::string> suspects;
 };
 

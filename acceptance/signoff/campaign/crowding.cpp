@@ -5,8 +5,8 @@ namespace {
 
 // Those whose tasks of one launch, on one node, had fewer CPUs than threads.
 std::set<Id> crowded_runs(const Campaign& campaign, const App& app) {
-  std::map<std::pair<Id, Id>, std::map<Id, std::uint64_t>>
-      teams;  // by host and launch: threads by run
+  using Threads = std::map<Id, std::uint64_t>;  // by run
+  std::map<std::pair<Id, Id>, Threads> teams;   // by host and launch
   for (const Series& series : app.series) {
     if (!series.parameters.has("threads")) continue;
     for (const Reading& reading : series.readings) {

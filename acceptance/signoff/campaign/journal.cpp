@@ -17,9 +17,10 @@ using Cells = std::vector<std::string>;
 
 constexpr std::size_t most_journal_bytes = 500'000'000;
 
-class Reader {
+class JournalReader {
  public:
-  Reader(fs::path folder, Journal& journal) : folder_(std::move(folder)), journal_(journal) {}
+  JournalReader(fs::path folder, Journal& journal)
+      : folder_(std::move(folder)), journal_(journal) {}
 
   void add(const Cells& cells) {
     const std::optional<double> seconds = seconds_of(cells[0]);
@@ -57,7 +58,7 @@ class Reader {
 bool is_journal(const std::string& path) { return fs::path(path).filename() == "campaign.journal"; }
 
 void read_journal(const std::string& path, Journal& journal) {
-  Reader reader(fs::path(path).parent_path(), journal);
+  JournalReader reader(fs::path(path).parent_path(), journal);
   std::size_t number = 0;
   for (const std::string& line : split(read_file(path, most_journal_bytes), '\n')) {
     ++number;

@@ -371,8 +371,12 @@ class Loader {
         facts.damage = file + ": the run stopped early: " + run.end->error;
       }
       if (!facts.damage.empty() && history_.excuses(facts.batch_step, spellings_of(facts),
-                                                    facts.began, run.end ? run.end->error : ""))
+                                                    facts.began, run.end ? run.end->error : "")) {
+        // What it died of may have left no result, and so cannot be owed.
+        const bool was_cut = facts.batch_step != nullptr && facts.batch_step->cut;
+        if (run.repair && !was_cut) campaign_.set_aside[*run.repair].deaths.push_back(facts.damage);
         facts.damage.clear();
+      }
       const std::optional<double> ended = run.end ? seconds_of(run.end->ended) : std::nullopt;
       facts.states_end = ended && facts.started > 0;
       if (facts.states_end) facts.ended = *ended;

@@ -12,7 +12,7 @@
 namespace shakedown::signoff {
 namespace {
 
-constexpr std::size_t most_file_bytes = 10'000'000, longest_line = 100'000;
+constexpr std::size_t most_repairs_bytes = 10'000'000, longest_line = 100'000;
 constexpr std::string_view separators = " \t,;|\"'";
 
 std::size_t find_date(const std::string& line) {
@@ -80,7 +80,8 @@ RepairFile read_repairs(const std::string& path) {
   std::vector<Repair> repairs;
   std::vector<std::size_t> commented_out;
   std::size_t number = 0, nodes = 0;
-  for (const std::string& text : split(decode_text(read_file(path, most_file_bytes), path), '\n')) {
+  for (const std::string& text :
+       split(decode_text(read_file(path, most_repairs_bytes), path), '\n')) {
     ++number;
     const std::string line = stripped(text);
     const bool is_heading = repairs.empty() && !glob_matches("*[0-9]*", line) &&
@@ -111,7 +112,7 @@ std::string find_unread_repairs(const std::vector<std::string>& paths,
     if (!fs::is_regular_file(file, absent) || fs::is_empty(file, absent)) continue;
     // A file that was given may be a pipe, which cannot be read again.
     if (!fs::is_regular_file(given, absent) ||
-        read_file(file, most_file_bytes) != read_file(given, most_file_bytes))
+        read_file(file, most_repairs_bytes) != read_file(given, most_repairs_bytes))
       return file;
   }
   return {};

@@ -38,7 +38,7 @@ std::string Fallbacks::misplaced_folder() const {
     const auto& [host, tasks, path] = place;
     if (!finds.is_meant || finds.misfit.empty() || host >= hosts_.members) continue;
     return printable(fmt::format(
-        "on {}, {} had {}; mend the mount and replace the run, or leave it out with path=",
+        "on {}, {} had {}; mend the mount and run there again, or leave it out with path=",
         hosts_.names[host], path, finds.misfit));
   }
   return {};
@@ -48,8 +48,8 @@ void Fallbacks::note(const Exhibits& exhibits) {
   last_.clear();
   if (terms_.empty()) return;
   for (const Exhibit& e : exhibits) {
-    if (e.set_aside || !run_of(e).states_load) continue;
     const Finds finds{e.run->launch, misfit_of(e), is_meant(e)};
+    if (!run_of(e).states_load || (e.set_aside && !finds.is_meant)) continue;
     for (const Id host : *e.hosts) {
       Finds& last = last_.try_emplace(place_of(e, host), finds).first->second;
       if (finds.launch > last.launch || (finds.launch == last.launch && last.misfit.empty()))

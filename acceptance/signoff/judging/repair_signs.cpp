@@ -90,7 +90,12 @@ std::vector<std::string> doubts_about_repairs(const History& history, const Camp
     const auto answers = [&](const Loss& loss) {
       return history.first_repair({history.own_name(loss.node)}, loss.seconds) == i;
     };
-    if (campaign.set_aside[i].results.empty() &&
+    const std::vector<std::string>& deaths = campaign.set_aside[i].deaths;
+    if (!deaths.empty()) {
+      doubts.push_back(fmt::format("before {}, {}; check that the same test has passed since", name,
+                                   first_few(deaths, 2)));
+    }
+    if (campaign.set_aside[i].results.empty() && deaths.empty() &&
         std::ranges::none_of(history.journal().losses, answers))
       doubts.push_back(name + " sets no result aside; check its date and zone");
     if (glob_matches("*[0-9]:[0-5][0-9]", repair.note) ||
