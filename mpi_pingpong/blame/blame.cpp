@@ -45,6 +45,7 @@ class Inquest {
 
     slow_share_ = fleet.slow_shares;
     retest_nodes(fleet);
+    retest_within_slow_leaves(fleet, timings);
     retest_nearer_levels(fleet, std::move(timings));
     retest_links(fleet);
   }
@@ -72,6 +73,34 @@ class Inquest {
       }
     }
     return true;
+  }
+
+  // No node of such a leaf is a sound mate, and the leaf would be taken to explain them all.
+  void retest_within_slow_leaves(const Fleet& fleet, const std::vector<Timing>& timings) {
+    std::map<int, std::vector<Timing>> by_leaf;
+    for (const Timing& timing : timings) {
+      const auto [a, b] = timing.nodes;
+      if (share_a_leaf(timing.nodes) && is_doubtful(a) && is_doubtful(b) && sound_mates(a).empty())
+        by_leaf[inquiry_.topology->leaf_of(a)].push_back(timing);
+    }
+    for (auto& [leaf, own] : by_leaf) compare_with_quickest(std::move(own), fleet);
+  }
+
+  void compare_with_quickest(std::vector<Timing> pairs, const Fleet& fleet) {
+    if (pairs.size() == 3) {  // Only one leaves a given node out, and it may have been disturbed.
+      for (auto& [nodes, seconds, rail] : pairs)
+        seconds = std::min(seconds, measure_alone_(nodes).value_or(seconds));
+    }
+    std::ranges::sort(pairs, {}, &Timing::seconds);
+    const std::vector<int> mates = {pairs.front().nodes.first, pairs.front().nodes.second};
+    std::set<int> seen;
+    for (const auto& [nodes, seconds, rail] : pairs) {
+      for (const int node : {nodes.first, nodes.second}) {
+        if (seen.insert(node).second && seconds > pairs.front().seconds * fleet.node_bar)
+          convict({.nodes = {node}, .partners = 2, .seconds = seconds}, mates, mates,
+                  {0, fleet.node_bar}, fleet);
+      }
+    }
   }
 
   // A faulty node can still be quicker than the far pairs, so each nearer level is surveyed too.
@@ -222,6 +251,8 @@ class Inquest {
     mates.resize(std::min(mates.size(), most_witnesses));
     return mates;
   }
+
+  bool is_doubtful(int node) const { return !guilty_[node] && slow_share_[node] > 0.5; }
 
   bool is_explained(Pair pair) const {
     if (guilty_[pair.first] || guilty_[pair.second] || inquiry_.crosses_slow_switch(pair))

@@ -34,6 +34,8 @@ struct Cluster {
   // How many times as slow a part is: "n3", "n3 rail 1", "n3 sending", "n1-n5", "leaf2", "pod0"
   std::map<std::string, double> faults = {};
   std::uint64_t seed = 1;
+  // The figure at this place in the rounds is this many times as long, that one time.
+  std::pair<std::size_t, double> odd_figure = {0, 1};
 };
 
 class ClusterSimulation {
@@ -66,6 +68,7 @@ class ClusterSimulation {
     std::vector<Timing> timings;
     for (const Round& round : rounds())
       std::ranges::copy(measure(round), std::back_inserter(timings));
+    timings.at(cluster_.odd_figure.first).seconds *= cluster_.odd_figure.second;
     Inquiry inquiry{
         .nodes = nodes(), .tolerance = 0.1, .one_way = cluster_.one_way, .topology = &topology_};
     if (cluster_.bulk) inquiry.hop_seconds = 0.05 * base_seconds;
@@ -318,6 +321,33 @@ TEST(Diagnosis, SeveralSlowLinksOfOneLeafAreItsSwitch) {
 
 TEST(Diagnosis, ALeafThatIsSlowForAllItsNodesIsNamedOnce) {
   expect_named({.faults = {{"n4", 2}, {"n5", 2}, {"n6", 2}, {"n7", 2}}}, Parts{"leaf1"});
+}
+
+TEST(Diagnosis, ALeafThatIsSlowForAllItsNodesHidesNoSlowerNode) {
+  expect_named({.faults = {{"n4", 2}, {"n5", 2}, {"n6", 5}, {"n7", 2}}}, Parts{"leaf1", "n6"});
+  expect_named({.leaves = {3, 3, 3}, .faults = {{"leaf1", 8}, {"n4", 2.5}, {"n3-n5", 1.2}}},
+               Parts{"leaf1", "n4"});
+}
+
+TEST(Diagnosis, NoOddFigureInTheRoundsChangesWhatIsNamed) {
+  using Faults = decltype(Cluster::faults);
+  for (const int size : {3, 4}) {
+    for (const Faults& faults : std::vector<Faults>{{},
+                                                    {{"n4", 2.5}},
+                                                    {{"leaf1", 4}},
+                                                    {{"leaf1", 4}, {"n4", 2.5}},
+                                                    {{"leaf1", 4}, {"n0", 2.5}},
+                                                    {{"n0-n8", 2.5}}}) {
+      Cluster cluster{.leaves = std::vector(3, size), .disturbed_share = 0, .faults = faults};
+      for (int pair = 0; pair < 3 * size * (3 * size - 1) / 2; ++pair) {
+        for (const double factor : {0.8, 1.15, 3.0}) {
+          cluster.odd_figure = {pair, factor};
+          EXPECT_EQ(ClusterSimulation(cluster).accused(), planted(cluster))
+              << "leaves of " << size << ", figure " << pair << " times " << factor;
+        }
+      }
+    }
+  }
 }
 
 TEST(Diagnosis, WhatAnEarlierCaseFoundIsNotNamedAgain) {
