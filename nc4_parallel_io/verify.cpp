@@ -47,8 +47,21 @@ std::int32_t of_any_size(std::uint64_t noise) {
   return size > 1 && noise >> 63 != 0 ? -size : size;
 }
 
+// Storage that compresses can gain nothing on it. It is a finite float, and so not the poison.
+Word incompressible(std::uint64_t noise) {
+  constexpr Word exponent = 0x7f800000;
+  const auto word = static_cast<Word>(noise);
+  return (word & exponent) == exponent ? word & ~Word{1 << 30} : word;
+}
+
 // Arches from 0 to 2^16, 512 cells long.
 std::uint64_t wave(std::uint64_t place) { return (place % 512) * (512 - place % 512); }
+
+Word cell_value(const Experiment& e, std::uint64_t noise, std::uint64_t y, std::uint64_t x) {
+  if (e.deflate == 0 && !e.stores_ints()) return incompressible(noise);
+  if (e.is_warm_up) return word_of(e, of_any_size(noise));
+  return word_of(e, least_value + 4 * wave(y) + wave(x) + noise % 1024);
+}
 
 }  // namespace
 
@@ -61,11 +74,7 @@ Field::Field(const Experiment& experiment, int writer, std::uint64_t seed)
   std::uint64_t y = slab_.start[level] * experiment.grid[row] + slab_.start[row], x = 0;
   for (std::uint64_t i = 0; i < words.size(); ++i) {
     if (i % 65536 == 0) heartbeat();
-    const std::uint64_t noise = mix(stream + i);
-    words[i] = experiment.is_warm_up
-                   ? word_of(experiment, of_any_size(noise))
-                   : word_of(experiment, least_value + 4 * wave(y) + wave(slab_.start[column] + x) +
-                                             noise % 1024);
+    words[i] = cell_value(experiment, mix(stream + i), y, slab_.start[column] + x);
     if (++x == slab_.count[column]) {
       x = 0;
       ++y;

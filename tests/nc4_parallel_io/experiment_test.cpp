@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <bit>
+#include <cmath>
 #include <set>
 
 #include "common/base/text.hpp"
@@ -108,12 +109,18 @@ TEST(Field, RepeatsNoBlockThoughDirectWindowsAreAligned) {
   EXPECT_EQ(blocks.size(), 1200U * 4);
 }
 
-TEST(Field, HoldsWholeNumbersThatAFloatKeepsExactly) {
-  const Field field(experiment({{"grid", "600x600"}}), 0, 1);
+TEST(Field, HoldsWholeNumbersThatAFloatKeepsExactlyWhereTheFileHasInts) {
+  const Field field(experiment({{"grid", "600x600"}, {"layout", "source"}}), 0, 1);
   for (const Word word : field.values({0, field.slab()})) {
     const auto value = std::bit_cast<float>(word);
     ASSERT_TRUE(value > 0 && value < 0x1p24F && value == static_cast<float>(int(value)));
   }
+}
+
+TEST(Field, HoldsFiniteFloats) {
+  const Field field(experiment({{"grid", "600x600"}}), 0, 1);
+  for (const Word word : field.values({0, field.slab()}))
+    ASSERT_TRUE(std::isfinite(std::bit_cast<float>(word)));
 }
 
 TEST(Field, AMismatchNamesItsCell) {

@@ -1,4 +1,5 @@
 import array
+import lzma
 import os
 import re
 import shutil
@@ -30,7 +31,7 @@ def verified(done):
 
 def values_in(ncdump, result, variable):
     text = ncdump("-p", "9", "-v", variable, result["details"]["file"])
-    return [int(word) for word in text.split(f" {variable} =")[1].split(";")[0].split(",")]
+    return [float(word) for word in text.split(f" {variable} =")[1].split(";")[0].split(",")]
 
 
 @pytest.mark.parametrize("ranks", [1, 2, 3, 8])
@@ -201,9 +202,15 @@ def test_ncdump_finds_the_values_that_plain_mpi_io_writes(nc4, ncdump, layout, c
     raw = array.array(code, Path(kept("mpiio")["details"]["file"]).read_bytes())
     for result in (kept("netcdf"), kept("hdf5")):
         values = values_in(ncdump, result, "field_0") + values_in(ncdump, result, "field_1")
-        assert values == list(raw)
+        assert array.array("f", values) == raw  # A float keeps the source's ints exactly.
     assert len(raw) == 2 * 2 * 3 * 5 * 7
     assert len(set(raw)) > len(raw) / 2
+
+
+def test_storage_that_compresses_gains_nothing(nc4):
+    done = nc4(grid="1x4x256x256", variables=1, layout="tuned", layer="mpiio", keep=True)
+    data = Path(verified(done)[0]["details"]["file"]).read_bytes()
+    assert len(lzma.compress(data, preset=0)) > 0.99 * len(data)
 
 
 def test_keep_says_where_and_leaves_one_file_a_case(flags, folder):
