@@ -72,12 +72,19 @@ Mount mount_of(const std::string& path) {
 }
 
 bool lacks_its_mount(const std::string& path, const Mount& mount) {
+  const std::vector<std::string> mounted =
+      each_of(mount_table(), [](const Entry& entry) { return as_folder(entry.point); });
   FILE* table = setmntent("/etc/fstab", "r");
   if (table == nullptr) return false;
   bool lacks = false;
   while (const mntent* listed = getmntent(table)) {
+    std::string wanted = listed->mnt_dir;
+    // It may lead through a link. One that is mounted is not touched, since its server may be dead.
+    std::error_code absent;
+    if (wanted.starts_with('/') && !contains(mounted, as_folder(wanted)))
+      wanted = std::filesystem::canonical(wanted, absent);
     const auto is_missed_by = [&](const std::string& folder, const std::string& point) {
-      return lies_in(folder, listed->mnt_dir) && !lies_in(point, listed->mnt_dir);
+      return !absent && lies_in(folder, wanted) && !lies_in(point, wanted);
     };
     lacks = lacks || is_missed_by(path, mount.point) ||
             is_missed_by(mount.path_on_volume, mount.volume);

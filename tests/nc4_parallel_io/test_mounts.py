@@ -17,6 +17,7 @@ pytestmark = needs_root
         ("", "filesystem=tmpfs", "PASS"),
         ("/disk2", "mount=*/files", "PASS"),
         ("/disk/", "", "NOT TESTED"),
+        ("/link", "", "NOT TESTED"),
         ("", "filesystem=lustre", "NOT TESTED"),
         ("", "mount=*/disk", "NOT TESTED"),
     ],
@@ -30,13 +31,16 @@ def test_a_clause_is_not_met_on_another_file_system(
         "id,miniapp,where,metric,stat,op,limit,unit,allow\n"
         f"IO,{NAME},{case} chunks=contiguous cache=32 {where},write_time,median,<=,30,s,in-memory\n"
     )
-    script = 'mkdir "$1" && mount --bind "$0" /etc/fstab || exit 77; shift; "$@"'
+    script = """mount --bind "$0" /etc/fstab || exit 77
+        mkdir "$1" && ln -s disk "$1/../link" && shift && "$@" """
     command = command_line(NAME, *flags(dir=folder / "disk", limits=tmp_path / "c.csv"), ranks=2)
     done = on_a_mount(
         "size=64m", folder, ["sh", "-c", script, tmp_path / "fstab", folder / "disk", *command]
     )
     assert f"{verdict:12}IO" in done.stdout
-    assert ("labelled not-mounted" in " ".join(done.stdout.split())) == (listed == "/disk/")
+    assert ("labelled not-mounted" in " ".join(done.stdout.split())) == (
+        listed in ("/disk/", "/link")
+    )
 
 
 def result_after(script, flags, folder, tmp_path):
@@ -45,8 +49,9 @@ def result_after(script, flags, folder, tmp_path):
         pytest.skip("needs a local disk")
     (tmp_path / "fstab").write_text(f"/dev/nvme1n1 {folder}/nvme ext4 nofail 0 0\n")
     setting = f"""cd "$1" && mkdir nvme local && mount --bind "$0/fstab" /etc/fstab || exit 77
-        disk() {{ truncate -s 16M "$1" && mkfs.ext4 -q "$1" && mount -o loop "$1" "$2"; }}
-        {script} || exit 77; shift; "$@" """
+        disk() {{ truncate -s 16M "$1" && mkfs.ext4 -q "$1" &&
+          {{ mount -o loop "$1" "$2" || exit 77; }}; }}
+        {script} && shift && "$@" """
     command = command_line(NAME, *flags(dir=folder / "local", format="json"), ranks=2)
     done = on_a_mount("size=64m", folder, ["sh", "-c", setting, tmp_path, folder, *command])
     assert done.status == 0
