@@ -71,9 +71,10 @@ std::string doubt_about(const Clause& clause, const Schema& schema) {
   }
   try {
     for (const Term& term : clause.terms) {
-      const bool list =
-          glob_matches("*[[][0-9]*", term.value) && !glob_matches("*[*?]*", term.value);
-      if (term.names_hosts() && list) expand_hostlist(term.value);
+      if (term.names_hosts() && rule_holds("v=*[[][0-9]* v!=*[*?]*", {{"v", term.value}}))
+        expand_hostlist(term.value);
+      if (!term.names_hosts() && glob_matches("[[]*[,-][0-9][0-9]*]", term.value))
+        return term.key + " takes a glob or a comparison, and no list or range of numbers";
     }
   } catch (const SharedError& error) {
     return error.what();

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <cmath>
-#include <set>
 
 #include "common/contract/hosts.hpp"
 #include "common/contract/sheet.hpp"

@@ -4,7 +4,7 @@ import csv
 
 import pytest
 
-from acceptance.campaigns import Page, assert_result, flowed, pair
+from acceptance.campaigns import Page, assert_result, disk, flowed, pair, storage
 from support.launch import run
 
 START = "id,miniapp,metric,stat,op,limit,unit,where"
@@ -188,6 +188,16 @@ def test_a_percentage_of_an_aggregate_is_doubted(tmp_path, limit, warned):
     lines = [START, RATE.format(limit).replace("bandwidth", "aggregate_bandwidth")]
     finished = run("mpi_pingpong", "--dry-run", "--limits", write(tmp_path, lines))
     assert ("NOT TESTED: all pairs share an aggregate" in finished.stderr) == warned
+
+
+@pytest.mark.parametrize(
+    ("nodes", "outcome"), [("[1,2]", "PASS"), ("[16-64]", "INCOMPLETE"), ("[1,64]", "INCOMPLETE")]
+)
+def test_a_glob_that_only_looks_like_a_list_of_numbers_is_doubted(campaign, nodes, outcome):
+    campaign.launch(disk(nodes=1), hosts=["n1"])
+    finished = campaign.signoff(clauses=[storage(f'"nodes={nodes}"')])
+    assert_result(finished, outcome)
+    assert ("no list or range of numbers" in flowed(finished.stdout)) == (outcome != "PASS")
 
 
 def test_a_miniapp_does_not_pass_a_doubtful_clause(tmp_path):
