@@ -30,23 +30,23 @@ file(CONFIGURE OUTPUT generated/page_template.inc CONTENT "R\"html(@page@)html\"
 
 set(sources
   assessment.cpp options.cpp sha256.cpp
-  campaign/arrivals.cpp campaign/crowding.cpp campaign/fabric.cpp campaign/figures.cpp
-  campaign/history.cpp campaign/host_file.cpp campaign/identity.cpp campaign/journal.cpp
-  campaign/launches.cpp campaign/lineage.cpp campaign/loader.cpp campaign/record_stream.cpp
-  campaign/records.cpp campaign/repairs.cpp campaign/roster.cpp campaign/sightings.cpp
-  campaign/version_index.cpp campaign/versions.cpp
+  campaign/arrivals.cpp campaign/crowding.cpp campaign/deaths.cpp campaign/fabric.cpp
+  campaign/figures.cpp campaign/history.cpp campaign/host_file.cpp campaign/identity.cpp
+  campaign/journal.cpp campaign/launches.cpp campaign/lineage.cpp campaign/loader.cpp
+  campaign/record_stream.cpp campaign/records.cpp campaign/repairs.cpp campaign/roster.cpp
+  campaign/sightings.cpp campaign/version_index.cpp campaign/versions.cpp
   judging/baseline.cpp judging/blame.cpp judging/cards.cpp judging/coverage.cpp judging/debts.cpp
   judging/exhibits.cpp judging/fallbacks.cpp judging/former_misses.cpp judging/hardware.cpp
   judging/heats.cpp judging/judge.cpp judging/lanes.cpp judging/leftovers.cpp
   judging/lighter_runs.cpp judging/loads.cpp judging/loss_signs.cpp judging/misses.cpp
-  judging/mounts.cpp judging/nodes.cpp judging/notes.cpp judging/references.cpp judging/renewals.cpp
-  judging/repair_signs.cpp judging/retests.cpp judging/signs.cpp judging/steps.cpp
-  judging/stretches.cpp judging/switches.cpp judging/threads.cpp judging/voids.cpp judging/votes.cpp
-  judging/whole_runs.cpp
+  judging/mounts.cpp judging/nodes.cpp judging/notes.cpp judging/references.cpp
+  judging/renewals.cpp judging/repair_signs.cpp judging/retests.cpp judging/signs.cpp
+  judging/steps.cpp judging/stretches.cpp judging/switches.cpp judging/threads.cpp
+  judging/voids.cpp judging/votes.cpp judging/whole_runs.cpp
   plan/arrears.cpp plan/launching.cpp plan/planner.cpp
-  report/commands.cpp report/digest.cpp report/heat_map.cpp report/labels.cpp report/soak.cpp
-  report/charts.cpp report/curves.cpp report/fleet.cpp report/gnuplot.cpp report/output_file.cpp
-  report/page.cpp report/terminal.cpp report/wording.cpp)
+  report/charts.cpp report/commands.cpp report/curves.cpp report/digest.cpp report/fleet.cpp
+  report/gnuplot.cpp report/heat_map.cpp report/labels.cpp report/output_file.cpp report/page.cpp
+  report/soak.cpp report/terminal.cpp report/wording.cpp)
 list(TRANSFORM sources PREPEND signoff/)
 add_library(signoff_lib STATIC ${sources})
 target_include_directories(signoff_lib SYSTEM PRIVATE

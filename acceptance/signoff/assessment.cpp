@@ -292,9 +292,13 @@ Inputs read_inputs(const Options& options) {
     inputs.campaign.dropouts.push_back(file + " was not read, as it is no folder or .jsonl file");
   }
   malloc_trim(0);  // What other threads have freed would not be used again.
-  for (const Repair& repair : inputs.history.repairs())
+  for (Repair repair : inputs.history.repairs()) {
+    // A node that ran may since have left --hosts.
+    std::erase_if(repair.nodes,
+                  [&](const auto& node) { return inputs.campaign.hosts.find(node).has_value(); });
     members_among(repair.nodes, inputs.campaign.hosts,
                   "--repairs, where only nodes come before a time");
+  }
   if (!options.baseline.empty()) {
     files = find_result_files(options.baseline).files;
     std::erase_if(files, is_journal);

@@ -141,6 +141,7 @@ def test_a_repair_that_is_unclear_is_refused(slow_gpu, repairs, cause):
     ("repairs", "warning"),
     [
         ("n2 2026-01-01T10:00Z n2 got a new board", ""),
+        ("n2 2026-01-01T10:00Z HOST adapter", ""),
         ("n2 2025-01-01T10:00Z", "the repair of n2 sets no result aside"),
         ("n2 2026-01-01T10:00Z cable swapped with n1", "names n1 in its note"),
         ("n2 2026-01-01T10:00Z DIMMs of n[1-2].", "names n1 in its note"),

@@ -3,10 +3,12 @@
 import pytest
 
 from acceptance.campaigns import (
+    DECLARATIONS,
     FABRIC,
     Tree,
     assert_result,
     device,
+    disk,
     flowed,
     gpu,
     net,
@@ -143,3 +145,70 @@ def test_a_run_that_died_before_a_repair_is_pointed_out(campaign, error):
     assert ("/nvme2: Input/output error; check that the same test" in finished.stderr) == bool(
         error
     )
+
+
+def in_folder(folder, cwd="/home"):
+    return {"command": ["nc4_parallel_io", "--dir", folder], "environment": {"PWD": cwd}}
+
+
+@pytest.mark.parametrize(
+    ("died_in", "mount", "outcome"),
+    [
+        (in_folder("/nvme2/job1"), "/nvme2", "PASS"),
+        (in_folder("job1", "/nvme2"), "/nvme2", "PASS"),
+        (in_folder("/job2"), "/", "PASS"),
+        (in_folder("/nvme2/job1"), "/nvme1", "INCOMPLETE"),
+        (in_folder("job1", "/nvme2"), "/nvme1", "INCOMPLETE"),
+        (in_folder("/nvme2/job1"), "/", "INCOMPLETE"),
+    ],
+)
+def test_the_disk_that_a_run_died_on_is_owed_after_the_repair(campaign, died_in, mount, outcome):
+    campaign.launch(hosts=["n2"], end={"error": "Input/output error"}, **died_in, **BEFORE)
+    result = disk(nodes=1, details={"filesystem": "xfs", "mount": mount})
+    campaign.launch(result, hosts=["n2"], **in_folder("job2", mount), **AFTER)
+    finished = judge(campaign, storage())
+    assert_result(finished, outcome)
+    owed = "n2 has not run nc4_parallel_io in /nvme2/job1" in flowed(finished.stdout)
+    assert owed == (outcome != "PASS")
+
+
+@pytest.mark.parametrize(
+    ("died", "since", "owed"),
+    [
+        ({"OMP_NUM_THREADS": "64"}, {"OMP_NUM_THREADS": "64"}, ""),
+        ({"OMP_NUM_THREADS": "64"}, {}, ""),
+        ({"OMP_NUM_THREADS": "64"}, {"OMP_NUM_THREADS": "32"}, "on 64 threads"),
+        ({}, {"OMP_NUM_THREADS": "32"}, "on all cores"),
+    ],
+)
+def test_so_are_the_threads_that_it_died_on(campaign, died, since, owed):
+    header = DECLARATIONS["ocl_uncoalesced"] | {"miniapp": "kokkos_umap", "hosts": ["n2"]}
+    campaign.launch(end=False, environment=died, **header, **BEFORE)
+    campaign.launch(gpu("n2"), environment=since, **header, **AFTER)
+    finished = judge(campaign, device().replace("ocl_uncoalesced", "kokkos_umap"))
+    assert_result(finished, "INCOMPLETE" if owed else "PASS")
+    assert owed in flowed(finished.stdout)
+
+
+@pytest.mark.parametrize(("ranks", "outcome"), [(4, "PASS"), (2, "INCOMPLETE")])
+def test_so_are_its_ranks(campaign, ranks, outcome):
+    campaign.launch(hosts=["n2"], end=False, ranks=4, ranks_per_node=4, **BEFORE)
+    campaign.launch(disk(nodes=1), hosts=["n2"], ranks=ranks, ranks_per_node=ranks, **AFTER)
+    assert_result(judge(campaign, storage()), outcome)
+
+
+@pytest.mark.parametrize(("nodes", "warned"), [("a[0-1]", False), ("a0", True)])
+def test_a_switch_in_a_repair_s_note_stands_for_its_nodes(campaign, nodes, warned):
+    tree = Tree({"top/A": 2, "top/B": 2})
+    for when in (BEFORE, AFTER):
+        campaign.launch(*tree.results(lambda *_: False), **FABRIC, **when)
+    clause = "NET,mpi_pingpong,,bandwidth,median,>=,9,GB/s,,"
+    finished = judge(campaign, clause, repairs=f"{nodes} 2026-01-01T10:00Z new line card in A")
+    assert ("names a1 in its note, or their switch" in finished.stderr) == warned
+
+
+def test_a_node_that_has_left_the_machine_can_be_listed_as_repaired(campaign):
+    campaign.launch(gpu("n1"), **BEFORE)
+    campaign.launch(gpu("n2", 1), **BEFORE)
+    assert_result(judge(campaign, device(), "--hosts", "n1"), "PASS")
+    assert_result(judge(campaign, device(), "--hosts", "n[1-2]"), "INCOMPLETE")

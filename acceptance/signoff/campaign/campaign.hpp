@@ -46,6 +46,10 @@ inline std::string first_of(std::initializer_list<std::string> debts) {
   return found == debts.end() ? "" : *found;
 }
 
+inline bool lies_in(const std::string& path, const std::string& folder) {
+  return (path + '/').starts_with(folder.ends_with('/') ? folder : folder + '/');
+}
+
 // Whether it says how many take part in a run.
 inline bool sets_size(const Term& term) { return term.key == "nodes" || term.key == "ranks"; }
 
@@ -86,7 +90,10 @@ struct Run : Witness {
   double started = 0, ended = 0;
   std::string miniapp = {}, file = {}, cluster = {};
   std::string damage = {};  // how it failed to finish
-  bool has_results = false, states_load = false, states_end = false, sets_threads = false;
+  std::string death = {};   // the same, where a repair has excused it
+  bool has_results = false, states_load = false, states_end = false;
+  std::uint64_t threads_set = 0;            // by its environment
+  std::string folder = {};                  // that it was told to write in
   std::string filesystem = {}, mount = {};  // those of `storage`; empty if not stated
   std::string volume = {};                  // the first mount of that disk, which may have several
   std::string cpu_list = {};                // of one of several tasks on a node

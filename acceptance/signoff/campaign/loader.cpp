@@ -7,6 +7,7 @@
 
 #include "acceptance/signoff/campaign/arrivals.hpp"
 #include "acceptance/signoff/campaign/crowding.hpp"
+#include "acceptance/signoff/campaign/deaths.hpp"
 #include "acceptance/signoff/campaign/fabric.hpp"
 #include "acceptance/signoff/campaign/launches.hpp"
 #include "acceptance/signoff/campaign/record_stream.hpp"
@@ -121,6 +122,7 @@ class Loader {
     follow_cards(campaign_, history_);
     mark_devices_gone(campaign_, shown_);
     account_for_launches(campaign_);
+    owe_dead_runs(campaign_);
     count_rails(campaign_);
     label_crowded_tasks(campaign_);
     return std::move(campaign_);
@@ -232,7 +234,9 @@ class Loader {
     if (const Value* list = environment.find("SLURM_STEP_NODELIST"))
       facts.step_hosts = list->text();
     facts.tasks = run.ranks == 1 ? std::max(1, run.ranks_per_node) : 0;
-    facts.sets_threads = !environment.only({"OMP_NUM_THREADS", "KOKKOS_NUM_THREADS"}).empty();
+    for (const auto& [name, value] : environment.only({"OMP_NUM_THREADS", "KOKKOS_NUM_THREADS"}))
+      facts.threads_set = std::max(1ULL, std::strtoull(value.text().c_str(), nullptr, 10));
+    facts.folder = folder_of(run);
     facts.batch_step = history_.step_of(facts.file);
     facts.began = facts.batch_step != nullptr ? facts.batch_step->began : facts.started;
     RunState& state = runs_.emplace_back(RunState{&index});
@@ -256,7 +260,7 @@ class Loader {
     record("version", run.version);
     for (const auto& [name, value] : run.software) record(name, value);
     for (const auto& [name, value] : environment) {
-      const bool of_launch = name.starts_with("SLURM_") || is_local_rank(name);
+      const bool of_launch = name.starts_with("SLURM_") || is_local_rank(name) || name == "PWD";
       if (!of_launch || name == "SLURM_CLUSTER_NAME") record(name, value);
     }
   }
@@ -372,9 +376,9 @@ class Loader {
       }
       if (!facts.damage.empty() && history_.excuses(facts.batch_step, spellings_of(facts),
                                                     facts.began, run.end ? run.end->error : "")) {
-        // What it died of may have left no result, and so cannot be owed.
         const bool was_cut = facts.batch_step != nullptr && facts.batch_step->cut;
-        if (run.repair && !was_cut) campaign_.set_aside[*run.repair].deaths.push_back(facts.damage);
+        if (run.repair && !was_cut)
+          campaign_.set_aside[*run.repair].deaths.push_back(facts.death = facts.damage);
         facts.damage.clear();
       }
       const std::optional<double> ended = run.end ? seconds_of(run.end->ended) : std::nullopt;

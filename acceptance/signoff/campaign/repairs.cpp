@@ -25,7 +25,11 @@ std::size_t find_date(const std::string& line) {
 // Whether the words after a time's zone would change it, as in "UTC-5", "Z EST" and "Z PM".
 bool amends_time(const std::string& rest, bool in_utc) {
   const std::string word = split(trim(rest), ' ').front();
-  const bool is_zone = glob_matches("[A-Z][A-Z]T", word) || glob_matches("[A-Z][A-Z][SD]T", word);
+  constexpr std::array plain_words = {"HOST", "TEST", "POST", "DUST", "LOST", "FAST", "LAST",
+                                      "NOT",  "HOT",  "SET",  "CUT",  "OUT",  "PUT",  "FIT"};
+  const bool is_zone =
+      (glob_matches("[A-Z][A-Z]T", word) || glob_matches("[A-Z][A-Z][SD]T", word)) &&
+      !contains(plain_words, word);
   return glob_matches("[+-][0-9]*", word) || lower(word) == "am" || lower(word) == "pm" ||
          (in_utc && is_zone && word != "GMT");
 }

@@ -43,11 +43,6 @@ std::string hidden_cards(const Campaign& campaign) {
   return {};
 }
 
-// No other lies in the root by this test; a figure of that has a warning of its own.
-bool lies_in(const std::string& path, const std::string& folder) {
-  return (path + '/').starts_with(folder + '/');
-}
-
 // A folder whose disk is not mounted lies on the mount above.
 std::string lost_mounts(const Campaign& campaign) {
   const auto storage = campaign.apps.find("nc4_parallel_io");
@@ -70,7 +65,8 @@ std::string lost_mounts(const Campaign& campaign) {
         if (last <= run.launch && mount.size() > run.mount.size() && lies_in(path->text(), mount))
           return printable(fmt::format("{} no longer had the mount {} in {}; check that disk", host,
                                        mount, run.file));
-        if (mount == run.mount || lies_in(path->text(), mount) || !lies_in(mount, run.mount))
+        // A figure of the root has a warning of its own.
+        if (run.mount == "/" || lies_in(path->text(), mount) || !lies_in(mount, run.mount))
           continue;
         return printable(
             fmt::format("on {}, {} lay on the mount {}, and {} has one of its own; check that none "

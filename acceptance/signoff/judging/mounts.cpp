@@ -204,7 +204,7 @@ void drop_stand_ins(const Exhibits& evidence, Exhibits& set_aside) {
   for (const auto& entry : clients) {
     const auto stood_in = [&](const Exhibit& e) {
       return is_own_disk(e) && entry.second.contains(e.hosts->front()) &&
-             (e.subject->text("path") + '/').starts_with(entry.first + '/') &&
+             lies_in(e.subject->text("path"), entry.first) &&
              run_of(e).mount.size() <= entry.first.size();
     };
     std::set<Id> lacking;

@@ -7,16 +7,23 @@
 namespace shakedown::signoff {
 namespace {
 
-// By name or hostlist, among any words and marks.
-std::set<Id> hosts_in(std::string note, const Hosts& hosts) {
+std::vector<std::string> words_of(std::string note) {
   constexpr std::size_t longest_note = 400;  // Each word may be a list of a million.
   std::ranges::replace_if(
       note, [](char c) { return contains(std::string_view("/<>+&()=:*?"), c); }, ' ');
+  std::vector<std::string> words = hostlist_words(note.substr(0, longest_note));
+  for (std::string& word : words) word.erase(word.find_last_not_of(".-!") + 1);
+  return words;
+}
+
+// By name, hostlist or leaf, among any words and marks.
+std::set<Id> hosts_in(const std::string& note, const Campaign& campaign) {
+  const Hosts& hosts = campaign.hosts;
   std::set<Id> found;
   std::vector<std::string> absent;
-  for (std::string& word : hostlist_words(note.substr(0, longest_note))) {
-    word.erase(word.find_last_not_of(".-!") + 1);
+  for (const std::string& word : words_of(note)) {
     found.merge(hosts.select(word, absent));
+    if (campaign.fabric.switches.find(word)) found.merge(hosts.select_on(word, absent));
     if (const std::size_t dash = word.rfind('-'); dash != std::string::npos) {
       for (const std::string& half : {word.substr(0, dash), word.substr(dash + 1)}) {
         if (const std::optional<Id> host = hosts.find(half)) found.insert(*host);
@@ -101,15 +108,15 @@ std::vector<std::string> doubts_about_repairs(const History& history, const Camp
     if (glob_matches("*[0-9]:[0-5][0-9]", repair.note) ||
         glob_matches("*[0-9]:[0-5][0-9][!:.0-9]*", repair.note))
       doubts.push_back(name + " has a time in its note; give each repair a line");
-    std::set<Id> others = hosts_in(repair.note, campaign.hosts);
+    std::set<Id> others = hosts_in(repair.note, campaign);
     std::erase_if(others, [&](Id host) {
       return history.first_repair({history.own_name(campaign.hosts.names[host])}, repair.seconds)
           .has_value();
     });
     if (others.empty()) continue;
-    doubts.push_back(
-        fmt::format("{} names {} in its note; put all that were touched before the time", name,
-                    campaign.hosts.list(others, 4)));
+    doubts.push_back(fmt::format(
+        "{} names {} in its note, or their switch; put all that were touched before the time", name,
+        campaign.hosts.list(others, 4)));
   }
   note_cards_taken_out(campaign, doubts);
   return doubts;

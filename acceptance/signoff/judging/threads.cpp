@@ -27,7 +27,7 @@ Teams::Teams(const Exhibits& exhibits) {
 std::uint64_t Teams::compared_as(const Exhibit& e) const {
   const std::uint64_t own = threads_of(e);
   const auto found = by_tasks_.find(run_of(e).tasks);
-  if (own == 0 || run_of(e).sets_threads || found == by_tasks_.end()) return own;
+  if (own == 0 || run_of(e).threads_set > 0 || found == by_tasks_.end()) return own;
   std::uint64_t common = 0;
   for (const auto& [threads, users] : found->second.users) {
     if (users.size() < found->second.hosts.size()) continue;
