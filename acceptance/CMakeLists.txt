@@ -37,7 +37,7 @@ set(sources
   campaign/sightings.cpp campaign/version_index.cpp campaign/versions.cpp
   judging/baseline.cpp judging/blame.cpp judging/cards.cpp judging/coverage.cpp judging/debts.cpp
   judging/exhibits.cpp judging/fallbacks.cpp judging/former_misses.cpp judging/hardware.cpp
-  judging/heats.cpp judging/judge.cpp judging/lanes.cpp judging/leftovers.cpp
+  judging/heats.cpp judging/judge.cpp judging/lanes.cpp judging/leftovers.cpp judging/levels.cpp
   judging/lighter_runs.cpp judging/loads.cpp judging/loss_signs.cpp judging/misses.cpp
   judging/mounts.cpp judging/nodes.cpp judging/notes.cpp judging/references.cpp
   judging/renewals.cpp judging/repair_signs.cpp judging/retests.cpp judging/signs.cpp

@@ -90,13 +90,11 @@ void Debts::note(const std::vector<const Reading*>& readings, const Exhibits& ex
   }
 }
 
-std::string Debts::operator()(const Case& wanted, const Exhibits& evidence,
+std::string Debts::operator()(const Case& wanted, const Exhibits& evidence, const Exhibits& lasting,
                               const Exhibits& set_aside) {
-  of_mounts_ = first_of({of_mounts_, folder_left_behind(clause_, evidence, set_aside),
-                         odd_disk(hosts_, clause_, evidence, set_aside)});
-  former_miss_ = first_of({former_miss_, miss_before_repair(clause_, set_aside)});
-  const std::optional<Exhibits> rest = without_interim_runs(clause_, evidence);
-  const Exhibits& lasting = rest ? *rest : evidence;
+  if (of_mounts_.empty()) of_mounts_ = folder_left_behind(clause_, evidence, set_aside);
+  if (of_mounts_.empty()) of_mounts_ = odd_disk(hosts_, clause_, evidence, set_aside);
+  if (former_miss_.empty()) former_miss_ = miss_before_repair(clause_, set_aside);
   const auto [launches, last] = least_launched(lasting);
   if (last != nullptr) fewest_launches_ = std::min(launches, fewest_launches_.value_or(launches));
   std::string too_few;

@@ -17,7 +17,9 @@ class Debts {
 
   // All the results with a case's axes, before it is heard.
   void note(const std::vector<const Reading*>& readings, const Exhibits& exhibits);
-  std::string operator()(const Case& wanted, const Exhibits& evidence, const Exhibits& set_aside);
+  // `lasting` is the evidence without its interim runs.
+  std::string operator()(const Case& wanted, const Exhibits& evidence, const Exhibits& lasting,
+                         const Exhibits& set_aside);
   // Of all the cases so far: why a pass would deserve a look. Any of them may be empty.
   std::vector<std::string> signs() const {
     return {references_.sign(), voids_.sign(), left_out_, of_mounts_, former_miss_};

@@ -15,11 +15,11 @@ Fallbacks::Place Fallbacks::place_of(const Exhibit& e, Id host) {
   return path != nullptr ? Place(host, 0, path->text()) : Place(host, run_of(e).tasks, "");
 }
 
-std::string Fallbacks::misfit_of(const Exhibit& e) const {
+Fields Fallbacks::misfit_of(const Exhibit& e) const {
   for (const Term& term : terms_) {
     const Value* value =
         (e.run->storage.has(term.key) ? e.run->storage : *e.parameters).find(term.key);
-    if (value != nullptr && !term.holds(*value)) return Fields{{term.key, *value}}.str();
+    if (value != nullptr && !term.holds(*value)) return {{term.key, *value}};
   }
   return {};
 }
@@ -39,7 +39,7 @@ std::string Fallbacks::misplaced_folder() const {
     if (!finds.is_meant || finds.misfit.empty() || host >= hosts_.members) continue;
     return printable(fmt::format(
         "on {}, {} had {}; mend the mount and run there again, or leave it out with path=",
-        hosts_.names[host], path, finds.misfit));
+        hosts_.names[host], path, finds.misfit.str()));
   }
   return {};
 }
@@ -63,7 +63,7 @@ void Fallbacks::note(const Exhibits& exhibits) {
 std::string Fallbacks::debt_in(const Exhibits& evidence) const {
   if (last_.empty()) return {};
   std::set<Id> in, out;
-  std::string misfit;
+  Fields misfit;
   for (const Exhibit& e : evidence) {
     for (const Id host : *e.hosts) {
       const auto last = last_.find(place_of(e, host));
@@ -76,7 +76,7 @@ std::string Fallbacks::debt_in(const Exhibits& evidence) const {
     return misplaced_folder();
   return printable(fmt::format(
       "{} no longer had the clause's {} in the last launch, but {}; restore that, and run again",
-      hosts_.list(out, 4), misfit.substr(0, misfit.find('=')), misfit));
+      hosts_.list(out, 4), misfit.begin()->first, misfit.str()));
 }
 
 }  // namespace shakedown::signoff

@@ -18,12 +18,12 @@ class Fallbacks {
   using Place = std::tuple<Id, int, std::string>;  // a host, its number of tasks, and any folder
   struct Finds {
     Id launch;
-    std::string misfit;  // "threads=8"; empty if they meet the terms
-    bool is_meant;       // whether it is a folder that the clause is about, wherever it lies
+    Fields misfit;  // the one key whose term they do not meet, if any
+    bool is_meant;  // whether it is a folder that the clause is about, wherever it lies
   };
 
   static Place place_of(const Exhibit& e, Id host);
-  std::string misfit_of(const Exhibit& e) const;
+  Fields misfit_of(const Exhibit& e) const;
   bool is_meant(const Exhibit& e) const;
   std::string misplaced_folder() const;
 

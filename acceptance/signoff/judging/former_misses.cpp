@@ -13,20 +13,22 @@ bool is_of_whole_run(const Clause& clause, const Exhibit& e) {
 
 }  // namespace
 
-std::string masked_client(const Clause& clause, const Exhibits& evidence, Exhibits set_aside) {
+std::string masked_client(const Clause& clause, const Exhibits& evidence,
+                          const Exhibits& set_aside) {
   constexpr double most_growth = 1.25;
   if (!clause.relative()) return {};
-  std::erase_if(set_aside, [](const Exhibit& e) { return !e.figure || !is_client(e); });
-  if (set_aside.empty()) return {};
+  Exhibits clients = set_aside;
+  std::erase_if(clients, [](const Exhibit& e) { return !e.figure || !is_client(e); });
+  if (clients.empty()) return {};
   Exhibits all = evidence;  // The other clients' figures may stand.
-  all.insert(all.end(), set_aside.begin(), set_aside.end());
+  all.insert(all.end(), clients.begin(), clients.end());
   const Misses misses = misses_in(clause, all);
   std::map<Id, std::size_t> smallest;  // of each host's runs
   for (const Exhibit& e : evidence) {
     std::size_t& hosts = smallest.try_emplace(e.hosts->front(), SIZE_MAX).first->second;
     hosts = std::min(hosts, e.run->hosts.size());
   }
-  for (const auto& [trail, launches] : launches_of(set_aside)) {
+  for (const auto& [trail, launches] : launches_of(clients)) {
     const Exhibit& e = *launches.begin()->second;
     const auto now = smallest.find(e.hosts->front());
     if (2 * count_misses(trail, launches, misses) < launches.size() || now == smallest.end() ||

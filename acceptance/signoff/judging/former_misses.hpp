@@ -10,7 +10,8 @@ namespace shakedown::signoff {
 std::string miss_before_repair(const Clause& clause, Exhibits set_aside);
 
 // Empty unless a client missed a limit in % before a repair, and has only had larger runs since.
-std::string masked_client(const Clause& clause, const Exhibits& evidence, Exhibits set_aside);
+std::string masked_client(const Clause& clause, const Exhibits& evidence,
+                          const Exhibits& set_aside);
 
 // Any node's repair sets aside a figure of a whole run, so one lucky launch must not take the place
 // of several that missed the limit. These are the launches still owed.

@@ -9,6 +9,7 @@
 #include "acceptance/signoff/judging/loads.hpp"
 #include "acceptance/signoff/judging/misses.hpp"
 #include "acceptance/signoff/judging/signs.hpp"
+#include "acceptance/signoff/judging/stretches.hpp"
 #include "common/results/table.hpp"
 
 namespace shakedown::signoff {
@@ -92,34 +93,27 @@ void note_uneven_parts(Finding& finding, const Hosts& hosts, const Standings& st
   finding.warnings.push_back(fmt::format("{} has {}; {}", clause.id, uneven, advice));
 }
 
-// Returns a standing of each case, if the clause passed.
-Standings try_clause(Finding& finding, const BoundClause& bound, const Machine& machine,
-                     Archive& archive, Debts& debts, Leftovers& leftovers, Inquest& inquest) {
-  const Clause& clause = finding.clause = bound.clause;
-  const Schema& schema = finding.app->schema;
-  const std::set<Id>* named = finding.named ? &*finding.named : nullptr;
-  Judgement judgement = rule(schema, bound, machine, [&](const Case& wanted) {
-    std::vector<const Reading*> readings = archive.readings(wanted, named);
-    drop_unpaired_launches(*finding.app, wanted, readings);
-    std::erase_if(readings, [&](const Reading* reading) {
-      return reading->scope != Scope::any && reading->scope != scope_of(clause.metric);
-    });
-    for (const Reading* reading : readings)
-      inquest.note_rail(finding.app->subjects[reading->subject]);
-    Exhibits exhibits = archive.exhibits(readings, clause);
-    debts.note(readings, exhibits);
-    leftovers.note(std::move(readings));
-    return exhibits;
+std::vector<const Reading*> readings_for(const Finding& finding, const Case& wanted,
+                                         Archive& archive) {
+  std::vector<const Reading*> readings = archive.readings(wanted, finding.hosts());
+  drop_unpaired_launches(*finding.app, wanted, readings);
+  std::erase_if(readings, [&](const Reading* reading) {
+    return reading->scope != Scope::any && reading->scope != scope_of(finding.clause.metric);
   });
+  return readings;
+}
+
+void record(Finding& finding, const Judgement& judgement, const Debts& debts, const Hosts& hosts) {
+  const Clause& clause = finding.clause;
+  const Schema& schema = finding.app->schema;
   const Verdict& verdict = finding.verdict = judgement.verdict;
-  finding.untested = std::move(judgement.untested);
-  finding.unfinished = std::move(judgement.unfinished);
-  finding.warnings = bound.warnings;
+  finding.untested = judgement.untested;
+  finding.unfinished = judgement.unfinished;
   finding.subjects = judgement.subjects;
   finding.launches = debts.fewest_launches();
   finding.measure = measure_of(schema, clause.metric, clause.stat);
   finding.hardware = describe_hardware(judgement.cases);
-  if (!clause.doubt.empty()) return {};
+  if (!clause.doubt.empty()) return;
 
   const bool high_is_best = schema.metric(clause.metric)->better == Better::higher;
   if (clause.across != Across::cv && clause.is_floor() != high_is_best) {
@@ -129,32 +123,100 @@ Standings try_clause(Finding& finding, const BoundClause& bound, const Machine& 
                     clause.id, clause.metric));
   }
   if (verdict.ruling == Ruling::pass) {
-    std::ranges::move(doubts_about_pass(machine.hosts, *finding.app, clause, judgement.cases),
+    std::ranges::move(doubts_about_pass(hosts, *finding.app, clause, judgement.cases),
                       std::back_inserter(finding.warnings));
     std::ranges::move(debts.signs(), std::back_inserter(finding.warnings));
     std::erase(finding.warnings, "");
   }
-  const bool has_level = clause.across != Across::cv;  // A limit on cv is none on any one figure.
-  if (has_level) {
-    finding.measure.lower_is_worse = clause.is_floor();
-    finding.disagreement = disagreement_in(clause, judgement.cases);
-  }
-  Standings passed;
+  if (clause.across == Across::cv) return;  // A limit on it is none on any one figure.
+  finding.measure.lower_is_worse = clause.is_floor();
+  finding.disagreement = disagreement_in(clause, judgement.cases);
   for (const Standings& standings : judgement.cases) {
-    blame_misses(finding, standings, archive, inquest);
-    for (const Standing& standing : standings) {
-      if (has_level) finding.limits[standing.exhibit.series] = limit_for(clause, standing);
-      if (!finding.figures.empty() || standing.judged != verdict.measured) continue;
-      const Case axes = standing.exhibit.parameters->only(schema.axis_names());
-      finding.figures = figures_from(finding, standings, archive.readings(axes, named));
-      finding.spread = fleet_of(finding.figures, finding.measure).spread;
-      finding.worst_series = standing.exhibit.series;
-      note_uneven_parts(finding, machine.hosts, standings);
-    }
-    if (verdict.ruling == Ruling::pass && !standings.empty()) passed.push_back(standings.front());
+    for (const Standing& standing : standings)
+      finding.limits[standing.exhibit.series] = limit_for(clause, standing);
   }
-  return passed;
 }
+
+// The reports show the first case that has the verdict's figure.
+void record_if_worst(Finding& finding, const Standings& standings, Archive& archive,
+                     const Hosts& hosts) {
+  const auto worst = std::ranges::find(standings, finding.verdict.measured, &Standing::judged);
+  if (!finding.figures.empty() || worst == standings.end()) return;
+  finding.figures = figures_from(finding, standings, results_beside(finding, standings, archive));
+  finding.spread = fleet_of(finding.figures, finding.measure).spread;
+  finding.worst_series = worst->exhibit.series;
+  note_uneven_parts(finding, hosts, standings);
+}
+
+// Tries the clauses of one miniapp.
+class Bench {
+ public:
+  Bench(const Campaign& campaign, const App& app, const History& history, Machine& machine,
+        Inquest& inquest, const std::vector<BoundClause>& clauses)
+      : campaign_(campaign),
+        app_(app),
+        history_(history),
+        machine_(machine),
+        inquest_(inquest),
+        loads_(campaign.hosts, clauses) {
+    machine_.devices = app.devices;
+  }
+
+  // `arrears` may be null.
+  void try_clause(Finding& finding, const BoundClause& bound, Arrears* arrears) {
+    finding.app = &app_;
+    finding.clause = bound.clause;
+    finding.warnings = bound.warnings;
+    const std::set<Id>* named = finding.hosts();
+    Debts debts(campaign_, app_, bound.clause, named);
+    const Renewer renewer(campaign_, history_, bound.clause, named);
+    machine_.debt_in = [&](const Case& wanted, const Exhibits& evidence, const Exhibits& aside) {
+      leftovers_.mark_judged(evidence);
+      const std::optional<Exhibits> rest = without_interim_runs(bound.clause, evidence);
+      const Exhibits& lasting = rest ? *rest : evidence;
+      const Renewals renewals = renewer(wanted, evidence, lasting, aside);
+      const Underload underload = loads_(bound.clause, named, wanted, evidence);
+      if (arrears != nullptr) arrears->hear(wanted, evidence, lasting, renewals, underload);
+      return first_of({debts(wanted, evidence, lasting, aside), renewals.reason, underload.reason});
+    };
+    const Judgement judgement = rule(app_.schema, bound, machine_, [&](const Case& wanted) {
+      std::vector<const Reading*> readings = readings_for(finding, wanted, archive_);
+      for (const Reading* reading : readings) inquest_.note_rail(app_.subjects[reading->subject]);
+      Exhibits exhibits = archive_.exhibits(readings, bound.clause);
+      debts.note(readings, exhibits);
+      leftovers_.note(std::move(readings));
+      return exhibits;
+    });
+    record(finding, judgement, debts, machine_.hosts);
+    if (arrears != nullptr) arrears->owe(finding.unfinished);
+    if (!bound.clause.doubt.empty()) return;
+    for (const Standings& standings : judgement.cases) {
+      blame_misses(finding, standings, archive_, inquest_);
+      record_if_worst(finding, standings, archive_, machine_.hosts);
+      if (finding.verdict.ruling == Ruling::pass && !standings.empty())
+        passed_[&finding].push_back(standings.front());
+    }
+  }
+
+  // Only once all clauses are tried is it known which results none has judged.
+  void note_leftovers() {
+    for (const auto& [finding, standings] : passed_) {
+      const std::string sign = leftovers_.slower_than(finding->clause, standings, archive_);
+      if (!sign.empty()) finding->warnings.push_back(sign);
+    }
+  }
+
+ private:
+  const Campaign& campaign_;
+  const App& app_;
+  const History& history_;
+  Machine& machine_;
+  Inquest& inquest_;
+  const Loads loads_;
+  Archive archive_{campaign_, app_};
+  Leftovers leftovers_{campaign_, app_};
+  std::map<Finding*, Standings> passed_;  // a standing of each case
+};
 
 }  // namespace
 
@@ -175,42 +237,22 @@ std::vector<Finding> judge(const Contract& contract, const Campaign& campaign, I
       finding.named->insert(end.begin(), end.end());
     }
     if (planner == nullptr || campaign.apps.contains(clause.miniapp)) continue;
-    planner->open(clause, finding.named ? &*finding.named : nullptr).hear({}, {}, {}, {});
+    planner->open(clause, finding.hosts()).hear({}, {}, {}, {}, {});
   }
   Machine machine{.hosts = campaign.hosts,
                   .doubt = first_of({contract.doubt, doubt_about_clusters(campaign)})};
   for (const auto& [name, app] : campaign.apps) {
-    machine.devices = app.devices;
-    Archive archive(campaign, app);
     const std::vector<BoundClause> clauses = bind_clauses(contract, app.schema);
-    const Loads loads(campaign.hosts, clauses);
-    Leftovers leftovers(campaign, app);
-    std::map<std::size_t, Standings> passed;  // by position
+    Bench bench(campaign, app, history, machine, inquest, clauses);
     for (const BoundClause& bound : clauses) {
       const std::size_t position = positions.at(bound.clause.id);
       Finding& finding = findings[position];
-      finding.app = &app;
-      const std::set<Id>* named = finding.named ? &*finding.named : nullptr;
-      Arrears* arrears =
-          planner != nullptr ? &planner->open(contract.clauses[position], named) : nullptr;
-      Debts debts(campaign, app, bound.clause, named);
-      const Renewer renewer(campaign, history, bound.clause, named);
-      machine.debt_in = [&](const Case& wanted, const Exhibits& evidence, const Exhibits& aside) {
-        leftovers.mark_judged(evidence);
-        const Renewals renewals = renewer(wanted, evidence, aside);
-        const Underload underload = loads(bound.clause, named, wanted, evidence);
-        if (arrears != nullptr) arrears->hear(wanted, evidence, renewals, underload);
-        return first_of({debts(wanted, evidence, aside), renewals.reason, underload.reason});
-      };
-      passed[position] = try_clause(finding, bound, machine, archive, debts, leftovers, inquest);
-      if (arrears != nullptr) arrears->owe(finding.unfinished);
+      bench.try_clause(finding, bound,
+                       planner != nullptr
+                           ? &planner->open(contract.clauses[position], finding.hosts())
+                           : nullptr);
     }
-    for (const auto& [position, standings] : passed) {
-      Finding& finding = findings[position];
-      if (const std::string sign = leftovers.slower_than(finding.clause, standings, archive);
-          !sign.empty())
-        finding.warnings.push_back(sign);
-    }
+    bench.note_leftovers();
   }
   return findings;
 }

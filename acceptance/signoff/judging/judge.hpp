@@ -30,6 +30,8 @@ struct Finding {
   std::vector<Figure> figures = {};
   Spread spread = {};
   Id worst_series = 0;
+
+  const std::set<Id>* hosts() const { return named ? &*named : nullptr; }
 };
 
 // The ruling on each clause, and what the reports tell about it, in the contract's order. Throws

@@ -10,13 +10,6 @@ namespace {
 
 using Standings = std::vector<Standing>;
 
-// All that have the axes of the standings' case.
-std::vector<const Reading*> results_beside(const Finding& finding, const Standings& standings,
-                                           Archive& archive) {
-  const Case axes = standings[0].exhibit.parameters->only(finding.app->schema.axis_names());
-  return archive.readings(axes, finding.named ? &*finding.named : nullptr);
-}
-
 // A round lasts as long as its slowest pair, so its aggregate is in proportion to that pair's own
 // figure. A pair that is fast enough for a round to meet the limit has no part in the miss.
 void excuse_fast_pairs(const Finding& finding, const Standings& standings, Archive& archive,
@@ -83,6 +76,12 @@ void excuse_slow_launches(Finding& finding, const Standings& standings, Archive&
 }
 
 }  // namespace
+
+std::vector<const Reading*> results_beside(const Finding& finding, const Standings& standings,
+                                           Archive& archive) {
+  const Case axes = standings[0].exhibit.parameters->only(finding.app->schema.axis_names());
+  return archive.readings(axes, finding.hosts());
+}
 
 double limit_for(const Clause& clause, const Standing& standing) {
   return clause.relative() ? clause.limit * standing.reference / 100 : clause.limit;

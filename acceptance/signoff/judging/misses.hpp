@@ -6,6 +6,11 @@
 // Which of a clause's misses are held against the hardware that they were measured on.
 namespace shakedown::signoff {
 
+// All that have the axes of the standings' case.
+std::vector<const Reading*> results_beside(const Finding& finding,
+                                           const std::vector<Standing>& standings,
+                                           Archive& archive);
+
 // In the metric's unit.
 double limit_for(const Clause& clause, const Standing& standing);
 

@@ -3,100 +3,12 @@
 #include <fmt/format.h>
 
 #include "acceptance/signoff/judging/heats.hpp"
+#include "acceptance/signoff/judging/levels.hpp"
 #include "acceptance/signoff/judging/stretches.hpp"
 #include "common/results/table.hpp"
 
 namespace shakedown::signoff {
 namespace {
-
-std::vector<double> each_figure(const Exhibits& evidence) {
-  return each_of(evidence, [](const Exhibit& e) { return *e.figure; });
-}
-
-// The figure that one in `parts` reaches.
-double reached_by_best(std::vector<double> figures, std::size_t parts, bool high_is_best) {
-  std::ranges::sort(figures);
-  const std::size_t better = figures.size() / parts;
-  return figures[high_is_best ? figures.size() - 1 - better : better];
-}
-
-// What decides a figure, beside the hardware: its ranks on a node, the nodes that share a file
-// system's servers, and the labels that may flatter it.
-using Conditions = std::tuple<std::uint64_t, std::uint64_t, std::string>;
-Conditions conditions_of(const Exhibit& e) {
-  constexpr std::array flattering = {"maybe-cached", "same-device", "cut-short"};
-  std::string labels;
-  for (const std::string& label : *e.labels) {
-    if (label.ends_with("-memory") || label.starts_with("max-") || contains(flattering, label))
-      labels += label + ' ';
-  }
-  return {e.run->ranks_per_node, is_client(e) ? e.run->hosts.size() : 0, labels};
-}
-
-// What each host or device has shown that it can do: the best quarter of its subjects, in their
-// usual launch, or `at_peak` in their first or their best twentieth.
-using Levels = std::map<Slot, double>;
-std::map<Conditions, Levels> levels_in(const Clause& clause, const Exhibits& exhibits,
-                                       bool by_device, bool at_peak) {
-  const bool floor = clause.is_floor();
-  std::map<std::pair<Conditions, std::uint64_t>, Exhibits> routes;
-  for (const Exhibit& e : exhibits) {
-    if (e.figure) routes[{conditions_of(e), e.route}].push_back(e);
-  }
-  std::map<std::pair<Conditions, Slot>, std::vector<double>> by_place;
-  for (const auto& [key, own] : routes) {
-    const Exhibit first = std::ranges::min(own, {}, [](const Exhibit& e) { return e.run->launch; });
-    const double peak =
-        best_quarter({*first.figure, reached_by_best(each_figure(own), 20, floor)}, 1, floor);
-    const double figure = at_peak ? peak : median(each_figure(own));
-    const Fields& subject = *own.front().subject;
-    const std::string device =
-        by_device && !subject.has("peer") ? subject.only({"device_id"}).str() : "";
-    for (const Id host : *own.front().hosts)
-      by_place[{key.first, {host, device}}].push_back(figure);
-  }
-  std::map<Conditions, Levels> levels;
-  for (const auto& [key, figures] : by_place)
-    levels[key.first][key.second] = best_quarter(figures, 1, floor);
-  return levels;
-}
-
-// Failing those, the levels of the largest run with fewer clients, as a share of the same total.
-Levels levels_under(const Conditions& conditions, const std::map<Conditions, Levels>& known,
-                    bool is_rate) {
-  const auto& [ranks, clients, labels] = conditions;
-  Levels levels;
-  for (const auto& [other, theirs] : known) {
-    const auto& [other_ranks, other_clients, other_labels] = other;
-    if (other == conditions) return theirs;
-    if (!is_rate || other_ranks != ranks || other_labels != labels || other_clients == 0 ||
-        other_clients > clients)
-      continue;
-    levels = theirs;
-    for (auto& [place, level] : levels)
-      level *= static_cast<double>(other_clients) / static_cast<double>(clients);
-  }
-  return levels;
-}
-
-// In percent; nothing if the best hosts and devices meet the limit against what they were.
-std::optional<double> share_of_former(const Clause& clause, const Exhibits& evidence,
-                                      const Exhibits& set_aside, bool at_peak) {
-  const auto best_of = [&](const Levels& levels) {
-    return best_quarter(each_of(levels, &Levels::value_type::second), levels.size() > 3 ? 2 : 1,
-                        clause.is_floor());
-  };
-  for (const bool by_device : {false, true}) {
-    const auto former = levels_in(clause, set_aside, by_device, at_peak);
-    for (const auto& [conditions, now] : levels_in(clause, evidence, by_device, at_peak)) {
-      Levels before = levels_under(conditions, former, clause.is_floor());
-      before.insert(now.begin(), now.end());  // those that have no other figures
-      const double share = 100 * best_of(now) / best_of(before);
-      if (!clause.met_by(share)) return share;
-    }
-  }
-  return std::nullopt;
-}
 
 // A slightly slow rank in every subject lowers the reference, and one whose ranks are all slow may
 // pass against that.

@@ -228,7 +228,7 @@ Renewer::Renewer(const Campaign& campaign, const History& history, const Clause&
   }
 }
 
-Renewals Renewer::operator()(const Case& wanted, const Exhibits& evidence,
+Renewals Renewer::operator()(const Case& wanted, const Exhibits& evidence, const Exhibits& lasting,
                              const Exhibits& set_aside) const {
   Renewals owed;
   if (!set_aside.empty()) {
@@ -245,8 +245,7 @@ Renewals Renewer::operator()(const Case& wanted, const Exhibits& evidence,
     add_missing_others(evidence, ours, owed.subjects);
     add_brief_directions(clause_, evidence, ours, owed.subjects);
     add_missing_threads(evidence, ours, owed.subjects);
-    const std::optional<Exhibits> lasting = without_interim_runs(clause_, evidence);
-    owed.retests = unconvincing_retests(clause_, lasting ? *lasting : evidence, set_aside);
+    owed.retests = unconvincing_retests(clause_, lasting, set_aside);
   }
   const bool for_scale = owed.subjects.empty();
   if (!set_aside.empty())

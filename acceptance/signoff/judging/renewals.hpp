@@ -22,8 +22,9 @@ class Renewer {
   Renewer(const Campaign& campaign, const History& history, const Clause& clause,
           const std::set<Id>* named);
 
-  Renewals operator()(const Case& wanted, const std::vector<Exhibit>& evidence,
-                      const std::vector<Exhibit>& set_aside) const;
+  // `lasting` is the evidence without its interim runs.
+  Renewals operator()(const Case& wanted, const Exhibits& evidence, const Exhibits& lasting,
+                      const Exhibits& set_aside) const;
 
  private:
   const Hosts& hosts_;

@@ -102,13 +102,11 @@ void Arrears::renew(const Exhibit& e) {
   }
 }
 
-void Arrears::hear(const Case& wanted, const std::vector<Exhibit>& evidence,
+void Arrears::hear(const Case& wanted, const Exhibits& evidence, const Exhibits& lasting,
                    const Renewals& renewals, const Underload& underload) {
   std::set<Id> served;    // by a subject that has enough, or can get it
   bool stranded = false;  // a shared file system lacks launches, and its last cannot be repeated
   const bool by_rail = is_by_rail(wanted);
-  const std::optional<Exhibits> rest = without_interim_runs(clause_, evidence);
-  const Exhibits& lasting = rest ? *rest : evidence;
   const Ties ties = ties_in(clause_, lasting);
   for (const auto& [key, launches] : launches_of(lasting)) {
     const Exhibit& last = *launches.rbegin()->second;

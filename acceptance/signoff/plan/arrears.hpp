@@ -31,8 +31,8 @@ class Arrears {
   Arrears(const Clause& clause, Launching how, std::size_t launches, std::set<Id> pool,
           const std::set<Id>& available);
 
-  void hear(const Case& wanted, const std::vector<Exhibit>& evidence, const Renewals& renewals,
-            const Underload& underload);
+  void hear(const Case& wanted, const Exhibits& evidence, const Exhibits& lasting,
+            const Renewals& renewals, const Underload& underload);
   // These hosts need a launch, whatever their figures.
   void owe(const std::set<Id>& hosts);
 

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "acceptance/signoff/campaign/campaign.hpp"
+
+// What hardware has shown that it can do.
+namespace shakedown::signoff {
+
+std::vector<double> each_figure(const Exhibits& evidence);
+// The figure that one in `parts` reaches.
+double reached_by_best(std::vector<double> figures, std::size_t parts, bool high_is_best);
+
+// The best hosts and devices, in percent of what they were before a repair: in their usual launch,
+// or at their peak. Nothing if that meets the limit.
+std::optional<double> share_of_former(const Clause& clause, const Exhibits& evidence,
+                                      const Exhibits& set_aside, bool at_peak);
+
+}  // namespace shakedown::signoff
