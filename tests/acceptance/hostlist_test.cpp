@@ -94,6 +94,13 @@ TEST(HostFile, WhatMayBeNoHostIsRefusedByLine) {
                            "n0\n#REF!",
                            "Hosts for acceptance\nn0 n1 n2",
                            "\nNodeName=n[1-3] n4 CPUs=4",
+                           "\ncn[001-003],005",
+                           "\ncn[001-003] 005",
+                           "\nn3,4,5",
+                           "\nn3, 4",
+                           "\nn[1-3] 5 6",
+                           "\nn1 n2 3",
+                           "Host\n\"cn003,004\"",
                            "NODELIST STATE\nn7, m8 idle"}) {
     EXPECT_THAT([&] { parse_host_file(text, "f"); },
                 ThrowsMessage<SharedError>(HasSubstr("f, line 2")))

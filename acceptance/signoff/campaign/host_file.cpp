@@ -178,6 +178,20 @@ Strings plainly_hosts(const std::string& line) {
   return hosts;
 }
 
+// A count of slots stands beside each name of its line, with only spaces between. Any other number
+// may be a host that has lost its letters.
+void refuse_stray_numbers(const std::string& line, const Strings& words) {
+  const auto numbers = std::ranges::count_if(words, is_digits);
+  if (numbers == 0 || numbers == std::ssize(words)) return;
+  const auto is_padded = [](const std::string& word) { return is_digits(word) && word[0] == '0'; };
+  const auto names = std::ranges::count_if(
+      words, [](const std::string& word) { return !is_digits(word) && !contains(word, '='); });
+  if (numbers == names && cells_of(line, ' ') == words && std::ranges::none_of(words, is_padded))
+    return;
+  throw SharedError(in_quotes(*std::ranges::find_if(words, is_digits)) +
+                    " may be a host, or a number of slots; write whole names, and slots as n1:4");
+}
+
 class Reader {
  public:
   // "n0 slots=4", "n0:4", "n0 4 n1 4", "n[0-3],login", "n0=ip-10-0-0-1"
@@ -208,6 +222,7 @@ class Reader {
                           " may be NODE=HOSTNAME, or no host; give it a line, or drop it");
       }
     }
+    refuse_stray_numbers(line, words);
   }
 
   // As slurm.conf has them, and as scontrol shows them: all other words describe the nodes.
