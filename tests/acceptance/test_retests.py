@@ -6,6 +6,7 @@ from acceptance.campaigns import (
     DECLARATIONS,
     FABRIC,
     Tree,
+    all_pairs,
     assert_result,
     device,
     disk,
@@ -16,6 +17,7 @@ from acceptance.campaigns import (
     storage,
     task_of,
 )
+from acceptance.imitation import steps_in
 from acceptance.test_clients import HOSTS, of_each, write
 from acceptance.test_repairs import AFTER, BEFORE, judge, wrong
 
@@ -212,3 +214,54 @@ def test_a_node_that_has_left_the_machine_can_be_listed_as_repaired(campaign):
     campaign.launch(gpu("n2", 1), **BEFORE)
     assert_result(judge(campaign, device(), "--hosts", "n1"), "PASS")
     assert_result(judge(campaign, device(), "--hosts", "n[1-2]"), "INCOMPLETE")
+
+
+@pytest.mark.parametrize(
+    ("slow", "steps", "outcome"),
+    [(4, [2, 2, 2, 2], "PASS"), (2, [2, 3, 4, 5], "PASS"), (4, [2, 2, 3, 3], "INCOMPLETE")],
+)
+def test_nodes_that_missed_together_are_retested_together(campaign, slow, steps, outcome):
+    for task, (host, step) in enumerate(zip(HOSTS, steps, strict=True)):
+        campaign.launch(
+            gpu(host, 50 if task < slow else 100), environment=task_of(1, task), **BEFORE
+        )
+        campaign.launch(gpu(host), environment=task_of(step, task), **AFTER)
+    repairs = "n[1-4] 2026-01-01T10:00Z"
+    finished = judge(campaign, device(), repairs=repairs)
+    assert_result(finished, outcome)
+    assert ("n4 missed the limit together" in flowed(finished.stdout)) == (outcome != "PASS")
+    planned = steps_in(judge(campaign, device(), "--plan", "--launches", 1, repairs=repairs))
+    assert [step["nodes"] for step in planned] == ([] if outcome == "PASS" else ["n[1-4]"])
+
+
+@pytest.mark.parametrize("limit", ["2,us", "150,%"])
+@pytest.mark.parametrize(
+    ("slow", "repaired", "outcome"),
+    [
+        (["n6"], "n6", "PASS"),
+        (["n6"], "n[1-6]", "PASS"),
+        (["n1"], "n[1-5]", "PASS"),
+        (["n6"], "n[1-5]", "INCOMPLETE"),
+    ],
+)
+def test_a_slow_node_is_not_cleared_by_its_partners_repair(
+    campaign, limit, slow, repaired, outcome
+):
+    hosts = [*HOSTS, "n5", "n6"]
+    campaign.launch(*all_pairs(hosts, lambda *ends: 5 if {*ends} & {*slow} else 1), **BEFORE)
+    campaign.launch(*all_pairs(hosts, lambda *_: 1), **AFTER)
+    finished = judge(
+        campaign, net().replace("2,us", limit), repairs=f"{repaired} 2026-01-01T10:00Z"
+    )
+    assert_result(finished, outcome)
+    assert ("n6 missed the limit with most" in flowed(finished.stdout)) == (outcome != "PASS")
+
+
+@pytest.mark.parametrize(("gbs", "warned"), [(10, False), (5, True)])
+def test_a_client_that_is_slow_by_itself_is_pointed_out(campaign, gbs, warned):
+    write(campaign, HOSTS, 2, ranks_per_node=1)
+    for host in HOSTS:
+        write(campaign, [host], gbs if host == "n3" else 10, ranks_per_node=1)
+    finished = campaign.signoff(clauses=[of_each("90,%").replace(",,", ",nodes>=4,", 1)])
+    assert_result(finished, "PASS")
+    assert ("a result at 50.0 % of its peers" in finished.stderr) == warned

@@ -2,13 +2,24 @@
 
 #include <fmt/format.h>
 
+#include "acceptance/signoff/judging/survey.hpp"
 #include "common/results/table.hpp"
 
 namespace shakedown::signoff {
 namespace {
 
+constexpr std::size_t fewest_together = 3;
+
 bool is_of_whole_run(const Clause& clause, const Exhibit& e) {
   return clause.is_aggregate() || !e.subject->has("host");
+}
+
+// Under a limit in %, the figures that stand are the reference too.
+Misses former_misses(const Clause& clause, const Exhibits& evidence, const Exhibits& set_aside) {
+  if (set_aside.empty() || !clause.relative()) return misses_in(clause, set_aside);
+  Exhibits all = evidence;
+  all.insert(all.end(), set_aside.begin(), set_aside.end());
+  return misses_in(clause, all);
 }
 
 }  // namespace
@@ -20,9 +31,7 @@ std::string masked_client(const Clause& clause, const Exhibits& evidence,
   Exhibits clients = set_aside;
   std::erase_if(clients, [](const Exhibit& e) { return !e.figure || !is_client(e); });
   if (clients.empty()) return {};
-  Exhibits all = evidence;  // The other clients' figures may stand.
-  all.insert(all.end(), clients.begin(), clients.end());
-  const Misses misses = misses_in(clause, all);
+  const Misses misses = former_misses(clause, evidence, clients);
   std::map<Id, std::size_t> smallest;  // of each host's runs
   for (const Exhibit& e : evidence) {
     std::size_t& hosts = smallest.try_emplace(e.hosts->front(), SIZE_MAX).first->second;
@@ -40,6 +49,68 @@ std::string masked_client(const Clause& clause, const Exhibits& evidence,
         describe_subject(*e.subject), counted(e.run->hosts.size(), "client"));
   }
   return {};
+}
+
+Exhibits missed_together(const Clause& clause, const Exhibits& evidence, Exhibits set_aside) {
+  std::erase_if(set_aside, [](const Exhibit& e) {
+    return !e.figure || e.hosts->size() != 1 || !e.subject->has("host") || is_client(e);
+  });
+  const Misses misses = former_misses(clause, evidence, set_aside);
+  std::map<Id, std::map<Id, Exhibit>> groups;  // by launch, then host
+  for (const Exhibit& e : set_aside) {
+    if (misses.contains({e.series, e.identity, e.run->launch}))
+      groups[e.run->launch].emplace(e.hosts->front(), e);
+  }
+  std::erase_if(groups, [](const auto& group) { return group.second.size() < fewest_together; });
+  if (groups.empty()) return {};
+  std::map<Id, std::set<Id>> launches;
+  for (const Exhibit& e : evidence) launches[e.run->launch].insert(e.hosts->front());
+  for (const auto& [launch, group] : groups) {
+    const std::vector<Id> hosts = each_of(group, [](const auto& own) { return own.first; });
+    const auto has_all = [&](const auto& now) { return std::ranges::includes(now.second, hosts); };
+    if (std::none_of(launches.upper_bound(launch), launches.end(), has_all))
+      return each_of(group, [](const auto& own) { return own.second; });
+  }
+  return {};
+}
+
+std::optional<Id> culprit_left_alone(const Clause& clause, const Exhibits& evidence,
+                                     Exhibits set_aside,
+                                     const std::function<bool(Id, const Run&)>& was_repaired) {
+  std::erase_if(set_aside, [&](const Exhibit& e) {
+    return !e.figure || e.hosts->size() != 2 || is_of_whole_run(clause, e);
+  });
+  const Misses misses = former_misses(clause, evidence, set_aside);
+  if (misses.empty()) return std::nullopt;
+  std::map<Id, std::map<Id, Tally>> partners;  // by host
+  std::map<Id, Id> unrepaired;                 // and its last such launch
+  for (const Exhibit& e : set_aside) {
+    const bool missed = misses.contains({e.series, e.identity, e.run->launch});
+    for (const auto& [host, peer] : {std::pair(e.hosts->front(), e.hosts->back()),
+                                     std::pair(e.hosts->back(), e.hosts->front())}) {
+      partners[host][peer].add(missed);
+      if (missed && !was_repaired(host, run_of(e)))
+        unrepaired[host] = std::max(unrepaired[host], e.run->launch);
+    }
+  }
+  // What it did with other partners at that time stands, and speaks for it or against it.
+  for (const Exhibit& e : evidence) {
+    for (const Id host : *e.hosts) {
+      const auto found = unrepaired.find(host);
+      if (found != unrepaired.end() && e.run->launch <= found->second) unrepaired.erase(found);
+    }
+  }
+  const auto did_well = [&](Id host) {
+    return std::ranges::any_of(partners[host],
+                               [](const auto& pair) { return !pair.second.mostly_missed(); });
+  };
+  for (const auto& [host, launch] : unrepaired) {
+    const std::size_t witnesses = std::ranges::count_if(partners[host], [&](const auto& pair) {
+      return pair.second.mostly_missed() && did_well(pair.first);
+    });
+    if (witnesses >= 2 && 2 * witnesses > partners[host].size()) return host;
+  }
+  return std::nullopt;
 }
 
 Retests unconvincing_retests(const Clause& clause, const Exhibits& evidence, Exhibits set_aside) {

@@ -13,6 +13,15 @@ std::string miss_before_repair(const Clause& clause, Exhibits set_aside);
 std::string masked_client(const Clause& clause, const Exhibits& evidence,
                           const Exhibits& set_aside);
 
+// Nodes that missed the limit in one launch may share their power or cooling, so one launch must
+// have them all again. This is a result of each that it is still owed of.
+Exhibits missed_together(const Clause& clause, const Exhibits& evidence, Exhibits set_aside);
+
+// A node that was slow with most of its partners, and whose misses only their repair set aside.
+std::optional<Id> culprit_left_alone(const Clause& clause, const Exhibits& evidence,
+                                     Exhibits set_aside,
+                                     const std::function<bool(Id, const Run&)>& was_repaired);
+
 // Any node's repair sets aside a figure of a whole run, so one lucky launch must not take the place
 // of several that missed the limit. These are the launches still owed.
 using Retests = std::map<Trail, std::size_t>;

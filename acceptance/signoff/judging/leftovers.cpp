@@ -35,20 +35,29 @@ void Leftovers::mark_judged(const Exhibits& evidence) {
   }
 }
 
-std::optional<Exhibit> Leftovers::worst_like(const Clause& clause, const Exhibit& e,
-                                             Archive& archive) {
+const Leftovers::Worst& Leftovers::worst_like(const Clause& clause, const Exhibit& e,
+                                              Archive& archive) {
   const Case axes = e.parameters->only(app_.schema.axis_names());
   const auto [entry, fresh] = worst_.try_emplace(
       join({axes.str(), kind_of(e), clause.metric, clause.stat, op_text(clause.op)}, " "));
-  std::optional<Exhibit>& worst = entry->second;
+  Worst& worst = entry->second;
   if (!fresh) return worst;
   std::vector<const Reading*> readings = archive.readings(axes, nullptr);
   std::erase_if(readings, [&](const Reading* reading) {
     return is_judged(*reading) || !campaign_.runs[reading->run].states_load;
   });
+  std::map<std::pair<Id, std::uint64_t>, Exhibits> alike;  // by series and load
   for (const Exhibit& other : archive.exhibits(readings, clause)) {
     if (other.set_aside || !other.figure || kind_of(other) != kind_of(e)) continue;
-    if (!worst || compare(*worst->figure, clause.op, *other.figure)) worst = other;
+    if (!worst.of_all || compare(*worst.of_all->figure, clause.op, *other.figure))
+      worst.of_all = other;
+    alike[{other.series, other.load}].push_back(other);
+  }
+  for (const auto& [key, own] : alike) {
+    const std::optional<Share> last = last_among(clause, own);
+    if (last &&
+        (!worst.among_peers || compare(worst.among_peers->percent, clause.op, last->percent)))
+      worst.among_peers = last;
   }
   return worst;
 }
@@ -56,13 +65,18 @@ std::optional<Exhibit> Leftovers::worst_like(const Clause& clause, const Exhibit
 std::string Leftovers::slower_than(const Clause& clause, const std::vector<Standing>& standings,
                                    Archive& archive) {
   if (clause.across == Across::cv || clause.is_aggregate()) return {};
+  const auto sign = [&](double share, const char* of, const Exhibit& e) {
+    return fmt::format("{} leaves out a result at {} % of its {}, which no clause judges: {}",
+                       clause.id, format_figure(share), of,
+                       describe_trail(campaign_.hosts, app_.schema, e));
+  };
   for (const Standing& standing : standings) {
-    const std::optional<Exhibit> worst = worst_like(clause, standing.exhibit, archive);
+    const auto& [of_all, among_peers] = worst_like(clause, standing.exhibit, archive);
     const double limit = limit_for(clause, standing);
-    if (!worst || compare(*worst->figure, clause.op, limit)) continue;
-    return fmt::format("{} leaves out a result at {} % of its limit, which no clause judges: {}",
-                       clause.id, format_figure(100 * *worst->figure / limit),
-                       describe_trail(campaign_.hosts, app_.schema, *worst));
+    if (of_all && !compare(*of_all->figure, clause.op, limit))
+      return sign(100 * *of_all->figure / limit, "limit", *of_all);
+    if (clause.relative() && among_peers && !clause.met_by(among_peers->percent))
+      return sign(among_peers->percent, "peers", among_peers->subject);
   }
   return {};
 }

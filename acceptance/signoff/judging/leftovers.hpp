@@ -1,6 +1,7 @@
 #pragma once
 
 #include "acceptance/signoff/judging/exhibits.hpp"
+#include "acceptance/signoff/judging/levels.hpp"
 
 namespace shakedown::signoff {
 
@@ -19,14 +20,19 @@ class Leftovers {
                           Archive& archive);
 
  private:
+  struct Worst {
+    std::optional<Exhibit> of_all;
+    std::optional<Share> among_peers;  // that were launched alike
+  };
+
   std::vector<bool>::reference is_judged(const Reading& reading);
-  std::optional<Exhibit> worst_like(const Clause& clause, const Exhibit& e, Archive& archive);
+  const Worst& worst_like(const Clause& clause, const Exhibit& e, Archive& archive);
 
   const Campaign& campaign_;
   const App& app_;
   std::vector<const Reading*> at_hand_;
-  std::vector<std::vector<bool>> judged_;                // as the series have them
-  std::map<std::string, std::optional<Exhibit>> worst_;  // by case, kind and statistic
+  std::vector<std::vector<bool>> judged_;  // as the series have them
+  std::map<std::string, Worst> worst_;     // by case, kind and statistic
 };
 
 }  // namespace shakedown::signoff

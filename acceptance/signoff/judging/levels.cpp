@@ -76,6 +76,18 @@ double reached_by_best(std::vector<double> figures, std::size_t parts, bool high
   return figures[high_is_best ? figures.size() - 1 - better : better];
 }
 
+std::optional<Share> last_among(const Clause& clause, const Exhibits& alike) {
+  std::map<std::pair<Id, std::uint64_t>, Exhibits> subjects;
+  for (const Exhibit& e : alike) subjects[{e.series, e.route}].push_back(e);
+  if (subjects.size() < 3) return std::nullopt;
+  const std::vector<double> usual =
+      each_of(subjects, [](const auto& subject) { return median(each_figure(subject.second)); });
+  const auto slowest =
+      clause.is_floor() ? std::ranges::min_element(usual) : std::ranges::max_element(usual);
+  return Share{std::next(subjects.begin(), slowest - usual.begin())->second.front(),
+               100 * *slowest / median(usual)};
+}
+
 std::optional<double> share_of_former(const Clause& clause, const Exhibits& evidence,
                                       const Exhibits& set_aside, bool at_peak) {
   const auto best_of = [&](const Levels& levels) {

@@ -9,6 +9,13 @@ std::vector<double> each_figure(const Exhibits& evidence);
 // The figure that one in `parts` reaches.
 double reached_by_best(std::vector<double> figures, std::size_t parts, bool high_is_best);
 
+struct Share {
+  Exhibit subject;
+  double percent;
+};
+// The slowest subject, by its median result against the median subject's. It takes three.
+std::optional<Share> last_among(const Clause& clause, const Exhibits& alike);
+
 // The best hosts and devices, in percent of what they were before a repair: in their usual launch,
 // or at their peak. Nothing if that meets the limit.
 std::optional<double> share_of_former(const Clause& clause, const Exhibits& evidence,

@@ -13,19 +13,11 @@ namespace {
 // A slightly slow rank in every subject lowers the reference, and one whose ranks are all slow may
 // pass against that.
 std::string slow_in_most_ranks(const Clause& clause, const Exhibits& alike) {
-  std::map<std::pair<Id, std::uint64_t>, Exhibits> subjects;
-  for (const Exhibit& e : alike) subjects[{e.series, e.route}].push_back(e);
-  if (subjects.size() < 3) return {};
-  const std::vector<double> usual =
-      each_of(subjects, [](const auto& subject) { return median(each_figure(subject.second)); });
-  const auto slowest =
-      clause.is_floor() ? std::ranges::min_element(usual) : std::ranges::max_element(usual);
-  const double share = 100 * *slowest / median(usual);
-  if (clause.met_by(share)) return {};
-  const Exhibit& e = std::next(subjects.begin(), slowest - usual.begin())->second.front();
+  const std::optional<Share> last = last_among(clause, alike);
+  if (!last || clause.met_by(last->percent)) return {};
   return fmt::format(
       "the median rank of {} is at {} % of the others'; check all its cores and NICs",
-      describe_subject(*e.subject), format_figure(share));
+      describe_subject(*last->subject.subject), format_figure(last->percent));
 }
 
 bool by_worst(const Clause& clause) {

@@ -216,7 +216,7 @@ void add_missing_threads(const Exhibits& evidence, const Exhibits& set_aside, Ex
 
 Renewer::Renewer(const Campaign& campaign, const History& history, const Clause& clause,
                  const std::set<Id>* named)
-    : hosts_(campaign.hosts), clause_(clause) {
+    : hosts_(campaign.hosts), history_(history), clause_(clause) {
   for (const Step& step : history.journal().steps) {
     if (!step.cut || step.miniapp != clause.miniapp ||
         !contains(step.clauses, printable(clause.id)))
@@ -226,6 +226,18 @@ Renewer::Renewer(const Campaign& campaign, const History& history, const Clause&
       if (host < hosts_.members && (named == nullptr || named->contains(host))) cuts_[host] = &step;
     }
   }
+}
+
+std::string Renewer::unrepaired_node(const Exhibits& evidence, const Exhibits& set_aside) const {
+  const std::optional<Id> node =
+      culprit_left_alone(clause_, evidence, set_aside, [&](Id host, const Run& run) {
+        return history_.first_repair({history_.own_name(hosts_.names[host])}, run.began)
+            .has_value();
+      });
+  if (!node) return {};
+  return hosts_.names[*node] +
+         " missed the limit with most partners, and only they were repaired; "
+         "check it, list it as repaired, and run again";
 }
 
 Renewals Renewer::operator()(const Case& wanted, const Exhibits& evidence, const Exhibits& lasting,
@@ -246,6 +258,8 @@ Renewals Renewer::operator()(const Case& wanted, const Exhibits& evidence, const
     add_brief_directions(clause_, evidence, ours, owed.subjects);
     add_missing_threads(evidence, ours, owed.subjects);
     owed.retests = unconvincing_retests(clause_, lasting, set_aside);
+    owed.together = missed_together(clause_, evidence, ours);
+    owed.reason = unrepaired_node(evidence, ours);
   }
   const bool for_scale = owed.subjects.empty();
   if (!set_aside.empty())
@@ -261,6 +275,7 @@ Renewals Renewer::operator()(const Case& wanted, const Exhibits& evidence, const
         owed.hosts.erase(host);
     }
   }
+  if (!owed.reason.empty()) return owed;
   if (!owed.subjects.empty() && for_scale) {
     owed.reason = fmt::format(
         "a repair set aside a run on {}, and only smaller ones have followed; run on as many again",
@@ -285,6 +300,12 @@ Renewals Renewer::operator()(const Case& wanted, const Exhibits& evidence, const
         "it missed the limit in several launches before a repair, which may have been of something "
         "else; give it {} more",
         counted(owed.retests.begin()->second, "launch"));
+  } else if (!owed.together.empty()) {
+    std::set<Id> hosts;
+    for (const Exhibit& e : owed.together) hosts.insert(e.hosts->front());
+    owed.reason = hosts_.list(hosts, 4) +
+                  " missed the limit together before a repair, and may share its cause; run on "
+                  "them all in one launch";
   }
   return owed;
 }

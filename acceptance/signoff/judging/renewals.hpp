@@ -12,6 +12,7 @@ struct Renewals {
   std::vector<Exhibit> subjects;
   // Hosts of a step that was cut short, and that have had no launch since.
   std::set<Id> hosts;
+  Exhibits together;  // a result of each host that must be in one launch
   Retests retests;
   std::string reason;  // empty if nothing
 };
@@ -27,7 +28,10 @@ class Renewer {
                       const Exhibits& set_aside) const;
 
  private:
+  std::string unrepaired_node(const Exhibits& evidence, const Exhibits& set_aside) const;
+
   const Hosts& hosts_;
+  const History& history_;
   const Clause& clause_;
   std::map<Id, const Step*> cuts_;  // the last of each host that the clause is about
 };

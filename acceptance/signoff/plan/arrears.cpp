@@ -139,6 +139,9 @@ void Arrears::hear(const Case& wanted, const Exhibits& evidence, const Exhibits&
   }
   for (const Exhibit& e : renewals.subjects) renew(e);
   owe(renewals.hosts);
+  const auto is_at_hand = [&](const Exhibit& e) { return has_all(pool_, *e.hosts); };
+  if (!std::ranges::all_of(renewals.together, is_at_hand)) return;
+  for (const Exhibit& e : renewals.together) owe(e.hosts->front(), load_of(e), 1);
 }
 
 std::vector<Demand> Arrears::repeats() const {
