@@ -216,6 +216,13 @@ def test_a_node_that_has_left_the_machine_can_be_listed_as_repaired(campaign):
     assert_result(judge(campaign, device(), "--hosts", "n[1-2]"), "INCOMPLETE")
 
 
+@pytest.mark.parametrize(("retested", "outcome"), [("n1", "PASS"), ("n3", "INCOMPLETE")])
+def test_the_partner_in_its_wrong_answer_is_retested_with_the_spare(campaign, retested, outcome):
+    campaign.launch(wrong(pair("n1", "n2")), pair("n1", "n3"), **BEFORE)
+    campaign.launch(pair(retested, "n9"), **AFTER)
+    assert_result(judge(campaign, net(), "--hosts", "n[1,3,9]"), outcome)
+
+
 @pytest.mark.parametrize(
     ("slow", "steps", "outcome"),
     [(4, [2, 2, 2, 2], "PASS"), (2, [2, 3, 4, 5], "PASS"), (4, [2, 2, 3, 3], "INCOMPLETE")],

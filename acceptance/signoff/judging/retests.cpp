@@ -107,6 +107,17 @@ class RightAnswers {
         [&](Id host) { return std::ranges::any_of(by_host[host], is_repeat); });
   }
 
+  // Where the others have left the machine, each of its own hosts is owed with any partner.
+  bool follow_members(const Attempt& wrong, Id members) {
+    auto& by_host = attempts_[wrong.parameters->only(axes_).str()];
+    const auto is_later = [&](const Attempt& right) {
+      return right.run->launch > wrong.run->launch;
+    };
+    return std::ranges::all_of(*wrong.hosts, [&](Id host) {
+      return host >= members || std::ranges::any_of(by_host[host], is_later);
+    });
+  }
+
   // The same for each card of a pair, in its part as sender or receiver.
   bool follow_cards(const Attempt& wrong, std::span<const Move> moves) {
     const std::vector<Slot> ends = devices_in(wrong.subject->fields, wrong.subject->hosts);
@@ -141,10 +152,12 @@ std::vector<std::string> wrong_answers_not_retested(const Campaign& campaign) {
       for (const Reading& reading : series.readings) {
         if (!reading.was_wrong || named.contains(reading.run)) continue;
         const Attempt wrong = RightAnswers::attempt_of(campaign, app, reading);
-        if (wrong.hosts->empty() || std::ranges::max(*wrong.hosts) >= campaign.hosts.members)
-          continue;
+        if (wrong.hosts->empty()) continue;
         if (!right) right.emplace(campaign, app);
-        if (right->repeat(wrong, campaign.moves) && right->follow_cards(wrong, campaign.moves))
+        if (std::ranges::max(*wrong.hosts) >= campaign.hosts.members
+                ? right->follow_members(wrong, campaign.hosts.members)
+                : right->repeat(wrong, campaign.moves) &&
+                      right->follow_cards(wrong, campaign.moves))
           continue;
         named.insert(reading.run);
         open.push_back(
