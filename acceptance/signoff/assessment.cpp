@@ -243,6 +243,17 @@ std::set<Id> members_among(const std::vector<std::string>& names, const Hosts& h
   return members;
 }
 
+// No other node could be owed what the repair of a stranger would set aside.
+void check_nodes(const Repair& repair, const Hosts& hosts) {
+  for (const std::string& node : repair.nodes) {
+    if (hosts.find(node).value_or(0) < hosts.members) continue;
+    throw SharedError(
+        "--repairs: " + in_quotes(node) +
+        " is not in --hosts; if another node has taken its place, start a new campaign");
+  }
+  members_among(repair.nodes, hosts, "--repairs, where only nodes come before a time");
+}
+
 // A miniapp may have printed it beside its result file.
 bool is_csv_of_known_run(const std::string& file, const Campaign& campaign) {
   std::array<char, 4096> start{};
@@ -292,13 +303,7 @@ Inputs read_inputs(const Options& options) {
     inputs.campaign.dropouts.push_back(file + " was not read, as it is no folder or .jsonl file");
   }
   malloc_trim(0);  // What other threads have freed would not be used again.
-  for (Repair repair : inputs.history.repairs()) {
-    // A node that ran may since have left --hosts.
-    std::erase_if(repair.nodes,
-                  [&](const auto& node) { return inputs.campaign.hosts.find(node).has_value(); });
-    members_among(repair.nodes, inputs.campaign.hosts,
-                  "--repairs, where only nodes come before a time");
-  }
+  for (const Repair& repair : inputs.history.repairs()) check_nodes(repair, inputs.campaign.hosts);
   if (!options.baseline.empty()) {
     files = find_result_files(options.baseline).files;
     std::erase_if(files, is_journal);

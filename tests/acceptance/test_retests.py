@@ -209,18 +209,19 @@ def test_a_switch_in_a_repair_s_note_stands_for_its_nodes(campaign, nodes, warne
     assert ("names a1 in its note, or their switch" in finished.stderr) == warned
 
 
-def test_a_node_that_has_left_the_machine_can_be_listed_as_repaired(campaign):
-    campaign.launch(gpu("n1"), **BEFORE)
-    campaign.launch(gpu("n2", 1), **BEFORE)
-    assert_result(judge(campaign, device(), "--hosts", "n1"), "PASS")
-    assert_result(judge(campaign, device(), "--hosts", "n[1-2]"), "INCOMPLETE")
+def test_the_repair_of_a_node_that_has_left_the_machine_is_refused(campaign):
+    campaign.launch(pair("n1", "n2", 5), **BEFORE)
+    campaign.launch(pair("n1", "n9"), **AFTER)
+    finished = judge(campaign, net(), "--hosts", "n[1,9]")
+    assert (finished.status, finished.stdout) == (1, "")
+    assert "'n2' is not in --hosts; if another node has taken its place" in finished.stderr
 
 
-@pytest.mark.parametrize(("retested", "outcome"), [("n1", "PASS"), ("n3", "INCOMPLETE")])
-def test_the_partner_in_its_wrong_answer_is_retested_with_the_spare(campaign, retested, outcome):
-    campaign.launch(wrong(pair("n1", "n2")), pair("n1", "n3"), **BEFORE)
-    campaign.launch(pair(retested, "n9"), **AFTER)
-    assert_result(judge(campaign, net(), "--hosts", "n[1,3,9]"), outcome)
+@pytest.mark.parametrize(("size", "outcome"), [(16, "PASS"), (8, "INCOMPLETE")])
+def test_a_wrong_answer_with_a_stranger_is_owed_with_any_partner(campaign, size, outcome):
+    campaign.launch(wrong(pair("n2", "login", size=16)), **BEFORE)
+    campaign.launch(*(pair("n1", "n2", size=bytes) for bytes in {8, size}), **AFTER)
+    assert_result(judge(campaign, net(), "--hosts", "n[1-2]"), outcome)
 
 
 @pytest.mark.parametrize(

@@ -107,7 +107,7 @@ class RightAnswers {
         [&](Id host) { return std::ranges::any_of(by_host[host], is_repeat); });
   }
 
-  // Where the others have left the machine, each of its own hosts is owed with any partner.
+  // Where strangers had a part, each of the machine's own hosts is owed with any partner.
   bool follow_members(const Attempt& wrong, Id members) {
     auto& by_host = attempts_[wrong.parameters->only(axes_).str()];
     const auto is_later = [&](const Attempt& right) {
