@@ -1,1 +1,1 @@
-shakedown_end_to_end_tests()
+shakedown_end_to_end_tests(SIDE_BY_SIDE test_files test_interface)

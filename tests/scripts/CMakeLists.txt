@@ -1,3 +1,3 @@
-shakedown_end_to_end_tests()
+shakedown_end_to_end_tests(SIDE_BY_SIDE test_compare test_libraries test_setup)
 set_tests_properties(scripts.test_packaging scripts.test_run scripts.test_setup
   PROPERTIES LABELS packaging)

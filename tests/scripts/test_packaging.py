@@ -40,9 +40,18 @@ def unpacked(folder, configuration):
     return folder / top
 
 
+@pytest.fixture
+def compile_once(tmp_path, tmp_path_factory, monkeypatch):
+    """The archive and the clone have the same sources, and are built under the same name."""
+    if shutil.which("ccache"):
+        monkeypatch.setenv("CMAKE_CXX_COMPILER_LAUNCHER", "ccache")
+        monkeypatch.setenv("CCACHE_DIR", str(tmp_path_factory.getbasetemp() / "ccache"))
+        monkeypatch.setenv("CCACHE_BASEDIR", str(tmp_path))
+
+
 def build_and_test(source, folder, *more_parts):
     """One miniapp and its tests, unoptimised. Returns it installed, with the build tree gone."""
-    build = folder / "build"
+    source, build = source.rename(folder / "the source"), folder / "build"
     settings = {
         "SHAKEDOWN_PARTS": ";".join(["mpi_pingpong", *more_parts]),
         "BUILD_TESTING": "ON",
@@ -103,6 +112,7 @@ def test_a_campaign_runs_from_the_binary_archive(tmp_path):
     assert_a_campaign_runs_from(prefix, tmp_path / "home", PING, DISK, MAP)
 
 
+@pytest.mark.usefixtures("compile_once")
 def test_source_archive_builds_passes_tests_and_knows_its_commit(tmp_path):
     commit = commit_of(run("mpi_pingpong", "--version").stdout)
     installed = build_and_test(unpacked(tmp_path, "CPackSourceConfig.cmake"), tmp_path)
@@ -118,6 +128,7 @@ def test_source_archive_holds_every_tracked_file_and_no_build(tmp_path):
 
 
 @needs_git
+@pytest.mark.usefixtures("compile_once")
 def test_clone_builds_passes_tests_knows_its_commit_and_runs_a_campaign(tmp_path):
     output("git", "clone", "--depth", 1, SOURCE.as_uri(), tmp_path / "a clone")
     installed = build_and_test(tmp_path / "a clone", tmp_path, "acceptance")
