@@ -24,7 +24,7 @@ record() { (IFS=$'\t' && echo "$(now)"$'\t'"$*") >>"$folder/campaign.journal"; }
   die "usage: sbatch --nodes=N campaign.sbatch CONTRACT [FOLDER]"
 PATH=${SHAKEDOWN_BIN:+$SHAKEDOWN_BIN:}$PATH
 for name in signoff check_nodes; do
-  command -v "$name" >/dev/null || die "$name is not in PATH; set SHAKEDOWN_BIN"
+  command -v "$name" >/dev/null || die "$name is in neither SHAKEDOWN_BIN nor PATH"
 done
 folder=${2:-campaign-$SLURM_JOB_ID}
 [[ $folder != -* ]] || folder=./$folder

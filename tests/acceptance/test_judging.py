@@ -77,6 +77,9 @@ def test_launches_that_disagree_are_pointed_out_beside_a_pass(campaign):
     assert_result(finished, "PASS")
     assert "launches disagree about a -> b (the limit is missed in 1 of 3)" in finished.stdout
     assert "disagree" not in campaign.signoff(clauses=[net(limit=4)]).stdout
+    assert "whose last launch is among those" in flowed(finished.stdout)
+    campaign.launch(pair("a", "b"))
+    assert "last launch" not in flowed(campaign.signoff(clauses=[net()]).stdout)
 
 
 def test_labels_are_shown_beside_the_verdict(campaign):

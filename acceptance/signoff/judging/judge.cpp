@@ -35,15 +35,22 @@ std::string doubt_about_clusters(const Campaign& campaign) {
 std::string disagreement_in(const Clause& clause, const std::vector<Standings>& cases) {
   std::string first;
   std::size_t disputed = 0;
+  bool is_new = false;
   for (const Standings& standings : cases) {
     for (const Standing& standing : standings) {
-      const std::size_t missing = std::ranges::count_if(standing.launches, [&](double figure) {
+      const auto misses = [&](double figure) {
         return !compare(figure, clause.op, limit_for(clause, standing));
-      });
-      if (missing == 0 || missing == standing.launches.size() || disputed++ > 0) continue;
-      first = fmt::format("launches disagree about {} (the limit is missed in {} of {})",
+      };
+      const std::size_t missing = std::ranges::count_if(standing.launches, misses);
+      if (missing == 0 || missing == standing.launches.size()) continue;
+      // A miss in the last launch may be a fault that has just begun.
+      const bool is_last = misses(standing.launches.back());
+      if (disputed++ > 0 && (is_new || !is_last)) continue;
+      is_new = is_last;
+      first = fmt::format("launches disagree about {} (the limit is missed in {} of {}){}",
                           describe_subject(*standing.exhibit.subject), missing,
-                          standing.launches.size());
+                          standing.launches.size(),
+                          is_last ? ", whose last launch is among those" : "");
     }
   }
   return disputed > 1 ? first + ", and about " + counted(disputed - 1, "other figure") : first;
