@@ -11,6 +11,7 @@
 #include "acceptance/signoff/campaign/loader.hpp"
 #include "acceptance/signoff/campaign/record_stream.hpp"
 #include "acceptance/signoff/judging/loss_signs.hpp"
+#include "acceptance/signoff/judging/notes.hpp"
 #include "acceptance/signoff/judging/repair_signs.hpp"
 #include "acceptance/signoff/judging/retests.hpp"
 #include "acceptance/signoff/sha256.hpp"
@@ -174,6 +175,8 @@ std::vector<std::string> warnings_about(const Assessment& assessment) {
   const auto& [contract, checksum, roster, history, unread_repairs, campaign, baseline, means] =
       assessment.inputs;
   std::vector<std::string> warnings = contract.warnings;
+  if (std::string title = title_as_demand(contract, campaign.hosts.members); !title.empty())
+    warnings.push_back(std::move(title));
   for (const Finding& finding : assessment.findings) {
     if (!finding.clause.doubt.empty()) add_once(warnings, finding.clause.doubt_warning());
     if (finding.verdict.ruling != Ruling::pass && glob_matches("#[!0-9]*", finding.clause.id))

@@ -12,8 +12,6 @@ namespace {
 
 constexpr std::array<std::string_view, 8> required_columns = {"id",   "miniapp", "where", "metric",
                                                               "stat", "op",      "limit", "unit"};
-constexpr std::string_view optional_columns =
-    "launches, subjects, across, samples, ranks_per_node, duration, forbid, allow";
 constexpr std::string_view label_names =
     "by-wall-clock, cache-sized, cache-unused, clock-bound, cut-short, hint-ignored, host-memory, "
     "idle-nodes, idle-ranks, in-memory, max-iterations, max-mb, maybe-cached, narrow-link, "

@@ -72,6 +72,8 @@ struct Contract {
 // Only so that a misspelt name is caught by whichever program reads the contract first.
 inline constexpr std::string_view miniapp_names =
     "mpi_pingpong, pgas_gather, nc4_parallel_io, kokkos_umap, ocl_uncoalesced";
+inline constexpr std::string_view optional_columns =
+    "launches, subjects, across, samples, ranks_per_node, duration, forbid, allow";
 inline constexpr std::size_t most_contract_bytes = 10'000'000;
 inline constexpr std::size_t most_clauses = 10'000;
 

@@ -112,3 +112,23 @@ def test_a_pair_that_is_excused_its_launches_is_not_counted(campaign, pairs, out
     for _ in range(2):
         campaign.launch(pair("n1", "n2"), pair("n3", "n4"), ranks_per_node=1)
     assert_result(judge(campaign, net(launches=2), "Pairs", pairs), outcome)
+
+
+@pytest.mark.parametrize(
+    ("title", "warned"),
+    [
+        ("launches,5", True),
+        ("# Ranks per node: 4", True),
+        ("Nodes = 3", True),
+        ("Nodes = 2", False),
+        ("Subject: acceptance of the GPU partition", False),
+        ("Contract no.,4711", False),
+    ],
+)
+def test_a_setting_above_the_header_is_pointed_out(campaign, tmp_path, title, warned):
+    for host in ("n1", "n2"):
+        campaign.launch(gpu(host), ranks_per_node=1)
+    (tmp_path / "c.csv").write_text(f"{title}\n{HEADER}{device()}\n")
+    finished = campaign.signoff("--limits", tmp_path / "c.csv")
+    assert_result(finished, "PASS")
+    assert ("is only a title" in flowed(finished.stderr)) == warned

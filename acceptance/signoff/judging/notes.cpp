@@ -133,4 +133,20 @@ std::string note_as_demand(const Clause& clause, const Schema& schema, const Jud
   return {};
 }
 
+std::string title_as_demand(const Contract& contract, std::size_t hosts) {
+  for (const std::string& title : contract.titles) {
+    const std::size_t mark = title.find_first_of(",:=");
+    if (mark == std::string::npos) continue;
+    const std::string name = trim(lower(title.substr(0, mark)));
+    const std::string value = trim(title.substr(mark + 1));
+    const bool lacks_nodes = unit_counted(name) == "node" && is_count(value) &&
+                             std::strtod(value.c_str(), nullptr) > static_cast<double>(hosts);
+    const bool is_column = contains(split(optional_columns, ','), replace_all(name, " ", "_"));
+    if (!lacks_nodes && !is_column) continue;
+    return fmt::format("the row {} is only a title; to require it, use {}", in_quotes(title),
+                       lacks_nodes ? "--hosts" : "a column");
+  }
+  return {};
+}
+
 }  // namespace shakedown::signoff

@@ -14,4 +14,8 @@ std::string short_of_noted_count(const Clause& clause, const Exhibits& evidence)
 // Empty unless a column looks like a term or a limit, or names a label of the results.
 std::string note_as_demand(const Clause& clause, const Schema& schema, const Judged& judged);
 
+// Empty unless a row above the header is written as a setting, such as "launches: 5", or counts
+// more nodes than there are `hosts`.
+std::string title_as_demand(const Contract& contract, std::size_t hosts);
+
 }  // namespace shakedown::signoff
