@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "acceptance/signoff/judging/stretches.hpp"
 #include "common/results/table.hpp"
 
 namespace shakedown::signoff {
@@ -10,13 +11,12 @@ namespace {
 constexpr std::size_t fewest_peers = 3;
 
 using Entrant = std::pair<Id, std::uint64_t>;  // a series and a route
-using Worst = std::map<Id, const Exhibit*>;    // by launch
 
-std::vector<double> figures_in(const Worst& launches) {
+std::vector<double> figures_in(const Launches& launches) {
   return each_of(launches, [](const auto& launch) { return *launch.second->figure; });
 }
 
-Laggard laggard_among(const Clause& clause, const std::map<Entrant, Worst>& entrants) {
+Laggard laggard_among(const Clause& clause, const std::map<Entrant, Launches>& entrants) {
   std::map<Id, std::vector<double>> heats;
   std::vector<double> overall;
   for (const auto& [entrant, launches] : entrants) {
@@ -53,7 +53,7 @@ Laggard laggard_among(const Clause& clause, const std::map<Entrant, Worst>& entr
 }  // namespace
 
 Laggard behind_in_its_launches(const Clause& clause, const Exhibits& evidence) {
-  std::map<std::uint64_t, std::map<Entrant, Worst>> by_load;
+  std::map<std::uint64_t, std::map<Entrant, Launches>> by_load;
   for (const Exhibit& e : evidence) {
     const Exhibit*& worst = by_load[e.load][{e.series, e.route}][e.run->launch];
     if (worst == nullptr || clause.is_floor() == (*e.figure < *worst->figure)) worst = &e;

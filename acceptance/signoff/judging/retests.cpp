@@ -81,6 +81,13 @@ class RightAnswers {
             &app.series[reading.series].parameters, &campaign.hosts_behind(app, reading)};
   }
 
+  bool make_up_for(const Attempt& wrong, const Campaign& campaign) {
+    if (std::ranges::max(*wrong.hosts) >= campaign.hosts.members)
+      return follow_members(wrong, campaign.hosts.members);
+    return repeat(wrong, campaign.moves) && follow_cards(wrong, campaign.moves);
+  }
+
+ private:
   // A card is owed wherever it went. If it is gone, its successor in the slot is, or else any.
   bool repeat(const Attempt& wrong, std::span<const Move> moves) {
     const std::vector<std::string> names = device_names(wrong, moves);
@@ -135,7 +142,6 @@ class RightAnswers {
     return true;
   }
 
- private:
   std::vector<std::string> axes_;
   std::map<std::string, std::map<Id, std::vector<Attempt>>> attempts_;  // by axes, then host
   std::map<std::string, std::set<Id>> devices_;                         // and their hosts
@@ -154,11 +160,7 @@ std::vector<std::string> wrong_answers_not_retested(const Campaign& campaign) {
         const Attempt wrong = RightAnswers::attempt_of(campaign, app, reading);
         if (wrong.hosts->empty()) continue;
         if (!right) right.emplace(campaign, app);
-        if (std::ranges::max(*wrong.hosts) >= campaign.hosts.members
-                ? right->follow_members(wrong, campaign.hosts.members)
-                : right->repeat(wrong, campaign.moves) &&
-                      right->follow_cards(wrong, campaign.moves))
-          continue;
+        if (right->make_up_for(wrong, campaign)) continue;
         named.insert(reading.run);
         open.push_back(
             fmt::format("{} was wrong before a repair in {} {}; launch that again as in {}, "
