@@ -39,7 +39,7 @@ set(sources
   judging/exhibits.cpp judging/fallbacks.cpp judging/former_misses.cpp judging/hardware.cpp
   judging/heats.cpp judging/judge.cpp judging/lanes.cpp judging/leftovers.cpp judging/levels.cpp
   judging/lighter_runs.cpp judging/loads.cpp judging/loss_signs.cpp judging/misses.cpp
-  judging/mounts.cpp judging/nodes.cpp judging/notes.cpp judging/references.cpp
+  judging/mounts.cpp judging/nodes.cpp judging/notes.cpp judging/racks.cpp judging/references.cpp
   judging/renewals.cpp judging/repair_signs.cpp judging/retests.cpp judging/signs.cpp
   judging/steps.cpp judging/stretches.cpp judging/switches.cpp judging/threads.cpp
   judging/voids.cpp judging/votes.cpp judging/whole_runs.cpp

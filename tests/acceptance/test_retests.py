@@ -17,7 +17,6 @@ from acceptance.campaigns import (
     storage,
     task_of,
 )
-from acceptance.imitation import steps_in
 from acceptance.test_clients import HOSTS, of_each, write
 from acceptance.test_repairs import AFTER, BEFORE, judge, wrong
 
@@ -222,24 +221,6 @@ def test_a_wrong_answer_with_a_stranger_is_owed_with_any_partner(campaign, size,
     campaign.launch(wrong(pair("n2", "login", size=16)), **BEFORE)
     campaign.launch(*(pair("n1", "n2", size=bytes) for bytes in {8, size}), **AFTER)
     assert_result(judge(campaign, net(), "--hosts", "n[1-2]"), outcome)
-
-
-@pytest.mark.parametrize(
-    ("slow", "steps", "outcome"),
-    [(4, [2, 2, 2, 2], "PASS"), (2, [2, 3, 4, 5], "PASS"), (4, [2, 2, 3, 3], "INCOMPLETE")],
-)
-def test_nodes_that_missed_together_are_retested_together(campaign, slow, steps, outcome):
-    for task, (host, step) in enumerate(zip(HOSTS, steps, strict=True)):
-        campaign.launch(
-            gpu(host, 50 if task < slow else 100), environment=task_of(1, task), **BEFORE
-        )
-        campaign.launch(gpu(host), environment=task_of(step, task), **AFTER)
-    repairs = "n[1-4] 2026-01-01T10:00Z"
-    finished = judge(campaign, device(), repairs=repairs)
-    assert_result(finished, outcome)
-    assert ("n4 missed the limit together" in flowed(finished.stdout)) == (outcome != "PASS")
-    planned = steps_in(judge(campaign, device(), "--plan", "--launches", 1, repairs=repairs))
-    assert [step["nodes"] for step in planned] == ([] if outcome == "PASS" else ["n[1-4]"])
 
 
 @pytest.mark.parametrize("limit", ["2,us", "150,%"])

@@ -8,21 +8,18 @@
 namespace shakedown::signoff {
 namespace {
 
-constexpr std::size_t fewest_together = 3;
-
 bool is_of_whole_run(const Clause& clause, const Exhibit& e) {
   return clause.is_aggregate() || !e.subject->has("host");
 }
 
-// Under a limit in %, the figures that stand are the reference too.
-Misses former_misses(const Clause& clause, const Exhibits& evidence, const Exhibits& set_aside) {
-  if (set_aside.empty() || !clause.relative()) return misses_in(clause, set_aside);
-  Exhibits all = evidence;
-  all.insert(all.end(), set_aside.begin(), set_aside.end());
-  return misses_in(clause, all);
-}
-
 }  // namespace
+
+Misses former_misses(const Clause& clause, const Exhibits& evidence, Exhibits set_aside) {
+  std::erase_if(set_aside, [](const Exhibit& e) { return !e.figure; });
+  if (!set_aside.empty() && clause.relative())
+    set_aside.insert(set_aside.end(), evidence.begin(), evidence.end());
+  return misses_in(clause, set_aside);
+}
 
 std::string masked_client(const Clause& clause, const Exhibits& evidence,
                           const Exhibits& set_aside) {
@@ -47,29 +44,6 @@ std::string masked_client(const Clause& clause, const Exhibits& evidence,
         "{} missed the limit among {} before a repair, and more may hold all to its speed; run on "
         "as many again",
         describe_subject(*e.subject), counted(e.run->hosts.size(), "client"));
-  }
-  return {};
-}
-
-Exhibits missed_together(const Clause& clause, const Exhibits& evidence, Exhibits set_aside) {
-  std::erase_if(set_aside, [](const Exhibit& e) {
-    return !e.figure || e.hosts->size() != 1 || !e.subject->has("host") || is_client(e);
-  });
-  const Misses misses = former_misses(clause, evidence, set_aside);
-  std::map<Id, std::map<Id, Exhibit>> groups;  // by launch, then host
-  for (const Exhibit& e : set_aside) {
-    if (misses.contains({e.series, e.identity, e.run->launch}))
-      groups[e.run->launch].emplace(e.hosts->front(), e);
-  }
-  std::erase_if(groups, [](const auto& group) { return group.second.size() < fewest_together; });
-  if (groups.empty()) return {};
-  std::map<Id, std::set<Id>> launches;
-  for (const Exhibit& e : evidence) launches[e.run->launch].insert(e.hosts->front());
-  for (const auto& [launch, group] : groups) {
-    const std::vector<Id> hosts = each_of(group, [](const auto& own) { return own.first; });
-    const auto has_all = [&](const auto& now) { return std::ranges::includes(now.second, hosts); };
-    if (std::none_of(launches.upper_bound(launch), launches.end(), has_all))
-      return each_of(group, [](const auto& own) { return own.second; });
   }
   return {};
 }

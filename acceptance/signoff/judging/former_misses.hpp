@@ -5,6 +5,9 @@
 // What a retest must show where the limit was missed before a repair.
 namespace shakedown::signoff {
 
+// Under a limit in %, the figures that stand are the reference too.
+Misses former_misses(const Clause& clause, const Exhibits& evidence, Exhibits set_aside);
+
 // Empty unless a miss that a repair set aside may have had another cause: it came and went, or it
 // was of a whole run.
 std::string miss_before_repair(const Clause& clause, Exhibits set_aside);
@@ -12,10 +15,6 @@ std::string miss_before_repair(const Clause& clause, Exhibits set_aside);
 // Empty unless a client missed a limit in % before a repair, and has only had larger runs since.
 std::string masked_client(const Clause& clause, const Exhibits& evidence,
                           const Exhibits& set_aside);
-
-// Nodes that missed the limit in one launch may share their power or cooling, so one launch must
-// have them all again. This is a result of each that it is still owed of.
-Exhibits missed_together(const Clause& clause, const Exhibits& evidence, Exhibits set_aside);
 
 // A node that was slow with most of its partners, and whose misses only their repair set aside.
 std::optional<Id> culprit_left_alone(const Clause& clause, const Exhibits& evidence,

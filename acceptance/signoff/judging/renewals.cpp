@@ -6,6 +6,7 @@
 
 #include "acceptance/signoff/campaign/fabric.hpp"
 #include "acceptance/signoff/judging/mounts.hpp"
+#include "acceptance/signoff/judging/racks.hpp"
 #include "acceptance/signoff/judging/stretches.hpp"
 #include "acceptance/signoff/judging/threads.hpp"
 #include "common/results/table.hpp"
@@ -212,6 +213,12 @@ void add_missing_threads(const Exhibits& evidence, const Exhibits& set_aside, Ex
   }
 }
 
+std::string describe_load(const Exhibit& e) {
+  const std::uint64_t ranks = e.run->ranks_per_node, threads = threads_of(e);
+  return (ranks > 0 ? " with " + counted(ranks, "rank") + " on each node" : "") +
+         (threads > 0 ? ", on " + counted(threads, "thread") : "");
+}
+
 }  // namespace
 
 Renewer::Renewer(const Campaign& campaign, const History& history, const Clause& clause,
@@ -243,8 +250,8 @@ std::string Renewer::unrepaired_node(const Exhibits& evidence, const Exhibits& s
 Renewals Renewer::operator()(const Case& wanted, const Exhibits& evidence, const Exhibits& lasting,
                              const Exhibits& set_aside) const {
   Renewals owed;
+  Exhibits ours = set_aside;
   if (!set_aside.empty()) {
-    Exhibits ours = set_aside;
     std::erase_if(ours, [&](const Exhibit& e) {
       // A wrong answer is of a whole run, where a node_ metric is of each node.
       if (!e.subject->has("host")) return scope_of(clause_.metric) == Scope::node;
@@ -258,9 +265,9 @@ Renewals Renewer::operator()(const Case& wanted, const Exhibits& evidence, const
     add_brief_directions(clause_, evidence, ours, owed.subjects);
     add_missing_threads(evidence, ours, owed.subjects);
     owed.retests = unconvincing_retests(clause_, lasting, set_aside);
-    owed.together = missed_together(clause_, evidence, ours);
     owed.reason = unrepaired_node(evidence, ours);
   }
+  owed.together = owed_together(clause_, evidence, ours);
   const bool for_scale = owed.subjects.empty();
   if (!set_aside.empty())
     add_missing_scale(evidence, set_aside, clause_.is_aggregate(), hosts_.members, owed.subjects);
@@ -284,14 +291,11 @@ Renewals Renewer::operator()(const Case& wanted, const Exhibits& evidence, const
     const Exhibit& first = owed.subjects.front();
     owed.reason = fmt::format(
         "a repair set aside the results of {}, and no run has taken their place; run it "
-        "again{}{}{}{}",
+        "again{}{}{}",
         describe_subject(*first.subject),
         first.subject->has("peer") && has_direction(first) ? " in that direction" : "",
         first.subject->has("peer") ? ", beside any other such pair of its launch," : "",
-        first.run->ranks_per_node > 0
-            ? " with " + counted(first.run->ranks_per_node, "rank") + " on each node"
-            : "",
-        threads_of(first) > 0 ? ", on " + counted(threads_of(first), "thread") : "");
+        describe_load(first));
   } else if (!owed.hosts.empty()) {
     owed.reason = fmt::format("a step on {} was cut short, and has not been done again; resume it",
                               hosts_.list(owed.hosts, 4));
@@ -303,9 +307,9 @@ Renewals Renewer::operator()(const Case& wanted, const Exhibits& evidence, const
   } else if (!owed.together.empty()) {
     std::set<Id> hosts;
     for (const Exhibit& e : owed.together) hosts.insert(e.hosts->front());
-    owed.reason = hosts_.list(hosts, 4) +
-                  " missed the limit together before a repair, and may share its cause; run on "
-                  "them all in one launch";
+    owed.reason =
+        fmt::format("{} failed together, and may share the cause; run on them all in one launch{}",
+                    hosts_.list(hosts, 4), describe_load(owed.together.front()));
   }
   return owed;
 }

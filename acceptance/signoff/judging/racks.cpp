@@ -1,0 +1,112 @@
+#include "acceptance/signoff/judging/racks.hpp"
+
+#include "acceptance/signoff/judging/former_misses.hpp"
+#include "acceptance/signoff/judging/survey.hpp"
+#include "acceptance/signoff/judging/threads.hpp"
+
+namespace shakedown::signoff {
+namespace {
+
+constexpr std::size_t fewest_together = 3;
+
+using Group = std::map<Id, const Exhibit*>;  // by host
+
+bool is_of_one_node(const Exhibit& e) {
+  return e.hosts->size() == 1 && e.subject->has("host") && !is_client(e);
+}
+
+bool has_failed(const Exhibit& e, const Misses& misses) {
+  return e.figure ? misses.contains({e.series, e.identity, e.run->launch}) : !e.reason->empty();
+}
+
+std::uint64_t effort_of(const Exhibit& e) {
+  return std::max<std::uint64_t>(1, e.run->ranks_per_node) *
+         std::max<std::uint64_t>(1, threads_of(e));
+}
+
+std::vector<Group> groups_in(const Exhibits& exhibits, const Misses& misses) {
+  std::map<Id, Group> by_launch;
+  for (const Exhibit& e : exhibits) {
+    if (has_failed(e, misses) && is_of_one_node(e))
+      by_launch[e.run->launch].emplace(e.hosts->front(), &e);
+  }
+  std::vector<Group> groups;
+  for (auto& [launch, group] : by_launch) {
+    if (group.size() >= fewest_together) groups.push_back(std::move(group));
+  }
+  return groups;
+}
+
+// The results that stand.
+class Attendance {
+ public:
+  Attendance(const Exhibits& evidence, const Misses& misses) : misses_(misses) {
+    for (const Exhibit& e : evidence) {
+      if (is_of_one_node(e)) by_host_[e.hosts->front()].push_back(&e);
+    }
+  }
+
+  // The launches that drove each of them as hard as then. Other rules decide whether a node may
+  // have fewer cores since its repair.
+  std::set<Id> launches_like(const Group& group) {
+    std::map<Id, std::set<Id>> hosts;  // by launch
+    for (const auto& [host, then] : group) {
+      std::uint64_t most = 0;
+      for (const Exhibit* e : by_host_[host]) most = std::max(most, effort_of(*e));
+      for (const Exhibit* e : by_host_[host]) {
+        if (effort_of(*e) >= std::min(most, effort_of(*then))) hosts[e->run->launch].insert(host);
+      }
+    }
+    std::set<Id> launches;
+    for (const auto& [launch, present] : hosts) {
+      if (present.size() == group.size()) launches.insert(launch);
+    }
+    return launches;
+  }
+
+  bool outvotes(const Group& group) {
+    const std::set<Id> joint = launches_like(group);
+    const std::size_t outvoted = std::ranges::count_if(
+        group, [&](const auto& member) { return is_outvoted(*member.second, joint); });
+    return outvoted >= fewest_together;
+  }
+
+ private:
+  bool is_outvoted(const Exhibit& miss, const std::set<Id>& joint) {
+    std::set<Id> seen;
+    Tally all, together;
+    for (const Exhibit* e : by_host_[miss.hosts->front()]) {
+      if (e->series != miss.series || e->identity != miss.identity || e->load != miss.load ||
+          !seen.insert(e->run->launch).second)
+        continue;
+      all.add(has_failed(*e, misses_));
+      if (joint.contains(e->run->launch)) together.add(has_failed(*e, misses_));
+    }
+    return together.all < all.all && !all.mostly_missed() && 2 * together.missed >= together.all;
+  }
+
+  const Misses& misses_;
+  std::map<Id, std::vector<const Exhibit*>> by_host_;
+};
+
+}  // namespace
+
+Exhibits owed_together(const Clause& clause, const Exhibits& evidence, const Exhibits& set_aside) {
+  if (std::ranges::none_of(evidence, is_of_one_node)) return {};
+  const Misses misses = misses_in(clause, evidence);
+  if (misses.empty() && set_aside.empty()) return {};
+  const auto results_of = [](const Group& group) {
+    return each_of(group, [](const auto& member) { return *member.second; });
+  };
+  Attendance attendance(evidence, misses);
+  for (const Group& group : groups_in(set_aside, former_misses(clause, evidence, set_aside))) {
+    if (attendance.launches_like(group).empty()) return results_of(group);
+  }
+  for (const Group& group : groups_in(evidence, misses)) {
+    if (run_of(*group.begin()->second).states_load && attendance.outvotes(group))
+      return results_of(group);
+  }
+  return {};
+}
+
+}  // namespace shakedown::signoff

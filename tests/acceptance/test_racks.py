@@ -1,0 +1,65 @@
+"""Nodes that failed in one launch, as under a rack's power cap, must pass in one too."""
+
+import pytest
+
+from acceptance.campaigns import assert_result, device, flowed, gpu, task_of
+from acceptance.imitation import steps_in
+from acceptance.test_clients import HOSTS
+from acceptance.test_repairs import AFTER, BEFORE, judge, wrong
+
+RACK = "n[1-4] 2026-01-01T10:00Z"
+
+
+def launch(campaign, step, results, when, tasks=1):
+    """One srun step, whose tasks share each node's results out."""
+    for node, host in enumerate(HOSTS):
+        own = [result for result in results if result["subject"]["host"] == host]
+        for task in range(tasks if own else 0):
+            header = {"environment": task_of(step, node * tasks + task), "ranks_per_node": tasks}
+            campaign.launch(*own[task::tasks], **when | header)
+
+
+def cards(hosts=HOSTS, gbs=100):
+    return [gpu(host, gbs, number) for host in hosts for number in range(2)]
+
+
+def assert_owed_together(campaign, outcome, ranks="1"):
+    finished = judge(campaign, device(), repairs=RACK)
+    assert_result(finished, outcome)
+    assert ("n4 failed together" in flowed(finished.stdout)) == (outcome != "PASS")
+    planned = steps_in(judge(campaign, device(), "--plan", "--launches", 1, repairs=RACK))
+    steps = [(step["nodes"], step["ranks_per_node"]) for step in planned]
+    assert steps == ([] if outcome == "PASS" else [("n[1-4]", ranks)])
+
+
+@pytest.mark.parametrize("fail", [lambda host: gpu(host, 50), lambda host: wrong(gpu(host))])
+@pytest.mark.parametrize(
+    ("bad", "steps", "outcome"),
+    [(4, [2, 2, 2, 2], "PASS"), (2, [2, 3, 4, 5], "PASS"), (4, [2, 2, 3, 3], "INCOMPLETE")],
+)
+def test_they_are_retested_together(campaign, fail, bad, steps, outcome):
+    launch(campaign, 1, [*map(fail, HOSTS[:bad]), *map(gpu, HOSTS[bad:])], BEFORE)
+    for host, step in zip(HOSTS, steps, strict=True):
+        launch(campaign, step, [gpu(host)], AFTER)
+    assert_owed_together(campaign, outcome)
+
+
+@pytest.mark.parametrize(("tasks", "outcome"), [(2, "PASS"), (1, "INCOMPLETE")])
+def test_and_under_as_much_load(campaign, tasks, outcome):
+    launch(campaign, 1, cards(gbs=50), BEFORE, tasks=2)
+    for step, host in enumerate(HOSTS, 2):
+        launch(campaign, step, cards([host]), AFTER, tasks=2)
+    launch(campaign, 9, cards(), AFTER, tasks)
+    assert_owed_together(campaign, outcome, ranks="2")
+
+
+@pytest.mark.parametrize(
+    ("together", "outcome"),
+    [([100], "PASS"), ([50, 100, 100], "PASS"), ([50, 100], "INCOMPLETE"), ([50], "INCOMPLETE")],
+)
+def test_launches_of_one_node_do_not_outvote_those_of_all(campaign, together, outcome):
+    for step, gbs in enumerate(together, 1):
+        launch(campaign, step, cards(gbs=gbs), AFTER)
+    for step, host in enumerate(HOSTS * 2, 10):
+        launch(campaign, step, cards([host]), AFTER)
+    assert_owed_together(campaign, outcome)
