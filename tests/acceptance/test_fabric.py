@@ -671,6 +671,28 @@ def test_launches_on_other_nics_do_not_outvote_each_other(campaign, shift, acros
 
 
 @pytest.mark.parametrize(
+    ("in_its_place", "where", "outcome"),
+    [
+        ("mlx5_1", "", "PASS"),
+        ("mlx5_0", "", "INCOMPLETE"),
+        (None, "", "INCOMPLETE"),
+        (None, "host=a0", "PASS"),
+    ],
+)
+def test_a_loop_over_nics_owes_each_node_all_of_them(campaign, in_its_place, where, outcome):
+    for nic, on_a2 in [("mlx5_0", "mlx5_0"), ("mlx5_1", in_its_place)]:
+        results = leaves(3 if on_a2 else 2).results(healthy)
+        for result in results:
+            last = result["subject"]["peer"] == "a2"
+            result["details"] |= {"nic": nic, "peer_nic": on_a2 if last else nic}
+        campaign.launch(*results, ranks_per_node=1, **FABRIC)
+    clause = f"NET,mpi_pingpong,pairing=all {where},bandwidth,median,>=,9,GB/s,,,worst"
+    finished = campaign.signoff(clauses=[clause], columns=",across")
+    assert_result(finished, outcome)
+    assert ("a2 was measured on 1 NIC" in flowed(finished.stdout)) == (outcome != "PASS")
+
+
+@pytest.mark.parametrize(
     ("unnamed", "outcome"), [(["nic", "peer_nic"], "PASS"), (["peer_nic"], "INCOMPLETE")]
 )
 def test_a_node_that_names_no_nic_beside_others_that_do_is_not_tested(campaign, unnamed, outcome):

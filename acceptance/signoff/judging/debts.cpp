@@ -54,7 +54,11 @@ std::string recabled(const Campaign& campaign, const Exhibits& evidence) {
 
 Debts::Debts(const Campaign& campaign, const App& app, const Clause& clause,
              const std::set<Id>* named)
-    : campaign_(campaign), hosts_(campaign.hosts), app_(app), clause_(clause) {
+    : campaign_(campaign),
+      hosts_(campaign.hosts),
+      app_(app),
+      clause_(clause),
+      lanes_(hosts_, clause, named) {
   const std::set<Id> unknown = maybe_meant(hosts_, clause, named);
   if (unknown.empty()) return;
   std::set<Id> measured;

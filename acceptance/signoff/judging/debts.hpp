@@ -38,7 +38,7 @@ class Debts {
   std::optional<std::size_t> fewest_launches_;
   Fallbacks fallbacks_{hosts_, clause_};
   Mounts mounts_{hosts_};
-  Lanes lanes_{hosts_, clause_};
+  Lanes lanes_;
   References references_{clause_};
   Voids voids_{clause_};
   LighterRuns lighter_runs_{app_.schema, clause_};

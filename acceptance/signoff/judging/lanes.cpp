@@ -84,6 +84,29 @@ std::string fewer_nics(const Hosts& hosts, const Nics& nics) {
 
 }  // namespace
 
+// A loop may launch once on each NIC, and go on without the node whose NIC is dead.
+std::string Lanes::nic_left_out(const Exhibits& evidence) const {
+  std::map<std::uint64_t, std::map<Id, std::set<std::string>>> used;  // by ranks on a node
+  for (const Exhibit& e : evidence) {
+    for (const auto& [host, names] : nics_of(e)) {
+      if (host < hosts_.members && (named_ == nullptr || named_->contains(host)))
+        used[e.run->ranks_per_node][host].insert(names->begin(), names->end());
+    }
+  }
+  for (const auto& [ranks, by_host] : used) {
+    const auto [fewest, most] =
+        std::ranges::minmax_element(by_host, {}, [](const auto& own) { return own.second.size(); });
+    if (fewest->second.size() == most->second.size()) continue;
+    return fmt::format(
+        "{} was measured on {}, and {} on {}; run on the others, or give each kind of node a "
+        "clause "
+        "with host= and peer=",
+        hosts_.names[fewest->first], counted(fewest->second.size(), "NIC"),
+        hosts_.names[most->first], most->second.size());
+  }
+  return {};
+}
+
 std::string Lanes::debt_in(const Case& wanted, const Exhibits& evidence,
                            const Exhibits& set_aside) {
   const auto names_nics = [](const Exhibit& e) { return !run_of(e).nics.empty(); };
@@ -92,7 +115,7 @@ std::string Lanes::debt_in(const Case& wanted, const Exhibits& evidence,
   const Nics nics = named ? nics_in(evidence) : Nics();
   return first_of({missing_rail(wanted, evidence),
                    nic_lost_in_repair(hosts_, nics, nics_in(set_aside)), fewer_nics(hosts_, nics),
-                   rebound_nic(evidence), missing_way(wanted, evidence)});
+                   rebound_nic(evidence), nic_left_out(evidence), missing_way(wanted, evidence)});
 }
 
 std::string Lanes::missing_rail(const Case& wanted, const Exhibits& evidence) {
