@@ -23,10 +23,12 @@ std::string too_brief(const Hosts& hosts, const Schema& schema, const Clause& cl
     if (seconds >= wanted)
       return describe_subject(*last.subject) +
              " has not held the limit for that long; soak it again";
+    const auto [unit, size] = wanted < 3600 ? std::pair("s", 1) : std::pair("h", 3600);
     return fmt::format(
-        "it needs launches over {:g} h, with no gap over {:g} h, and has {:.3g} h of {}; "
+        "it needs launches over {1:g} {0}, with no gap over {2:g} {0}, and has {3:.4g} {0} of {4}; "
         "keep it running",
-        wanted / 3600, wanted / 36000, seconds / 3600, describe_trail(hosts, schema, last));
+        unit, wanted / size, wanted / size / 10, seconds / size,
+        describe_trail(hosts, schema, last));
   }
   return {};
 }
