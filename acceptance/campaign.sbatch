@@ -41,7 +41,7 @@ unset "${!SLURM_GPUS@}" "${!SLURM_TRES_@}" SLURM_GPU_BIND SLURM_NTASKS_PER_GPU S
   SLURM_CPUS_PER_TASK SRUN_CPUS_PER_TASK
 export OMP_PROC_BIND=${OMP_PROC_BIND:-spread} OMP_PLACES=${OMP_PLACES:-threads}
 declare -A installed cpus gpus progress tries
-stop='' fabric=()
+stop='' unchecked='' fabric=()
 
 # A mistake in the contract stops the job here. For a missing miniapp, signoff says NOT TESTED.
 check_contract() {
@@ -78,15 +78,32 @@ open_folder() {
   echo "$SLURM_JOB_ID" >"$folder/job.txt"
   touch "$folder"/{campaign.journal,hosts.txt}
   printf '%s\n' "${live[@]}" | add_hosts
-  last=$(awk -F'\t' '$2 != "lost" { last = $2 == "began" ? $3 : "" } END { print last }' \
-    "$folder/campaign.journal")
-  [[ -z $last ]] || record cut "$last" "its job ended without notice"
+  close_last_job
   # The same command again resumes an unfinished repair, and does not make another.
   if [[ -n ${REPAIRED-} && $REPAIRED != "$(cat "$folder/repairing.txt" 2>/dev/null)" ]]; then
     echo "$(scontrol show hostlist "$REPAIRED") $(now) job $SLURM_JOB_ID" >>"$folder/repairs.txt"
     echo "$REPAIRED" >"$folder/repairing.txt"
     sleep 1 # What starts within the second of a repair is set aside.
+  elif [[ -n ${REPAIRED-} ]]; then
+    say "going on with the repair of $REPAIRED; after more work on it, remove $folder/repairing.txt"
   fi
+}
+
+# A script cannot record the crash of its own node, but Slurm knows when that node last started.
+close_last_job() {
+  local open time node started
+  read -r open time node < <(awk -F'\t' '$2 == "checked" { by = $1 " " $3 }
+    $2 == "began" { open = $3 } $2 == "ended" || $2 == "cut" { open = "" }
+    END { if (open) print open, by }' "$folder/campaign.journal") || return 0
+  record cut "$open" "its job ended without notice"
+  started=$(SLURM_TIME_FORMAT=%s scontrol show node "$node" | grep -o 'SlurmdStartTime=[0-9]\+') || return 0
+  ((${started#*=} <= $(date -d "$time" +%s))) || lose "$node" "it went down with the job that it ran"
+}
+
+lose() { # NODE CAUSE
+  say "$1 is out: $2"
+  record lost "$@"
+  rm -f "$folder/repairing.txt"
 }
 
 add_hosts() {
@@ -95,21 +112,28 @@ add_hosts() {
   echo "$new" >>"$folder/hosts.txt"
 }
 
-# Leaves in `live` the nodes that pass, and in `lost` those that do not.
+# Leaves in `live` the nodes that pass, and in `lost` those that do not. Of the campaign's nodes outside
+# the job, it knows only what Slurm does.
 check() {
-  local answers node state name cpu_count gpu_count
-  lost=()
-  answers=$(check_nodes "${fabric[@]}" $((TIMEOUT > 50 ? TIMEOUT / 10 : 5)) "${live[@]}") || return 0
+  local answers node state name cpu_count gpu_count asked status=0 fault=()
+  lost=() unchecked=
+  mapfile -t asked < <({
+    printf '%s\n' "${live[@]}"
+    sinfo --all --noheader --Node --states=down --format=%N | grep -xFf "$folder/hosts.txt"
+  } | awk '!seen[$0]++')
+  answers=$(check_nodes "${fabric[@]}" $((TIMEOUT > 50 ? TIMEOUT / 10 : 5)) "${asked[@]}") || status=$?
   [[ -z $stop ]] || return 0
+  ((status == 0)) || fault=("no node answered")
+  ((status != 3)) || fault=("MPI failed on half of the nodes or more")
+  record checked "${SLURMD_NODENAME:-$HOSTNAME}" "$(IFS=, && scontrol show hostlist "${live[*]}")" "${fault[@]}"
+  [[ -n $answers ]] || return 0
   live=()
   while IFS=$'\t' read -r node state name cpu_count gpu_count; do
     if [[ $state == ok ]]; then
       live+=("$node") cpus[$node]=$cpu_count gpus[$node]=$gpu_count
     else
-      say "$node is out: $name"
-      record lost "$node" "$name"
+      lose "$node" "$name"
       lost+=("$node")
-      rm -f "$folder/repairing.txt"
     fi
   done <<<"$answers"
   # Results carry the name that a node calls itself, which need not be Slurm's name for it.
@@ -200,6 +224,7 @@ run_step() {
     "for ${step[*]:6:8}${step[14]+ and others}; time left $(squeue -h -j "$SLURM_JOB_ID" -o %L)"
   record began "$name" "${step[@]:0:2}" "${step[@]:6}"
   mkdir -p "$out"
+  unchecked=yes
   launch_step </dev/null >>"$out/output.txt" 2>&1 &
   wait $! || true
   if ! has_finished "$runs" && [[ -z $stop ]]; then
@@ -224,6 +249,7 @@ trap 'stop="the time limit was near" && scancel --signal=TERM "$SLURM_JOB_ID"' U
 trap 'stop=${stop:-the job was cancelled, requeued or out of time}' TERM INT HUP
 check
 while [[ -z $stop ]] && choose_step && [[ -z $stop ]]; do run_step; done
+[[ -n $stop || -z $unchecked ]] || check # A node may have died while no step needed it.
 if [[ -n $stop ]]; then
   say "stopped, since $stop; to go on, submit it again with $folder"
 else

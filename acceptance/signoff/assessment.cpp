@@ -124,6 +124,7 @@ void list_shortfalls(Assessment& assessment) {
         .push_back(file + " was not read; give it to --repairs, or move it away");
   }
   if (!assessment.plan.empty()) shortfalls.emplace_back("the campaign has steps still to run");
+  shortfalls.insert(shortfalls.end(), journal.unchecked.begin(), journal.unchecked.end());
   if (!untested.empty()) {
     shortfalls.push_back(fmt::format("{} not fully tested: {}", counted(untested.size(), "host"),
                                      campaign.hosts.list(untested, 8)));
@@ -217,6 +218,8 @@ std::vector<std::string> warnings_about(const Assessment& assessment) {
     if (!std::filesystem::exists(step.folder))
       warnings.push_back(step.folder + " is in the journal, and has been moved away; find out why");
   }
+  if (const auto& outages = history.journal().outages; !outages.empty())
+    warnings.push_back(first_few(outages, 2) + "; find out why before you sign");
   if (!campaign.dropouts.empty())
     warnings.push_back(first_few(campaign.dropouts, 4) + "; find out why before you sign");
   if (!baseline) return warnings;

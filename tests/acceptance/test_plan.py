@@ -235,6 +235,28 @@ def test_a_step_without_an_end_or_a_damaged_journal_is_incomplete(campaign, entr
     assert_result(machine.signoff(), "INCOMPLETE")
 
 
+@pytest.mark.parametrize(
+    ("checks", "outcome", "says"),
+    [
+        ([["n[1-2]"]], "PASS", ""),
+        ([], "INCOMPLETE", "no check has followed the last step; submit the job again on n1, n2"),
+        ([["n[1-2]", "no node answered"]], "INCOMPLETE", "no node answered; submit"),
+        ([["n[1-2]", "no node answered"], ["n1"]], "INCOMPLETE", "submit the job again on n2"),
+        ([["n[1-2]", "no node answered"], ["n[1-2]"]], "PASS", "no node answered; find out why"),
+    ],
+)
+def test_the_last_word_on_each_node_is_a_check_s(campaign, checks, outcome, says):
+    machine = Imitation(campaign, 2, ["GPU"])
+    machine.record("checked", "n1", "n[1-2]")
+    machine.resume()
+    for cells in checks:
+        machine.record("checked", "n1", *cells)
+    finished = machine.signoff()
+    assert_result(finished, outcome)
+    assert says in flowed(finished.stdout + finished.stderr)
+    assert bool(finished.stderr) == ("find out why" in says)
+
+
 @pytest.mark.parametrize("seed", range(24))
 def test_no_resumes_and_repairs_hide_a_fault_and_a_real_repair_ends_in_a_pass(campaign, seed):
     draw = random.Random(seed)

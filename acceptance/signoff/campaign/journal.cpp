@@ -4,6 +4,8 @@
 
 #include <filesystem>
 #include <map>
+#include <set>
+#include <utility>
 
 #include "acceptance/signoff/campaign/records.hpp"
 #include "common/contract/hosts.hpp"
@@ -28,7 +30,13 @@ class JournalReader {
     const std::string &event = cells[1], &name = cells[2];
     if (event == "lost" && is_host_name(name)) {
       journal_.losses.push_back({name, cells[3], *seconds});
+      checked_.erase(name);
+      faults_.erase(name);
+    } else if (event == "checked") {
+      check(expand_hostlist(cells[3]), cells.size() > 4 ? cells[4] : "", cells[0]);
     } else if (event == "began" && cells.size() > 4) {
+      for (const std::string& node : std::exchange(checked_, {}))
+        faults_[node] = "no check has followed the last step";
       positions_[name] = journal_.steps.size();
       journal_.steps.push_back({(folder_ / name).string(), cells[3], expand_hostlist(cells[4]),
                                 Cells(cells.begin() + 5, cells.end()), *seconds});
@@ -41,7 +49,32 @@ class JournalReader {
     }
   }
 
+  void finish() {
+    std::map<std::string, Cells> nodes;  // by fault
+    for (const auto& [node, fault] : faults_) nodes[fault].push_back(node);
+    for (const auto& [fault, names] : nodes) {
+      journal_.unchecked.push_back(
+          fmt::format("{}; submit the job again on {}", fault, first_few(names, 4)));
+    }
+    std::ranges::copy_if(outages_, std::back_inserter(journal_.outages),
+                         [&](const std::string& fault) { return !nodes.contains(fault); });
+  }
+
  private:
+  // A node may die while no step needs it, so the last word on each must be a check's.
+  void check(const Cells& nodes, const std::string& fault, const std::string& time) {
+    if (fault.empty()) {
+      checked_.insert(nodes.begin(), nodes.end());
+      for (const std::string& node : nodes) faults_.erase(node);
+      return;
+    }
+    outages_.push_back(fmt::format("at the check of {}, {}", time, fault));
+    for (const std::string& node : nodes) {
+      checked_.erase(node);
+      faults_[node] = outages_.back();
+    }
+  }
+
   Step& step(const std::string& name) {
     const auto found = positions_.find(name);
     if (found == positions_.end()) throw SharedError(in_quotes(name) + " never began");
@@ -51,6 +84,9 @@ class JournalReader {
   fs::path folder_;
   Journal& journal_;
   std::map<std::string, std::size_t> positions_;
+  std::set<std::string> checked_;              // since the last step began
+  std::map<std::string, std::string> faults_;  // by node
+  Cells outages_;
 };
 
 }  // namespace
@@ -68,6 +104,7 @@ void read_journal(const std::string& path, Journal& journal) {
       journal.damage.push_back(fmt::format("{}, line {}: {}", path, number, error.what()));
     }
   }
+  reader.finish();
 }
 
 }  // namespace shakedown::signoff

@@ -31,6 +31,8 @@ struct Journal {
   std::vector<Step> steps;
   std::vector<Loss> losses;
   std::vector<std::string> damage;
+  std::vector<std::string> unchecked;  // why some nodes may no longer work
+  std::vector<std::string> outages;    // checks that failed as a whole, and have since passed
 };
 
 bool is_journal(const std::string& path);

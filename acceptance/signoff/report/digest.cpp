@@ -133,8 +133,11 @@ std::vector<DigestEntry> digest_of(const Assessment& assessment) {
     gaps.push_back("Not everything was measured on " + campaign.hosts.list(assessment.untested, 4) +
                    '.');
   if (assessment.has_damage) gaps.emplace_back("Some runs did not finish.");
-  if (!assessment.plan.empty())
+  if (!assessment.plan.empty()) {
     gaps.emplace_back("The campaign had not ended when this was written.");
+  } else if (!assessment.inputs.history.journal().unchecked.empty()) {
+    gaps.emplace_back("Not every node passed a check at the end of the campaign.");
+  }
   const char* nothing = assessment.findings.empty() ? nullptr : "Nothing.";
   add("Wrong answers", "wrong", campaign.wrong_answers, nullptr);
   add("Wrong answers before a repair", "wrong", wrong_answers_set_aside(campaign), nullptr);

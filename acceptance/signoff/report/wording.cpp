@@ -82,6 +82,7 @@ std::string describe_tally(const Assessment& assessment) {
       wrong > 0)
     parts.push_back(counted(wrong, "wrong answer") + " set aside");
   if (assessment.has_damage) parts.emplace_back("unfinished files");
+  if (!assessment.inputs.history.journal().unchecked.empty()) parts.emplace_back("unchecked nodes");
   for (const auto& [name, host] : assessment.nodes_to_pull()) nodes.push_back(name);
   if (!nodes.empty()) parts.push_back("pull: " + first_few(nodes, 2));
   std::vector<std::string> checks;

@@ -1,0 +1,67 @@
+"""campaign.sbatch on a Slurm of several nodes, where what dies is not needed by the last step."""
+
+import time
+from pathlib import Path
+
+import pytest
+
+from acceptance.jobs import MAP, NET, Jobs, wait_until
+from acceptance.test_dead_nodes import IMPATIENT
+from support.cluster import cluster
+from support.launch import program
+
+ON_N2 = MAP.replace("1Ki", "1Ki host=n2")
+
+
+def start_and_hold(jobs):
+    """Until the last step has begun, which goes on once the file that is returned exists."""
+    real, go = program("kokkos_umap"), jobs.home / "go"
+    stand_in = jobs.home / "kokkos_umap"
+    stand_in.write_text(
+        f'#!/bin/sh\n[ -z "$SLURM_STEP_ID" ] || until [ -e "{go}" ]; do sleep 0.1; done\n'
+        f'exec "{real}" "$@"\n'
+    )
+    stand_in.chmod(0o755)
+    jobs.start(
+        "--no-requeue", LAUNCHES=1, TIMEOUT=10, SHAKEDOWN_BIN=f"{jobs.home}:{Path(real).parent}"
+    )
+    wait_until(lambda: any(jobs.folder.glob("step-0002-kokkos_umap")))
+    return go
+
+
+@pytest.mark.parametrize(
+    ("part", "pulled", "cause"),
+    [("n4", "n4", "MPI cannot reach it"), ("leaf2", "", "MPI failed on half of the nodes")],
+)
+def test_the_nodes_are_checked_before_the_campaign_passes(tmp_path, part, pulled, cause):
+    with cluster(nodes=4, leaves=2, conf=IMPATIENT) as rig:
+        jobs = Jobs(rig, tmp_path, NET, ON_N2)
+        go = start_and_hold(jobs)
+        rig.control("unplug", part)
+        go.touch()
+        assert (jobs.finish(), jobs.excluded) == (1, pulled)
+        assert cause in jobs.report
+        assert "Killed" not in jobs.log
+        rig.control("restore", part)
+        assert (jobs.run(LAUNCHES=1, REPAIRED=pulled), jobs.excluded) == (0, "")
+
+
+def test_the_node_that_ran_the_script_is_named_after_its_crash(tmp_path):
+    with cluster(nodes=3, leaves=1, conf=IMPATIENT) as rig:
+        jobs = Jobs(rig, tmp_path, NET, ON_N2)
+        start_and_hold(jobs)
+        rig.control("crash", "n1")
+        time.sleep(1)  # Slurm dates a node's start to the second.
+        rig.control("boot", "n1")
+        rig.run(["scancel", "--name=shakedown"])
+        assert (jobs.run(LAUNCHES=1), jobs.excluded) == (1, "n1")
+        assert "it went down with the job that it ran" in jobs.report
+
+
+def test_a_node_outside_the_job_is_named_if_slurm_has_it_down(tmp_path):
+    with cluster(nodes=3, leaves=1) as rig:
+        jobs = Jobs(rig, tmp_path, MAP)
+        assert jobs.run(LAUNCHES=1) == 0
+        for state, outcome in [("drain", (0, "")), ("down", (1, "n3"))]:
+            rig.run(["scontrol", "update", "NodeName=n3", f"State={state}", "Reason=test"])
+            assert (jobs.run("--nodes=2", LAUNCHES=1), jobs.excluded) == outcome
