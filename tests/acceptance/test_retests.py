@@ -1,5 +1,7 @@
 """What a retest after a repair proves, and whom it accuses."""
 
+import itertools
+
 import pytest
 
 from acceptance.campaigns import (
@@ -130,7 +132,7 @@ def test_every_pair_s_wrong_answer_from_before_a_repair_is_listed(campaign):
     results = [pair("n1", "n3"), pair("n2", "n3"), pair("n1", "n2")]
     campaign.launch(*map(wrong, results[:2]), results[2], **BEFORE)
     campaign.launch(*results, **AFTER)
-    finished = judge(campaign, net(), repairs="n[1-2] 2026-01-01T10:00Z")
+    finished = judge(campaign, net(), repairs="n3 2026-01-01T10:00Z")
     assert_result(finished, "PASS")
     assert "2 wrong answers set aside" in finished.last_line
     assert "n1 -> n3 (ranks 0, 1): byte 7 differs" in flowed(finished.stdout)
@@ -223,6 +225,7 @@ def test_a_wrong_answer_with_a_stranger_is_owed_with_any_partner(campaign, size,
     assert_result(judge(campaign, net(), "--hosts", "n[1-2]"), outcome)
 
 
+@pytest.mark.parametrize("fail", [lambda *ends: pair(*ends, 5), lambda *ends: wrong(pair(*ends))])
 @pytest.mark.parametrize("limit", ["2,us", "150,%"])
 @pytest.mark.parametrize(
     ("slow", "repaired", "outcome"),
@@ -233,17 +236,18 @@ def test_a_wrong_answer_with_a_stranger_is_owed_with_any_partner(campaign, size,
         (["n6"], "n[1-5]", "INCOMPLETE"),
     ],
 )
-def test_a_slow_node_is_not_cleared_by_its_partners_repair(
-    campaign, limit, slow, repaired, outcome
+def test_a_bad_node_is_not_cleared_by_its_partners_repair(
+    campaign, fail, limit, slow, repaired, outcome
 ):
     hosts = [*HOSTS, "n5", "n6"]
-    campaign.launch(*all_pairs(hosts, lambda *ends: 5 if {*ends} & {*slow} else 1), **BEFORE)
+    pairs = itertools.combinations(hosts, 2)
+    campaign.launch(*((fail if {*ends} & {*slow} else pair)(*ends) for ends in pairs), **BEFORE)
     campaign.launch(*all_pairs(hosts, lambda *_: 1), **AFTER)
     finished = judge(
         campaign, net().replace("2,us", limit), repairs=f"{repaired} 2026-01-01T10:00Z"
     )
     assert_result(finished, outcome)
-    assert ("n6 missed the limit with most" in flowed(finished.stdout)) == (outcome != "PASS")
+    assert ("n6 failed with most" in flowed(finished.stdout)) == (outcome != "PASS")
 
 
 @pytest.mark.parametrize(("gbs", "warned"), [(10, False), (5, True)])

@@ -15,10 +15,15 @@ bool is_of_whole_run(const Clause& clause, const Exhibit& e) {
 }  // namespace
 
 Misses former_misses(const Clause& clause, const Exhibits& evidence, Exhibits set_aside) {
+  Misses misses;
+  for (const Exhibit& e : set_aside) {
+    if (!e.figure && !e.reason->empty()) misses.insert({e.series, e.identity, e.run->launch});
+  }
   std::erase_if(set_aside, [](const Exhibit& e) { return !e.figure; });
   if (!set_aside.empty() && clause.relative())
     set_aside.insert(set_aside.end(), evidence.begin(), evidence.end());
-  return misses_in(clause, set_aside);
+  misses.merge(misses_in(clause, set_aside));
+  return misses;
 }
 
 std::string masked_client(const Clause& clause, const Exhibits& evidence,
@@ -52,7 +57,7 @@ std::optional<Id> culprit_left_alone(const Clause& clause, const Exhibits& evide
                                      Exhibits set_aside,
                                      const std::function<bool(Id, const Run&)>& was_repaired) {
   std::erase_if(set_aside, [&](const Exhibit& e) {
-    return !e.figure || e.hosts->size() != 2 || is_of_whole_run(clause, e);
+    return e.hosts->size() != 2 || is_of_whole_run(clause, e);
   });
   const Misses misses = former_misses(clause, evidence, set_aside);
   if (misses.empty()) return std::nullopt;

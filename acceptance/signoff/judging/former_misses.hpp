@@ -5,7 +5,8 @@
 // What a retest must show where the limit was missed before a repair.
 namespace shakedown::signoff {
 
-// Under a limit in %, the figures that stand are the reference too.
+// With the results that were wrong or skipped. Under a limit in %, the figures that stand are the
+// reference too.
 Misses former_misses(const Clause& clause, const Exhibits& evidence, Exhibits set_aside);
 
 // Empty unless a miss that a repair set aside may have had another cause: it came and went, or it
@@ -16,7 +17,8 @@ std::string miss_before_repair(const Clause& clause, Exhibits set_aside);
 std::string masked_client(const Clause& clause, const Exhibits& evidence,
                           const Exhibits& set_aside);
 
-// A node that was slow with most of its partners, and whose misses only their repair set aside.
+// A node that was slow or wrong with most of its partners, and whose misses only their repair set
+// aside.
 std::optional<Id> culprit_left_alone(const Clause& clause, const Exhibits& evidence,
                                      Exhibits set_aside,
                                      const std::function<bool(Id, const Run&)>& was_repaired);

@@ -16,7 +16,7 @@ bool is_of_one_node(const Exhibit& e) {
 }
 
 bool has_failed(const Exhibit& e, const Misses& misses) {
-  return e.figure ? misses.contains({e.series, e.identity, e.run->launch}) : !e.reason->empty();
+  return misses.contains({e.series, e.identity, e.run->launch});
 }
 
 std::uint64_t effort_of(const Exhibit& e) {
