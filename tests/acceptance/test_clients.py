@@ -104,6 +104,14 @@ def test_slow_servers_pull_no_client(campaign, filesystem, slow, pulled):
     assert campaign.pulled(of_each()).strip() == pulled
 
 
+@pytest.mark.parametrize(("slow", "pulled"), [(["n3"], "n3"), (HOSTS, "")])
+def test_nor_do_they_beside_a_lighter_run_that_passed(campaign, slow, pulled):
+    write(campaign, HOSTS, own=dict.fromkeys(slow, 0.5), ranks_per_node=2)
+    write(campaign, HOSTS, ranks_per_node=1)
+    assert campaign.verdict(of_each())["verdict"] == "FAIL"
+    assert campaign.pulled(of_each()).strip() == pulled
+
+
 @pytest.mark.parametrize(("mount", "warned"), [("/", True), ("/scratch", False)])
 def test_a_figure_of_the_root_file_system_is_pointed_out(campaign, mount, warned):
     for host in HOSTS:

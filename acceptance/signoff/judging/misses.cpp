@@ -75,6 +75,16 @@ void excuse_slow_launches(Finding& finding, const Standings& standings, Archive&
                        clause.id, describe_subject(*standings[*excused.begin()].exhibit.subject)));
 }
 
+// Under any load.
+bool most_hosts_miss(const std::vector<Trial>& trials) {
+  std::set<Id> all, missing;
+  for (const Trial& trial : trials) {
+    all.insert(trial.hosts->begin(), trial.hosts->end());
+    if (trial.failed) missing.insert(trial.hosts->begin(), trial.hosts->end());
+  }
+  return 2 * missing.size() > all.size();
+}
+
 }  // namespace
 
 std::vector<const Reading*> results_beside(const Finding& finding, const Standings& standings,
@@ -98,10 +108,8 @@ void blame_misses(Finding& finding, const Standings& standings, Archive& archive
                       rail_in(*e.subject), e.subject, e.parameters});
   }
   if (std::ranges::none_of(trials, &Trial::failed)) return;
-  // Where most of its clients miss, a shared file system may be the cause.
-  if (2 * std::ranges::count_if(trials, &Trial::failed) > std::ssize(trials) &&
-      std::ranges::all_of(standings, is_client, &Standing::exhibit))
-    return;
+  if (std::ranges::all_of(standings, is_client, &Standing::exhibit) && most_hosts_miss(trials))
+    return;  // The servers may be the cause.
   if (clause.is_aggregate() && clause.is_floor() && clause.unit.base != "%")
     excuse_fast_pairs(finding, standings, archive, trials);
   if (!clause.is_aggregate() && clause.across != Across::cv)
