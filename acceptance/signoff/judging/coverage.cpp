@@ -81,6 +81,46 @@ std::string clients_in_groups(const Clause& clause, const Judged& judged) {
       clause.id, most, clients.size());
 }
 
+// And so may uplinks with some of their pairs.
+std::string pairs_in_groups(const Clause& clause, const Judged& judged) {
+  const auto narrows = [](const Term& term) { return sets_size(term) || term.names_hosts(); };
+  if (std::ranges::any_of(clause.terms, narrows)) return {};
+  std::set<Id> paired;
+  std::size_t most = 0;
+  for (const Exhibit& e : judged) {
+    if (e.hosts->size() != 2 || !e.subject->has("peer") || !run_of(e).states_load) continue;
+    if (most == 0 && rule_holds("pairing=near", *e.parameters)) return {};
+    paired.insert(e.hosts->begin(), e.hosts->end());
+    most = std::max(most, e.run->hosts.size());
+  }
+  if (2 * most >= paired.size()) return {};
+  return fmt::format(
+      "in {}, at most {} of {} hosts ran at once, so a weak uplink may not show; run on them all, "
+      "or "
+      "give a size with nodes=",
+      clause.id, most, paired.size());
+}
+
+std::string uplink_left_out(const Clause& clause, const Judged& judged) {
+  const auto narrows = [](const Term& term) { return term.key == "hops" || term.names_hosts(); };
+  if (std::ranges::any_of(clause.terms, narrows)) return {};
+  std::map<std::string, bool> is_left;  // by leaf
+  for (const Exhibit& e : judged) {
+    if (e.hosts->size() != 2 || !e.subject->has("switch") || !e.subject->has("peer_switch") ||
+        !rule_holds("pairing=halves", *e.parameters))
+      continue;
+    for (const char* key : {"switch", "peer_switch"})
+      is_left[e.subject->text(key)] |= leaves_its_leaf(*e.subject);
+  }
+  for (const auto& [leaf, left] : is_left) {
+    if (left || is_left.size() < 2) continue;
+    return printable(fmt::format(
+        "in {}, no pair crossed the uplink of {}; to test it, add a clause with pairing=far",
+        clause.id, leaf));
+  }
+  return {};
+}
+
 // Its author may take `host` for the sender.
 std::string only_from_peer(const Hosts& hosts, const Clause& clause, const Judged& judged) {
   std::vector<std::string> absent;
@@ -168,6 +208,8 @@ std::vector<std::string> gaps_in_coverage(const Hosts& hosts, const App& app, co
           on_root_disk(hosts, clause, judged),
           light_launch(clause, judged),
           clients_in_groups(clause, judged),
+          pairs_in_groups(clause, judged),
+          uplink_left_out(clause, judged),
           uplinks_in_turn(clause, judged),
           sum_of_disks(clause, judged),
           sum_of_nodes(clause, judged),

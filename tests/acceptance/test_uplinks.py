@@ -1,0 +1,33 @@
+"""Pairs that pass, and were launched so as to spare the uplinks."""
+
+import pytest
+
+from acceptance.campaigns import FABRIC, Tree, assert_result, choice, flowed, statistics
+
+TREE = Tree({"top/A": 4, "top/B": 4})
+HALVES = FABRIC | {"axes": FABRIC["axes"] | {"pairing": choice("halves", "all", "near", "far")}}
+ACROSS = TREE.pairs("far")
+WITHIN = [("a0", "a1"), ("a2", "a3"), ("b0", "b1"), ("b2", "b3")]
+
+
+@pytest.mark.parametrize(
+    ("launches", "where", "in_groups", "left_out"),
+    [
+        ([ACROSS], "", False, False),
+        ([[ends] for ends in ACROSS], "", True, False),
+        ([WITHIN], "", False, True),
+        ([WITHIN], "hops=1", False, False),
+        ([[ends] for ends in WITHIN], "switch=A", False, False),
+    ],
+)
+def test_they_are_pointed_out(campaign, launches, where, in_groups, left_out):
+    case = {"size": 8, "pages": "normal", "test": "pingpong", "pairing": "halves"}
+    for pairs in launches:
+        results = [
+            TREE.result(case, *ends, 0, {"bandwidth": statistics(1e10, "B/s")}) for ends in pairs
+        ]
+        campaign.launch(*results, ranks_per_node=1, **HALVES)
+    finished = campaign.signoff(clauses=[f"NET,mpi_pingpong,{where},bandwidth,median,>=,9,GB/s,,"])
+    assert_result(finished, "PASS")
+    assert ("at most 2 of 8 hosts ran at once" in flowed(finished.stderr)) == in_groups
+    assert ("no pair crossed the uplink of A" in flowed(finished.stderr)) == left_out
