@@ -29,6 +29,7 @@ done
 folder=${2:-campaign-$SLURM_JOB_ID}
 [[ $folder != -* ]] || folder=./$folder
 contract=$folder/contract.csv
+own_node=${SLURMD_NODENAME:-$HOSTNAME}
 mapfile -t live < <(scontrol show hostnames "$SLURM_JOB_NODELIST")
 [[ -z ${REPAIRED-} && ! -e $folder/repairs.txt ]] || : "${LAUNCHES:=1}"
 : "${LAUNCHES:=5}" "${TIMEOUT:=300}" "${DEVICES_PER_NODE:=1}" "${IO_DIR:=$folder}"
@@ -40,8 +41,8 @@ done
 unset "${!SLURM_GPUS@}" "${!SLURM_TRES_@}" SLURM_GPU_BIND SLURM_NTASKS_PER_GPU SLURM_CPUS_PER_GPU \
   SLURM_CPUS_PER_TASK SRUN_CPUS_PER_TASK
 export OMP_PROC_BIND=${OMP_PROC_BIND:-spread} OMP_PLACES=${OMP_PLACES:-threads}
-declare -A installed cpus gpus progress tries
-stop='' unchecked='' fabric=()
+declare -A installed cpus gpus boots progress tries
+stop='' unchecked='' last_script='' fabric=()
 
 # A mistake in the contract stops the job here. For a missing miniapp, signoff says NOT TESTED.
 check_contract() {
@@ -78,32 +79,33 @@ open_folder() {
   echo "$SLURM_JOB_ID" >"$folder/job.txt"
   touch "$folder"/{campaign.journal,hosts.txt}
   printf '%s\n' "${live[@]}" | add_hosts
-  close_last_job
-  # The same command again resumes an unfinished repair, and does not make another.
-  if [[ -n ${REPAIRED-} && $REPAIRED != "$(cat "$folder/repairing.txt" 2>/dev/null)" ]]; then
-    echo "$(scontrol show hostlist "$REPAIRED") $(now) job $SLURM_JOB_ID" >>"$folder/repairs.txt"
-    echo "$REPAIRED" >"$folder/repairing.txt"
-    sleep 1 # What starts within the second of a repair is set aside.
-  elif [[ -n ${REPAIRED-} ]]; then
-    say "going on with the repair of $REPAIRED; after more work on it, remove $folder/repairing.txt"
+  take_over
+  [[ -z ${REPAIRED-} ]] || note_repair
+}
+
+# From a job that was stopped, or that ended without notice: then script.txt still names its node.
+take_over() {
+  local last node boot
+  last=$(awk -F'\t' '$2 == "began" { last = $3 } $2 == "ended" || $2 == "cut" { last = "" }
+    END { print last }' "$folder/campaign.journal")
+  [[ -z $last ]] || record cut "$last" "its job ended without notice"
+  last_script=$(cat "$folder/script.txt" 2>/dev/null) || true
+  echo "$own_node" >"$folder/script.txt"
+  touch "$folder/boots.txt"
+  while read -r node boot; do boots[$node]=$boot; done <"$folder/boots.txt"
+}
+
+# The same command again resumes an unfinished repair, and a job that is requeued makes no other.
+note_repair() {
+  if [[ $REPAIRED == "$(cat "$folder/repairing.txt" 2>/dev/null)" ]] ||
+    grep -qs " job $SLURM_JOB_ID$" "$folder/repairs.txt"; then
+    say "going on with the repair of $REPAIRED; to record another, remove $folder/repairing.txt"
+    return
   fi
-}
-
-# A script cannot record the crash of its own node, but Slurm knows when that node last started.
-close_last_job() {
-  local open time node started
-  read -r open time node < <(awk -F'\t' '$2 == "checked" { by = $1 " " $3 }
-    $2 == "began" { open = $3 } $2 == "ended" || $2 == "cut" { open = "" }
-    END { if (open) print open, by }' "$folder/campaign.journal") || return 0
-  record cut "$open" "its job ended without notice"
-  started=$(SLURM_TIME_FORMAT=%s scontrol show node "$node" | grep -o 'SlurmdStartTime=[0-9]\+') || return 0
-  ((${started#*=} <= $(date -d "$time" +%s))) || lose "$node" "it went down with the job that it ran"
-}
-
-lose() { # NODE CAUSE
-  say "$1 is out: $2"
-  record lost "$@"
-  rm -f "$folder/repairing.txt"
+  echo "$(scontrol show hostlist "$REPAIRED") $(now) job $SLURM_JOB_ID" >>"$folder/repairs.txt"
+  echo "$REPAIRED" >"$folder/repairing.txt"
+  for node in $(scontrol show hostnames "$REPAIRED"); do unset 'boots[$node]'; done
+  sleep 1 # What starts within the second of a repair is set aside.
 }
 
 add_hosts() {
@@ -112,10 +114,20 @@ add_hosts() {
   echo "$new" >>"$folder/hosts.txt"
 }
 
+# Between jobs, a node may restart for any reason, unless it took the batch script with it.
+has_crashed() { # NODE BOOT_ID
+  local before=${boots[$1]-$2}
+  boots[$1]=$2
+  [[ $before != "$2" ]] || return 1
+  [[ -v cpus[$1] || $1 == "$last_script" ]] && return
+  record restarted "$1" "before job $SLURM_JOB_ID resumed the campaign"
+  return 1
+}
+
 # Leaves in `live` the nodes that pass, and in `lost` those that do not. Of the campaign's nodes outside
 # the job, it knows only what Slurm does.
 check() {
-  local answers node state name cpu_count gpu_count asked status=0 fault=()
+  local answers node state name cpu_count boot gpu_count asked status=0 fault=()
   lost=() unchecked=
   mapfile -t asked < <({
     printf '%s\n' "${live[@]}"
@@ -125,17 +137,22 @@ check() {
   [[ -z $stop ]] || return 0
   ((status == 0)) || fault=("no node answered")
   ((status != 3)) || fault=("MPI failed on half of the nodes or more")
-  record checked "${SLURMD_NODENAME:-$HOSTNAME}" "$(IFS=, && scontrol show hostlist "${live[*]}")" "${fault[@]}"
+  record checked "$own_node" "$(IFS=, && scontrol show hostlist "${live[*]}")" "${fault[@]}"
   [[ -n $answers ]] || return 0
   live=()
-  while IFS=$'\t' read -r node state name cpu_count gpu_count; do
+  while IFS=$'\t' read -r node state name cpu_count boot gpu_count; do
+    if [[ $state == ok ]] && has_crashed "$node" "$boot"; then
+      state=lost name="it restarted in the middle of a job"
+    fi
     if [[ $state == ok ]]; then
       live+=("$node") cpus[$node]=$cpu_count gpus[$node]=$gpu_count
     else
-      lose "$node" "$name"
+      say "$node is out: $name"
+      record lost "$node" "$name"
       lost+=("$node")
     fi
   done <<<"$answers"
+  for node in "${!boots[@]}"; do echo "$node ${boots[$node]}"; done >"$folder/boots.txt"
   # Results carry the name that a node calls itself, which need not be Slurm's name for it.
   awk -F'\t' '$2 == "ok" { print $1 "=" $3 }' <<<"$answers" | add_hosts
 }
@@ -250,9 +267,10 @@ trap 'stop=${stop:-the job was cancelled, requeued or out of time}' TERM INT HUP
 check
 while [[ -z $stop ]] && choose_step && [[ -z $stop ]]; do run_step; done
 [[ -n $stop || -z $unchecked ]] || check # A node may have died while no step needed it.
+rm -f "$folder/script.txt"
 if [[ -n $stop ]]; then
   say "stopped, since $stop; to go on, submit it again with $folder"
 else
-  rm -f "$folder/repairing.txt"
+  rm -f "$folder"/{repairing,boots}.txt
 fi
 judge

@@ -218,8 +218,8 @@ std::vector<std::string> warnings_about(const Assessment& assessment) {
     if (!std::filesystem::exists(step.folder))
       warnings.push_back(step.folder + " is in the journal, and has been moved away; find out why");
   }
-  if (const auto& outages = history.journal().outages; !outages.empty())
-    warnings.push_back(first_few(outages, 2) + "; find out why before you sign");
+  if (const std::vector<std::string> upsets = history.upsets(); !upsets.empty())
+    warnings.push_back(first_few(upsets, 4) + "; find out why before you sign");
   if (!campaign.dropouts.empty())
     warnings.push_back(first_few(campaign.dropouts, 4) + "; find out why before you sign");
   if (!baseline) return warnings;

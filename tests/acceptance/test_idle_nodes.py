@@ -1,6 +1,5 @@
 """campaign.sbatch on a Slurm of several nodes, where what dies is not needed by the last step."""
 
-import time
 from pathlib import Path
 
 import pytest
@@ -46,16 +45,47 @@ def test_the_nodes_are_checked_before_the_campaign_passes(tmp_path, part, pulled
         assert (jobs.run(LAUNCHES=1, REPAIRED=pulled), jobs.excluded) == (0, "")
 
 
-def test_the_node_that_ran_the_script_is_named_after_its_crash(tmp_path):
+def restart(rig, node):
+    rig.control("crash", node)
+    rig.control("boot", node)
+
+
+def test_a_node_that_restarts_while_it_sits_out_is_named(tmp_path):
+    with cluster(nodes=3, leaves=1, conf=IMPATIENT) as rig:
+        jobs = Jobs(rig, tmp_path, NET, ON_N2)
+        go = start_and_hold(jobs)
+        restart(rig, "n3")
+        go.touch()
+        assert (jobs.finish(), jobs.excluded) == (1, "n3")
+
+
+@pytest.mark.parametrize(
+    ("node", "outcome", "says"),
+    [("n1", (1, "n1"), "restarted in the middle of a job"), ("n3", (0, ""), "n3 restarted before")],
+)
+def test_after_a_job_s_end_only_the_restart_of_the_script_s_node_is_a_crash(
+    tmp_path, node, outcome, says
+):
     with cluster(nodes=3, leaves=1, conf=IMPATIENT) as rig:
         jobs = Jobs(rig, tmp_path, NET, ON_N2)
         start_and_hold(jobs)
-        rig.control("crash", "n1")
-        time.sleep(1)  # Slurm dates a node's start to the second.
-        rig.control("boot", "n1")
+        restart(rig, node)
         rig.run(["scancel", "--name=shakedown"])
-        assert (jobs.run(LAUNCHES=1), jobs.excluded) == (1, "n1")
-        assert "it went down with the job that it ran" in jobs.report
+        assert (jobs.run(LAUNCHES=1), jobs.excluded) == outcome
+        assert says in jobs.report
+
+
+def test_a_requeue_records_no_second_repair(tmp_path):
+    with cluster(nodes=3, leaves=1, conf=IMPATIENT) as rig:
+        jobs = Jobs(rig, tmp_path, NET)
+        assert jobs.run(LAUNCHES=1) == 0
+        rig.control("unplug", "n3")
+        assert (jobs.run(REPAIRED="n3", TIMEOUT=10), jobs.excluded) == (1, "n3")
+        rig.control("restore", "n3")
+        rig.run(["scontrol", "requeue", jobs.job.strip()])
+        rig.run(["scontrol", "update", f"JobId={jobs.job.strip()}", "StartTime=now"])
+        assert (jobs.finish(), jobs.excluded) == (1, "n3")
+        assert "going on with the repair of n3" in jobs.log
 
 
 def test_a_node_outside_the_job_is_named_if_slurm_has_it_down(tmp_path):

@@ -241,7 +241,7 @@ def test_a_step_without_an_end_or_a_damaged_journal_is_incomplete(campaign, entr
         ([["n[1-2]"]], "PASS", ""),
         ([], "INCOMPLETE", "no check has followed the last step; submit the job again on n1, n2"),
         ([["n[1-2]", "no node answered"]], "INCOMPLETE", "no node answered; submit"),
-        ([["n[1-2]", "no node answered"], ["n1"]], "INCOMPLETE", "submit the job again on n2"),
+        ([["n[1-2]", "no node answered"], ["n1"], ["n2"]], "INCOMPLETE", "again on n1, n2"),
         ([["n[1-2]", "no node answered"], ["n[1-2]"]], "PASS", "no node answered; find out why"),
     ],
 )

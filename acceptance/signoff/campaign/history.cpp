@@ -101,6 +101,14 @@ std::vector<Loss> History::open_losses() const {
   return open;
 }
 
+std::vector<std::string> History::upsets() const {
+  std::vector<std::string> upsets = journal_.outages;
+  for (const auto& [node, when, seconds] : journal_.restarts) {
+    if (!repair_after(own_name(node), seconds)) upsets.push_back(node + " restarted " + when);
+  }
+  return upsets;
+}
+
 bool History::excuses(const Step* step, const std::vector<std::string>& hosts, double began,
                       const std::string& error) const {
   if (hosts.size() == 1 && repair_after(hosts[0], began)) return true;

@@ -5,7 +5,6 @@
 #include <filesystem>
 #include <map>
 #include <set>
-#include <utility>
 
 #include "acceptance/signoff/campaign/records.hpp"
 #include "common/contract/hosts.hpp"
@@ -16,6 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 using Cells = std::vector<std::string>;
+using Nodes = std::set<std::string>;
 
 constexpr std::size_t most_journal_bytes = 500'000'000;
 
@@ -30,13 +30,14 @@ class JournalReader {
     const std::string &event = cells[1], &name = cells[2];
     if (event == "lost" && is_host_name(name)) {
       journal_.losses.push_back({name, cells[3], *seconds});
-      checked_.erase(name);
-      faults_.erase(name);
+      for (Nodes* nodes : {&checked_, &unchecked_, &cut_off_}) nodes->erase(name);
+    } else if (event == "restarted" && is_host_name(name)) {
+      journal_.restarts.push_back({name, cells[3], *seconds});
     } else if (event == "checked") {
       check(expand_hostlist(cells[3]), cells.size() > 4 ? cells[4] : "", cells[0]);
     } else if (event == "began" && cells.size() > 4) {
-      for (const std::string& node : std::exchange(checked_, {}))
-        faults_[node] = "no check has followed the last step";
+      unchecked_.merge(checked_);
+      checked_.clear();
       positions_[name] = journal_.steps.size();
       journal_.steps.push_back({(folder_ / name).string(), cells[3], expand_hostlist(cells[4]),
                                 Cells(cells.begin() + 5, cells.end()), *seconds});
@@ -50,29 +51,32 @@ class JournalReader {
   }
 
   void finish() {
-    std::map<std::string, Cells> nodes;  // by fault
-    for (const auto& [node, fault] : faults_) nodes[fault].push_back(node);
-    for (const auto& [fault, names] : nodes) {
-      journal_.unchecked.push_back(
-          fmt::format("{}; submit the job again on {}", fault, first_few(names, 4)));
+    const auto owe = [&](const std::string& why, const Nodes& nodes) {
+      journal_.unchecked.push_back(why + "; submit the job again on " +
+                                   first_few({nodes.begin(), nodes.end()}, 4));
+    };
+    if (!cut_off_.empty()) {
+      owe(outages_.back(), cut_off_);
+      outages_.pop_back();
+    } else if (!unchecked_.empty()) {
+      owe("no check has followed the last step", unchecked_);
     }
-    std::ranges::copy_if(outages_, std::back_inserter(journal_.outages),
-                         [&](const std::string& fault) { return !nodes.contains(fault); });
+    journal_.outages.insert(journal_.outages.end(), outages_.begin(), outages_.end());
   }
 
  private:
-  // A node may die while no step needs it, so the last word on each must be a check's.
-  void check(const Cells& nodes, const std::string& fault, const std::string& time) {
-    if (fault.empty()) {
-      checked_.insert(nodes.begin(), nodes.end());
-      for (const std::string& node : nodes) faults_.erase(node);
+  // A node may die while no step needs it, so the last word on each must be a check's. Only a check
+  // of all that could not reach each other shows that they can again.
+  void check(const Cells& names, const std::string& fault, const std::string& time) {
+    const Nodes nodes(names.begin(), names.end());
+    if (!fault.empty()) {
+      outages_.push_back(fmt::format("at the check of {}, {}", time, fault));
+      cut_off_.insert(nodes.begin(), nodes.end());
       return;
     }
-    outages_.push_back(fmt::format("at the check of {}, {}", time, fault));
-    for (const std::string& node : nodes) {
-      checked_.erase(node);
-      faults_[node] = outages_.back();
-    }
+    if (std::ranges::includes(nodes, cut_off_)) cut_off_.clear();
+    for (const std::string& node : nodes) unchecked_.erase(node);
+    checked_.insert(nodes.begin(), nodes.end());
   }
 
   Step& step(const std::string& name) {
@@ -84,8 +88,8 @@ class JournalReader {
   fs::path folder_;
   Journal& journal_;
   std::map<std::string, std::size_t> positions_;
-  std::set<std::string> checked_;              // since the last step began
-  std::map<std::string, std::string> faults_;  // by node
+  Nodes checked_, unchecked_;  // since the last step began
+  Nodes cut_off_;              // of the checks that failed as a whole
   Cells outages_;
 };
 

@@ -33,6 +33,7 @@ struct Journal {
   std::vector<std::string> damage;
   std::vector<std::string> unchecked;  // why some nodes may no longer work
   std::vector<std::string> outages;    // checks that failed as a whole, and have since passed
+  std::vector<Loss> restarts;          // after a job was stopped, so perhaps for no fault
 };
 
 bool is_journal(const std::string& path);
