@@ -20,6 +20,7 @@ from acceptance.campaigns import (
     task_of,
 )
 from acceptance.test_clients import HOSTS, of_each, write
+from acceptance.test_gpus import BY_ADDRESS, uuid
 from acceptance.test_repairs import AFTER, BEFORE, judge, wrong
 
 BISECTION = "NET,mpi_pingpong,pairing=far,aggregate_bandwidth,median,>=,15,GB/s,,"
@@ -137,6 +138,20 @@ def test_every_pair_s_wrong_answer_from_before_a_repair_is_listed(campaign):
     assert "2 wrong answers set aside" in finished.last_line
     assert "n1 -> n3 (ranks 0, 1): byte 7 differs" in flowed(finished.stdout)
     assert "n2 -> n3 (ranks 0, 1): byte 7 differs" in flowed(finished.stdout)
+
+
+@pytest.mark.parametrize(("in_n1", "in_n2", "warned"), [(3, 2, False), (2, 1, True)])
+def test_a_card_that_was_wrong_and_has_only_moved_is_pointed_out(campaign, in_n1, in_n2, warned):
+    def card(host, number):
+        result = gpu(host)
+        result["subject"]["device_uuid"] = uuid(number)
+        return result
+
+    campaign.launch(wrong(card("n1", 1)), card("n2", 2), **BY_ADDRESS, **BEFORE)
+    campaign.launch(card("n1", in_n1), card("n2", in_n2), **BY_ADDRESS, **AFTER)
+    finished = judge(campaign, device(), repairs="n[1-2] 2026-01-01T10:00Z")
+    assert_result(finished, "PASS")
+    assert ("wrong answer before a repair, and is in n2" in flowed(finished.stderr)) == warned
 
 
 @pytest.mark.parametrize("error", ["", "pread failed in /nvme2: Input/output error"])

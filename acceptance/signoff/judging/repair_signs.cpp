@@ -4,6 +4,8 @@
 
 #include <ctime>
 
+#include "acceptance/signoff/campaign/sightings.hpp"
+
 namespace shakedown::signoff {
 namespace {
 
@@ -77,6 +79,39 @@ void note_cards_taken_out(const Campaign& campaign, std::vector<std::string>& do
                    "; to require them all, give the clauses their subjects");
 }
 
+// The hosts of the cards that have such a result, by UUID.
+std::map<std::string, Id> cards_with(const Campaign& campaign, bool (*fits)(const Reading&)) {
+  std::map<std::string, Id> cards;
+  for (const auto& [name, app] : campaign.apps) {
+    std::vector<bool> seen(app.subjects.size());
+    for (const Series& series : app.series) {
+      for (const Reading& reading : series.readings) {
+        if (!fits(reading) || seen[reading.subject]) continue;
+        seen[reading.subject] = true;
+        const Subject& subject = app.subjects[reading.subject];
+        if (subject.hosts.size() != 1 || !subject.fields.has("device_id")) continue;
+        if (const std::string card = card_in(subject.fields); is_uuid(card))
+          cards[card] = subject.hosts[0];
+      }
+    }
+  }
+  return cards;
+}
+
+// The repair may only have moved it.
+void note_wrong_cards_kept(const Campaign& campaign, std::vector<std::string>& doubts) {
+  const auto wrong = cards_with(campaign, [](const Reading& r) { return r.was_wrong; });
+  if (wrong.empty()) return;
+  for (const auto& [card, host] :
+       cards_with(campaign, [](const Reading& r) { return !r.set_aside; })) {
+    if (!wrong.contains(card)) continue;
+    doubts.push_back(
+        printable(fmt::format("the card {} gave a wrong answer before a repair, and is in {}; "
+                              "check that it was not the cause",
+                              card, campaign.hosts.names[host])));
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> doubts_about_repairs(const History& history, const Campaign& campaign) {
@@ -119,6 +154,7 @@ std::vector<std::string> doubts_about_repairs(const History& history, const Camp
         campaign.hosts.list(others, 4)));
   }
   note_cards_taken_out(campaign, doubts);
+  note_wrong_cards_kept(campaign, doubts);
   return doubts;
 }
 
