@@ -11,16 +11,18 @@ WITHIN = [("a0", "a1"), ("a2", "a3"), ("b0", "b1"), ("b2", "b3")]
 
 
 @pytest.mark.parametrize(
-    ("launches", "where", "in_groups", "left_out"),
+    ("launches", "where", "in_groups", "spared"),
     [
         ([ACROSS], "", False, False),
-        ([[ends] for ends in ACROSS], "", True, False),
+        ([[ends] for ends in ACROSS], "", True, True),
+        ([ACROSS[::2], ACROSS[1::2]], "", False, True),
+        ([ACROSS[::2], ACROSS[1::2]], "host=*", False, False),
         ([WITHIN], "", False, True),
         ([WITHIN], "hops=1", False, False),
         ([[ends] for ends in WITHIN], "switch=A", False, False),
     ],
 )
-def test_they_are_pointed_out(campaign, launches, where, in_groups, left_out):
+def test_they_are_pointed_out(campaign, launches, where, in_groups, spared):
     case = {"size": 8, "pages": "normal", "test": "pingpong", "pairing": "halves"}
     for pairs in launches:
         results = [
@@ -30,4 +32,4 @@ def test_they_are_pointed_out(campaign, launches, where, in_groups, left_out):
     finished = campaign.signoff(clauses=[f"NET,mpi_pingpong,{where},bandwidth,median,>=,9,GB/s,,"])
     assert_result(finished, "PASS")
     assert ("at most 2 of 8 hosts ran at once" in flowed(finished.stderr)) == in_groups
-    assert ("no pair crossed the uplink of A" in flowed(finished.stderr)) == left_out
+    assert ("no run on all of A crossed its uplink" in flowed(finished.stderr)) == spared

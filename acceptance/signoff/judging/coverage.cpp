@@ -101,22 +101,39 @@ std::string pairs_in_groups(const Clause& clause, const Judged& judged) {
       clause.id, most, paired.size());
 }
 
-std::string uplink_left_out(const Clause& clause, const Judged& judged) {
-  const auto narrows = [](const Term& term) { return term.key == "hops" || term.names_hosts(); };
+// An uplink has its load only from a run on its whole leaf, with all ranks.
+std::string uplink_spared(const Clause& clause, const Judged& judged) {
+  const auto narrows = [](const Term& term) {
+    return term.key == "hops" || sets_size(term) || term.names_hosts();
+  };
   if (std::ranges::any_of(clause.terms, narrows)) return {};
-  std::map<std::string, bool> is_left;  // by leaf
+  struct Leaf {
+    std::set<Id> hosts;
+    std::set<const Witness*> runs;  // that left it
+  };
+  std::map<std::string, Leaf> leaves;
+  std::uint64_t ranks = 0;
   for (const Exhibit& e : judged) {
     if (e.hosts->size() != 2 || !e.subject->has("switch") || !e.subject->has("peer_switch") ||
-        !rule_holds("pairing=halves", *e.parameters))
+        !e.parameters->has("pairing") ||
+        !contains(std::array{"halves", "all"}, e.parameters->text("pairing")))
       continue;
-    for (const char* key : {"switch", "peer_switch"})
-      is_left[e.subject->text(key)] |= leaves_its_leaf(*e.subject);
+    ranks = std::max(ranks, e.run->ranks_per_node);
+    for (const auto& [host, key] :
+         {std::pair(e.hosts->front(), "switch"), {e.hosts->back(), "peer_switch"}}) {
+      Leaf& leaf = leaves[e.subject->text(key)];
+      leaf.hosts.insert(host);
+      if (leaves_its_leaf(*e.subject)) leaf.runs.insert(e.run);
+    }
   }
-  for (const auto& [leaf, left] : is_left) {
-    if (left || is_left.size() < 2) continue;
+  for (const auto& [name, leaf] : leaves) {
+    const auto loads = [&, &leaf = leaf](const Witness* run) {
+      return run->ranks_per_node == ranks && std::ranges::includes(run->hosts, leaf.hosts);
+    };
+    if (leaves.size() < 2 || std::ranges::any_of(leaf.runs, loads)) continue;
     return printable(fmt::format(
-        "in {}, no pair crossed the uplink of {}; to test it, add a clause with pairing=far",
-        clause.id, leaf));
+        "in {}, no run on all of {} crossed its uplink; to load it, add a clause with pairing=far",
+        clause.id, name));
   }
   return {};
 }
@@ -209,7 +226,7 @@ std::vector<std::string> gaps_in_coverage(const Hosts& hosts, const App& app, co
           light_launch(clause, judged),
           clients_in_groups(clause, judged),
           pairs_in_groups(clause, judged),
-          uplink_left_out(clause, judged),
+          uplink_spared(clause, judged),
           uplinks_in_turn(clause, judged),
           sum_of_disks(clause, judged),
           sum_of_nodes(clause, judged),
