@@ -42,7 +42,7 @@ unset "${!SLURM_GPUS@}" "${!SLURM_TRES_@}" SLURM_GPU_BIND SLURM_NTASKS_PER_GPU S
   SLURM_CPUS_PER_TASK SRUN_CPUS_PER_TASK
 export OMP_PROC_BIND=${OMP_PROC_BIND:-spread} OMP_PLACES=${OMP_PLACES:-threads}
 declare -A installed cpus gpus boots progress tries
-stop='' unchecked='' last_script='' fabric=()
+stop='' unchecked='' fabric=()
 
 # A mistake in the contract stops the job here. For a missing miniapp, signoff says NOT TESTED.
 check_contract() {
@@ -83,14 +83,12 @@ open_folder() {
   [[ -z ${REPAIRED-} ]] || note_repair
 }
 
-# From a job that was stopped, or that ended without notice: then script.txt still names its node.
+# From a job that was stopped, or that ended without notice.
 take_over() {
   local last node boot
   last=$(awk -F'\t' '$2 == "began" { last = $3 } $2 == "ended" || $2 == "cut" { last = "" }
     END { print last }' "$folder/campaign.journal")
   [[ -z $last ]] || record cut "$last" "its job ended without notice"
-  last_script=$(cat "$folder/script.txt" 2>/dev/null) || true
-  echo "$own_node" >"$folder/script.txt"
   touch "$folder/boots.txt"
   while read -r node boot; do boots[$node]=$boot; done <"$folder/boots.txt"
 }
@@ -114,12 +112,21 @@ add_hosts() {
   echo "$new" >>"$folder/hosts.txt"
 }
 
+# A node is kept until a job on it has run to its end. ROLE marks this job's own node.
+save_boots() { # [ROLE]
+  local node
+  for node in "${!boots[@]}"; do
+    if [[ $node == "$own_node" ]]; then echo "$node ${boots[$node]} ${1-}"; else echo "$node ${boots[$node]}"; fi
+  done >"$folder/boots.txt"
+}
+
 # Between jobs, a node may restart for any reason, unless it took the batch script with it.
 has_crashed() { # NODE BOOT_ID
-  local before=${boots[$1]-$2}
+  local before role
+  read -r before role <<<"${boots[$1]-$2}"
   boots[$1]=$2
   [[ $before != "$2" ]] || return 1
-  [[ -v cpus[$1] || $1 == "$last_script" ]] && return
+  [[ -v cpus[$1] || $role == script ]] && return
   record restarted "$1" "before job $SLURM_JOB_ID resumed the campaign"
   return 1
 }
@@ -152,7 +159,7 @@ check() {
       lost+=("$node")
     fi
   done <<<"$answers"
-  for node in "${!boots[@]}"; do echo "$node ${boots[$node]}"; done >"$folder/boots.txt"
+  save_boots script
   # Results carry the name that a node calls itself, which need not be Slurm's name for it.
   awk -F'\t' '$2 == "ok" { print $1 "=" $3 }' <<<"$answers" | add_hosts
 }
@@ -256,7 +263,10 @@ run_step() {
     return
   fi
   # A step or a task that never started must not vanish: an empty file is INCOMPLETE.
-  (($(find "$out" -name '*.jsonl' | wc -l) >= runs)) || : >"$out/never-started.jsonl"
+  if (($(find "$out" -name '*.jsonl' | wc -l) < runs)); then
+    : >"$out/never-started.jsonl"
+    say "a task of step $number never started; once you know why, remove $out/never-started.jsonl"
+  fi
   record ended "$name" "job $SLURM_JOB_ID"
 }
 
@@ -267,10 +277,11 @@ trap 'stop=${stop:-the job was cancelled, requeued or out of time}' TERM INT HUP
 check
 while [[ -z $stop ]] && choose_step && [[ -z $stop ]]; do run_step; done
 [[ -n $stop || -z $unchecked ]] || check # A node may have died while no step needed it.
-rm -f "$folder/script.txt"
 if [[ -n $stop ]]; then
   say "stopped, since $stop; to go on, submit it again with $folder"
 else
-  rm -f "$folder"/{repairing,boots}.txt
+  rm -f "$folder/repairing.txt"
+  for node in "${!cpus[@]}"; do unset 'boots[$node]'; done
 fi
+save_boots
 judge

@@ -71,6 +71,7 @@ def test_after_a_job_s_end_only_the_restart_of_the_script_s_node_is_a_crash(
         start_and_hold(jobs)
         restart(rig, node)
         rig.run(["scancel", "--name=shakedown"])
+        assert (jobs.run("--nodes=2", f"--exclude={node}", LAUNCHES=1), jobs.excluded) == (1, "")
         assert (jobs.run(LAUNCHES=1), jobs.excluded) == outcome
         assert says in jobs.report
 

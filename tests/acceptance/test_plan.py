@@ -257,6 +257,15 @@ def test_the_last_word_on_each_node_is_a_check_s(campaign, checks, outcome, says
     assert bool(finished.stderr) == ("find out why" in says)
 
 
+def test_a_later_job_on_other_nodes_outdates_no_check(campaign):
+    machine = Imitation(campaign, 2, ["GPU"])
+    machine.record("checked", "n1", "n1")
+    machine.record("checked", "n2", "n2")
+    machine.resume()
+    machine.record("checked", "n2", "n2")
+    assert_result(machine.signoff(), "PASS")
+
+
 @pytest.mark.parametrize("seed", range(24))
 def test_no_resumes_and_repairs_hide_a_fault_and_a_real_repair_ends_in_a_pass(campaign, seed):
     draw = random.Random(seed)

@@ -68,7 +68,7 @@ class JournalReader {
   // A node may die while no step needs it, so the last word on each must be a check's. Only a check
   // of all that could not reach each other shows that they can again.
   void check(const Cells& names, const std::string& fault, const std::string& time) {
-    const Nodes nodes(names.begin(), names.end());
+    const Nodes& nodes = checked_ = Nodes(names.begin(), names.end());
     if (!fault.empty()) {
       outages_.push_back(fmt::format("at the check of {}, {}", time, fault));
       cut_off_.insert(nodes.begin(), nodes.end());
@@ -76,7 +76,6 @@ class JournalReader {
     }
     if (std::ranges::includes(nodes, cut_off_)) cut_off_.clear();
     for (const std::string& node : nodes) unchecked_.erase(node);
-    checked_.insert(nodes.begin(), nodes.end());
   }
 
   Step& step(const std::string& name) {
@@ -88,8 +87,9 @@ class JournalReader {
   fs::path folder_;
   Journal& journal_;
   std::map<std::string, std::size_t> positions_;
-  Nodes checked_, unchecked_;  // since the last step began
-  Nodes cut_off_;              // of the checks that failed as a whole
+  Nodes checked_;    // by the last check, if no step has begun since
+  Nodes unchecked_;  // since a step of their job began
+  Nodes cut_off_;    // of the checks that failed as a whole
   Cells outages_;
 };
 
