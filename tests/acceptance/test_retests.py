@@ -86,6 +86,17 @@ def test_a_wrong_answer_under_the_load_of_far_pairs_is_owed_under_it(
     assert_result(campaign.signoff("--repairs=repairs"), outcome)
 
 
+@pytest.mark.parametrize(("ranks", "outcome"), [(4, "PASS"), (1, "INCOMPLETE")])
+def test_one_run_must_have_both_the_clients_and_the_ranks(campaign, ranks, outcome):
+    write(campaign, HOSTS, 0.5, **BEFORE | {"ranks_per_node": 4})
+    for hosts in (HOSTS[:2], HOSTS[2:]):
+        write(campaign, hosts, **AFTER | {"ranks_per_node": 4})
+    write(campaign, HOSTS, **AFTER | {"ranks_per_node": ranks})
+    finished = judge(campaign, of_each(), repairs="n[1-4] 2026-01-01T10:00Z")
+    assert_result(finished, outcome)
+    assert ("as many again with 4 ranks" in flowed(finished.stdout)) == (outcome != "PASS")
+
+
 @pytest.mark.parametrize(("gbs", "outcome"), [(2, "PASS"), (1, "PASS"), (0.5, "INCOMPLETE")])
 def test_more_clients_must_reach_the_total_of_fewer_before_a_repair(campaign, gbs, outcome):
     hosts = [f"n{number}" for number in range(1, 7)]

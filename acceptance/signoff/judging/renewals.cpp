@@ -172,16 +172,19 @@ void add_brief_directions(const Clause& clause, const Exhibits& evidence, const 
 }
 
 // A figure of a whole run, or of a client of shared servers, depends on the size of the run, so
-// smaller runs cannot take its place.
+// smaller runs cannot take its place, nor one as large with fewer ranks.
 void add_missing_scale(const Exhibits& evidence, const Exhibits& set_aside, bool aggregate,
                        Id members, Exhibits& owed) {
   const auto is_member = [&](Id host) { return host < members; };
-  std::map<Id, std::size_t> largest;  // by file system
+  std::map<Id, std::map<std::uint64_t, std::size_t>>
+      largest;  // by file system, then ranks on a node
   for (const Exhibit& e : evidence) {
     std::set<Id> names = e.aliases != nullptr ? *e.aliases : std::set<Id>();
     names.insert(e.identity);
-    for (const Id name : aggregate ? std::set<Id>{0} : names)
-      largest[name] = std::max(largest[name], e.run->hosts.size());
+    for (const Id name : aggregate ? std::set<Id>{0} : names) {
+      std::size_t& hosts = largest[name][e.run->ranks_per_node];
+      hosts = std::max(hosts, e.run->hosts.size());
+    }
   }
   std::set<std::pair<const Witness*, Id>> heard;
   for (const Exhibit& e : set_aside) {
@@ -190,7 +193,11 @@ void add_missing_scale(const Exhibits& evidence, const Exhibits& set_aside, bool
         !heard.emplace(e.run, name).second)
       continue;
     const std::size_t hosts = std::ranges::count_if(e.run->hosts, is_member);
-    if (largest.contains(name) && largest[name] < hosts) owed.push_back(e);
+    const auto is_as_large = [&](const auto& now) {
+      return now.first >= e.run->ranks_per_node && now.second >= hosts;
+    };
+    if (largest.contains(name) && std::ranges::none_of(largest[name], is_as_large))
+      owed.push_back(e);
   }
 }
 
@@ -285,8 +292,10 @@ Renewals Renewer::operator()(const Case& wanted, const Exhibits& evidence, const
   if (!owed.reason.empty()) return owed;
   if (!owed.subjects.empty() && for_scale) {
     owed.reason = fmt::format(
-        "a repair set aside a run on {}, and only smaller ones have followed; run on as many again",
-        counted(owed.subjects.front().run->hosts.size(), "host"));
+        "a repair set aside a run on {}, and only smaller ones have followed; run on as many "
+        "again{}",
+        counted(owed.subjects.front().run->hosts.size(), "host"),
+        describe_load(owed.subjects.front()));
   } else if (!owed.subjects.empty()) {
     const Exhibit& first = owed.subjects.front();
     owed.reason = fmt::format(
