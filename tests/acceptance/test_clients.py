@@ -139,6 +139,16 @@ def test_servers_that_never_had_all_their_clients_are_pointed_out(
     assert ("at most 2 of its 4 clients at once" in finished.stderr) == warned
 
 
+@pytest.mark.parametrize(("ranks", "warned"), [(4, False), (1, True)])
+def test_so_are_those_that_had_them_only_with_fewer_ranks(campaign, ranks, warned):
+    for hosts in (HOSTS[:2], HOSTS[2:]):
+        write(campaign, hosts, ranks_per_node=4)
+    write(campaign, HOSTS, ranks_per_node=ranks)
+    finished = campaign.signoff(clauses=[of_each()])
+    assert_result(finished, "PASS")
+    assert ("at most 2 of its 4 clients at once" in finished.stderr) == warned
+
+
 @pytest.mark.parametrize(("filesystem", "warned"), [("lustre", False), ("xfs", True)])
 def test_a_sum_over_local_disks_is_pointed_out(campaign, filesystem, warned):
     write(campaign, HOSTS, filesystem=filesystem)

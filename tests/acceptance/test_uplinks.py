@@ -10,6 +10,14 @@ ACROSS = TREE.pairs("far")
 WITHIN = [("a0", "a1"), ("a2", "a3"), ("b0", "b1"), ("b2", "b3")]
 
 
+def launch(campaign, pairs, size=8):
+    case = {"size": size, "pages": "normal", "test": "pingpong", "pairing": "halves"}
+    results = [
+        TREE.result(case, *ends, 0, {"bandwidth": statistics(1e10, "B/s")}) for ends in pairs
+    ]
+    campaign.launch(*results, ranks_per_node=1, **HALVES)
+
+
 @pytest.mark.parametrize(
     ("launches", "where", "in_groups", "spared"),
     [
@@ -23,13 +31,20 @@ WITHIN = [("a0", "a1"), ("a2", "a3"), ("b0", "b1"), ("b2", "b3")]
     ],
 )
 def test_they_are_pointed_out(campaign, launches, where, in_groups, spared):
-    case = {"size": 8, "pages": "normal", "test": "pingpong", "pairing": "halves"}
     for pairs in launches:
-        results = [
-            TREE.result(case, *ends, 0, {"bandwidth": statistics(1e10, "B/s")}) for ends in pairs
-        ]
-        campaign.launch(*results, ranks_per_node=1, **HALVES)
+        launch(campaign, pairs)
     finished = campaign.signoff(clauses=[f"NET,mpi_pingpong,{where},bandwidth,median,>=,9,GB/s,,"])
     assert_result(finished, "PASS")
     assert ("at most 2 of 8 hosts ran at once" in flowed(finished.stderr)) == in_groups
     assert ("no run on all of A crossed its uplink" in flowed(finished.stderr)) == spared
+
+
+@pytest.mark.parametrize(("pairs", "spared"), [(ACROSS, False), (WITHIN, True)])
+def test_each_case_must_cross(campaign, pairs, spared):
+    launch(campaign, ACROSS)
+    launch(campaign, pairs, size=16)
+    finished = campaign.signoff(
+        clauses=['NET,mpi_pingpong,"size=8,16",bandwidth,median,>=,9,GB/s,,']
+    )
+    assert_result(finished, "PASS")
+    assert ("crossed its uplink" in flowed(finished.stderr)) == spared

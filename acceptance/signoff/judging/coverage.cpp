@@ -68,74 +68,18 @@ std::string light_launch(const Clause& clause, const Judged& judged) {
 std::string clients_in_groups(const Clause& clause, const Judged& judged) {
   if (std::ranges::any_of(clause.terms, sets_size)) return {};
   std::set<Id> clients;
-  std::size_t most = 0;
+  std::pair<std::uint64_t, std::size_t> heaviest;  // ranks on a node, and clients
   for (const Exhibit& e : judged) {
     if (run_of(e).filesystem.empty() || is_local(run_of(e).filesystem)) continue;
     clients.insert(e.hosts->begin(), e.hosts->end());
-    most = std::max(most, e.run->hosts.size());
+    heaviest = std::max(heaviest, {e.run->ranks_per_node, e.run->hosts.size()});
   }
-  if (most >= clients.size()) return {};
+  if (heaviest.second >= clients.size()) return {};
   return fmt::format(
-      "in {}, the file system had at most {} of its {} clients at once; run on them all, or give a "
+      "in {}, the file system had at most {} of its {} clients at once with all ranks; run on them "
+      "all, or give a "
       "size with nodes=",
-      clause.id, most, clients.size());
-}
-
-// And so may uplinks with some of their pairs.
-std::string pairs_in_groups(const Clause& clause, const Judged& judged) {
-  const auto narrows = [](const Term& term) { return sets_size(term) || term.names_hosts(); };
-  if (std::ranges::any_of(clause.terms, narrows)) return {};
-  std::set<Id> paired;
-  std::size_t most = 0;
-  for (const Exhibit& e : judged) {
-    if (e.hosts->size() != 2 || !e.subject->has("peer") || !run_of(e).states_load) continue;
-    if (most == 0 && rule_holds("pairing=near", *e.parameters)) return {};
-    paired.insert(e.hosts->begin(), e.hosts->end());
-    most = std::max(most, e.run->hosts.size());
-  }
-  if (2 * most >= paired.size()) return {};
-  return fmt::format(
-      "in {}, at most {} of {} hosts ran at once, so a weak uplink may not show; run on them all, "
-      "or "
-      "give a size with nodes=",
-      clause.id, most, paired.size());
-}
-
-// An uplink has its load only from a run on its whole leaf, with all ranks.
-std::string uplink_spared(const Clause& clause, const Judged& judged) {
-  const auto narrows = [](const Term& term) {
-    return term.key == "hops" || sets_size(term) || term.names_hosts();
-  };
-  if (std::ranges::any_of(clause.terms, narrows)) return {};
-  struct Leaf {
-    std::set<Id> hosts;
-    std::set<const Witness*> runs;  // that left it
-  };
-  std::map<std::string, Leaf> leaves;
-  std::uint64_t ranks = 0;
-  for (const Exhibit& e : judged) {
-    if (e.hosts->size() != 2 || !e.subject->has("switch") || !e.subject->has("peer_switch") ||
-        !e.parameters->has("pairing") ||
-        !contains(std::array{"halves", "all"}, e.parameters->text("pairing")))
-      continue;
-    ranks = std::max(ranks, e.run->ranks_per_node);
-    for (const auto& [host, key] :
-         {std::pair(e.hosts->front(), "switch"), {e.hosts->back(), "peer_switch"}}) {
-      Leaf& leaf = leaves[e.subject->text(key)];
-      leaf.hosts.insert(host);
-      if (leaves_its_leaf(*e.subject)) leaf.runs.insert(e.run);
-    }
-  }
-  for (const auto& [name, leaf] : leaves) {
-    const auto loads = [&, &leaf = leaf](const Witness* run) {
-      return run->ranks_per_node == ranks && std::ranges::includes(run->hosts, leaf.hosts);
-    };
-    if (leaves.size() < 2 || std::ranges::any_of(leaf.runs, loads)) continue;
-    return printable(fmt::format(
-        "in {}, no run on all of {} crossed its uplink; to load it, add a clause with pairing=far",
-        clause.id, name));
-  }
-  return {};
+      clause.id, heaviest.second, clients.size());
 }
 
 // Its author may take `host` for the sender.
@@ -155,15 +99,6 @@ std::string only_from_peer(const Hosts& hosts, const Clause& clause, const Judge
         clause.id, hosts.names[from], hosts.names[to]);
   }
   return {};
-}
-
-std::string uplinks_in_turn(const Clause& clause, const Judged& judged) {
-  const auto took_turns = [](const Exhibit& e) { return contains(*e.labels, "took-turns"); };
-  if (contains(clause.allow, "took-turns") || std::ranges::none_of(judged, took_turns)) return {};
-  return fmt::format(
-      "in {}, the nodes of the largest branch took turns, so a slow uplink within it may not show; "
-      "also run pairing=far on that branch alone",
-      clause.id);
 }
 
 // The same clause would be met by a shared file system, which may be what was bought.
@@ -225,9 +160,6 @@ std::vector<std::string> gaps_in_coverage(const Hosts& hosts, const App& app, co
           on_root_disk(hosts, clause, judged),
           light_launch(clause, judged),
           clients_in_groups(clause, judged),
-          pairs_in_groups(clause, judged),
-          uplink_spared(clause, judged),
-          uplinks_in_turn(clause, judged),
           sum_of_disks(clause, judged),
           sum_of_nodes(clause, judged),
           only_from_peer(hosts, clause, judged),

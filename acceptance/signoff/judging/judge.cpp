@@ -110,7 +110,8 @@ std::vector<const Reading*> readings_for(const Finding& finding, const Case& wan
   return readings;
 }
 
-void record(Finding& finding, const Judgement& judgement, const Debts& debts, const Hosts& hosts) {
+void record(Finding& finding, const Judgement& judgement, const Debts& debts,
+            const Campaign& campaign) {
   const Clause& clause = finding.clause;
   const Schema& schema = finding.app->schema;
   const Verdict& verdict = finding.verdict = judgement.verdict;
@@ -130,7 +131,7 @@ void record(Finding& finding, const Judgement& judgement, const Debts& debts, co
                     clause.id, clause.metric));
   }
   if (verdict.ruling == Ruling::pass) {
-    std::ranges::move(doubts_about_pass(hosts, *finding.app, clause, judgement.cases),
+    std::ranges::move(doubts_about_pass(campaign, *finding.app, clause, judgement.cases),
                       std::back_inserter(finding.warnings));
     std::ranges::move(debts.signs(), std::back_inserter(finding.warnings));
     std::erase(finding.warnings, "");
@@ -194,7 +195,7 @@ class Bench {
       leftovers_.note(std::move(readings));
       return exhibits;
     });
-    record(finding, judgement, debts, machine_.hosts);
+    record(finding, judgement, debts, campaign_);
     if (arrears != nullptr) arrears->owe(finding.unfinished);
     if (!bound.clause.doubt.empty()) return;
     for (const Standings& standings : judgement.cases) {

@@ -4,6 +4,7 @@
 
 #include "acceptance/signoff/judging/coverage.hpp"
 #include "acceptance/signoff/judging/notes.hpp"
+#include "acceptance/signoff/judging/uplinks.hpp"
 #include "common/results/table.hpp"
 
 namespace shakedown::signoff {
@@ -138,8 +139,10 @@ std::string uneven_parts(const Hosts& hosts, const Standings& standings) {
                      hosts.list(fewer, 4));
 }
 
-std::vector<std::string> doubts_about_pass(const Hosts& hosts, const App& app, const Clause& clause,
+std::vector<std::string> doubts_about_pass(const Campaign& campaign, const App& app,
+                                           const Clause& clause,
                                            const std::vector<Standings>& cases) {
+  const Hosts& hosts = campaign.hosts;
   std::string ahead;
   Judged judged;
   for (const Standings& standings : cases) {
@@ -154,6 +157,8 @@ std::vector<std::string> doubts_about_pass(const Hosts& hosts, const App& app, c
       note_as_demand(clause, app.schema, judged),
       clause.across == Across::cv ? split_by_series(clause, cases) : ""};
   std::ranges::move(gaps_in_coverage(hosts, app, clause, judged), std::back_inserter(signs));
+  std::ranges::move(uplinks_spared(campaign.fabric, app.schema, clause, judged),
+                    std::back_inserter(signs));
   return signs;
 }
 

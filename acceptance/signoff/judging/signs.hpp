@@ -9,7 +9,8 @@ namespace shakedown::signoff {
 std::string uneven_parts(const Hosts& hosts, const std::vector<Standing>& standings);
 
 // Any of the doubts may be empty.
-std::vector<std::string> doubts_about_pass(const Hosts& hosts, const App& app, const Clause& clause,
+std::vector<std::string> doubts_about_pass(const Campaign& campaign, const App& app,
+                                           const Clause& clause,
                                            const std::vector<std::vector<Standing>>& cases);
 
 }  // namespace shakedown::signoff

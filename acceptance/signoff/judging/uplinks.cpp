@@ -1,0 +1,108 @@
+#include "acceptance/signoff/judging/uplinks.hpp"
+
+#include <fmt/format.h>
+
+#include "common/results/table.hpp"
+
+namespace shakedown::signoff {
+namespace {
+
+bool crossed_network(const Exhibit& e) { return e.hosts->size() == 2 && e.subject->has("peer"); }
+
+bool narrows(const Term& term) { return sets_size(term) || term.names_hosts(); }
+
+// All that can be told without a topology.
+std::string pairs_in_groups(const Clause& clause, const Judged& judged) {
+  if (std::ranges::any_of(clause.terms, narrows)) return {};
+  std::set<Id> paired;
+  std::size_t most = 0;
+  for (const Exhibit& e : judged) {
+    if (!crossed_network(e) || !run_of(e).states_load) continue;
+    if (most == 0 && rule_holds("pairing=near", *e.parameters)) return {};
+    paired.insert(e.hosts->begin(), e.hosts->end());
+    most = std::max(most, e.run->hosts.size());
+  }
+  if (2 * most >= paired.size()) return {};
+  return fmt::format(
+      "in {}, at most {} of {} hosts ran at once, so a weak uplink may not show; run on them all, "
+      "or give a size with nodes=",
+      clause.id, most, paired.size());
+}
+
+// The pairs of one case, by their leaves.
+class Leaves {
+ public:
+  void add(const Fabric& fabric, const Exhibit& e) {
+    const auto from = fabric.leaves.find(e.hosts->front()),
+               to = fabric.leaves.find(e.hosts->back());
+    if (from == fabric.leaves.end() || to == fabric.leaves.end()) return;
+    ranks_ = std::max(ranks_, e.run->ranks_per_node);
+    for (const auto& [host, leaf] : {*from, *to}) {
+      leaves_[leaf].hosts.insert(host);
+      if (from->second != to->second) leaves_[leaf].runs.insert(e.run);
+    }
+  }
+
+  // An uplink has its load only from a run on its whole leaf, with all ranks.
+  std::optional<Id> spared() const {
+    for (const auto& entry : leaves_) {
+      const auto loads = [&](const Witness* run) {
+        return run->ranks_per_node == ranks_ &&
+               std::ranges::includes(run->hosts, entry.second.hosts);
+      };
+      if (leaves_.size() > 1 && std::ranges::none_of(entry.second.runs, loads)) return entry.first;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  struct Leaf {
+    std::set<Id> hosts;
+    std::set<const Witness*> runs;  // that left it
+  };
+
+  std::map<Id, Leaf> leaves_;
+  std::uint64_t ranks_ = 0;
+};
+
+std::string leaf_in_parts(const Fabric& fabric, const Schema& schema, const Clause& clause,
+                          const Judged& judged) {
+  if (fabric.leaves.empty() || clause.names("hops") || std::ranges::any_of(clause.terms, narrows))
+    return {};
+  std::map<std::string, Leaves> cases;  // by axes
+  std::map<Id, Leaves*> by_series;      // null for a pairing that chooses its own paths
+  for (const Exhibit& e : judged) {
+    const auto [known, fresh] = by_series.try_emplace(e.series);
+    if (fresh && rule_holds("pairing=halves,all", *e.parameters))
+      known->second = &cases[e.parameters->only(schema.axis_names()).str()];
+    if (known->second != nullptr && crossed_network(e)) known->second->add(fabric, e);
+  }
+  for (const auto& [axes, leaves] : cases) {
+    if (const std::optional<Id> leaf = leaves.spared()) {
+      return printable(
+          fmt::format("in {}, no run on all of {} crossed its uplink; to load it, add a clause "
+                      "with pairing=far",
+                      clause.id, fabric.switches[*leaf]));
+    }
+  }
+  return {};
+}
+
+std::string uplinks_in_turn(const Clause& clause, const Judged& judged) {
+  const auto took_turns = [](const Exhibit& e) { return contains(*e.labels, "took-turns"); };
+  if (contains(clause.allow, "took-turns") || std::ranges::none_of(judged, took_turns)) return {};
+  return fmt::format(
+      "in {}, the nodes of the largest branch took turns, so a slow uplink within it may not show; "
+      "also run pairing=far on that branch alone",
+      clause.id);
+}
+
+}  // namespace
+
+std::vector<std::string> uplinks_spared(const Fabric& fabric, const Schema& schema,
+                                        const Clause& clause, const Judged& judged) {
+  return {pairs_in_groups(clause, judged), leaf_in_parts(fabric, schema, clause, judged),
+          uplinks_in_turn(clause, judged)};
+}
+
+}  // namespace shakedown::signoff
