@@ -239,9 +239,10 @@ def test_a_step_without_an_end_or_a_damaged_journal_is_incomplete(campaign, entr
     ("checks", "outcome", "says"),
     [
         ([["n[1-2]"]], "PASS", ""),
-        ([], "INCOMPLETE", "no check has followed the last step; submit the job again on n1, n2"),
+        ([], "INCOMPLETE", "no check has followed the last step; submit one job on all of n1, n2"),
+        ([["n1"], ["n2"]], "INCOMPLETE", "submit one job on all of n1, n2"),
         ([["n[1-2]", "no node answered"]], "INCOMPLETE", "no node answered; submit"),
-        ([["n[1-2]", "no node answered"], ["n1"], ["n2"]], "INCOMPLETE", "again on n1, n2"),
+        ([["n[1-2]", "no node answered"], ["n1"], ["n2"]], "INCOMPLETE", "all of n1, n2"),
         ([["n[1-2]", "no node answered"], ["n[1-2]"]], "PASS", "no node answered; find out why"),
     ],
 )

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "acceptance/signoff/campaign/records.hpp"
 #include "common/contract/hosts.hpp"
@@ -30,14 +31,14 @@ class JournalReader {
     const std::string &event = cells[1], &name = cells[2];
     if (event == "lost" && is_host_name(name)) {
       journal_.losses.push_back({name, cells[3], *seconds});
-      for (Nodes* nodes : {&checked_, &unchecked_, &cut_off_}) nodes->erase(name);
+      checked_.erase(name);
+      for (Debt& debt : debts_) debt.nodes.erase(name);
     } else if (event == "restarted" && is_host_name(name)) {
       journal_.restarts.push_back({name, cells[3], *seconds});
     } else if (event == "checked") {
       check(expand_hostlist(cells[3]), cells.size() > 4 ? cells[4] : "", cells[0]);
     } else if (event == "began" && cells.size() > 4) {
-      unchecked_.merge(checked_);
-      checked_.clear();
+      if (!checked_.empty()) debts_.push_back({std::exchange(checked_, {})});
       positions_[name] = journal_.steps.size();
       journal_.steps.push_back({(folder_ / name).string(), cells[3], expand_hostlist(cells[4]),
                                 Cells(cells.begin() + 5, cells.end()), *seconds});
@@ -51,31 +52,33 @@ class JournalReader {
   }
 
   void finish() {
-    const auto owe = [&](const std::string& why, const Nodes& nodes) {
-      journal_.unchecked.push_back(why + "; submit the job again on " +
-                                   first_few({nodes.begin(), nodes.end()}, 4));
-    };
-    if (!cut_off_.empty()) {
-      owe(outages_.back(), cut_off_);
-      outages_.pop_back();
-    } else if (!unchecked_.empty()) {
-      owe("no check has followed the last step", unchecked_);
+    for (const auto& [nodes, outage] : debts_) {
+      if (nodes.empty()) continue;
+      add_once(journal_.unchecked,
+               fmt::format("{}; submit one job on all of {}",
+                           outage.empty() ? "no check has followed the last step" : outage,
+                           first_few({nodes.begin(), nodes.end()}, 4)));
     }
-    journal_.outages.insert(journal_.outages.end(), outages_.begin(), outages_.end());
   }
 
  private:
-  // A node may die while no step needs it, so the last word on each must be a check's. Only a check
-  // of all that could not reach each other shows that they can again.
+  // A node or a link may die while no step needs it, so the last word on a job's nodes must be that
+  // of a check of them all.
+  struct Debt {
+    Nodes nodes;
+    std::string outage = {};  // if their last check failed
+  };
+
   void check(const Cells& names, const std::string& fault, const std::string& time) {
-    const Nodes& nodes = checked_ = Nodes(names.begin(), names.end());
-    if (!fault.empty()) {
-      outages_.push_back(fmt::format("at the check of {}, {}", time, fault));
-      cut_off_.insert(nodes.begin(), nodes.end());
-      return;
-    }
-    if (std::ranges::includes(nodes, cut_off_)) cut_off_.clear();
-    for (const std::string& node : nodes) unchecked_.erase(node);
+    const Nodes nodes(names.begin(), names.end());
+    std::erase_if(debts_, [&](const Debt& debt) {
+      const bool is_covered = std::ranges::includes(nodes, debt.nodes);
+      if (is_covered && !debt.outage.empty()) journal_.outages.push_back(debt.outage);
+      return is_covered;
+    });
+    checked_ = fault.empty() ? nodes : Nodes();
+    if (!fault.empty())
+      debts_.push_back({nodes, fmt::format("at the check of {}, {}", time, fault)});
   }
 
   Step& step(const std::string& name) {
@@ -87,10 +90,8 @@ class JournalReader {
   fs::path folder_;
   Journal& journal_;
   std::map<std::string, std::size_t> positions_;
-  Nodes checked_;    // by the last check, if no step has begun since
-  Nodes unchecked_;  // since a step of their job began
-  Nodes cut_off_;    // of the checks that failed as a whole
-  Cells outages_;
+  Nodes checked_;  // by the last check, if no step has begun since
+  std::vector<Debt> debts_;
 };
 
 }  // namespace

@@ -32,7 +32,7 @@ struct Journal {
   std::vector<Loss> losses;
   std::vector<std::string> damage;
   std::vector<std::string> unchecked;  // why some nodes may no longer work
-  std::vector<std::string> outages;    // checks that failed as a whole, and have since passed
+  std::vector<std::string> outages;    // checks that failed as a whole, and were repeated
   std::vector<Loss> restarts;          // after a job was stopped, so perhaps for no fault
 };
 
