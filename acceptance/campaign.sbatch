@@ -41,6 +41,7 @@ done
 unset "${!SLURM_GPUS@}" "${!SLURM_TRES_@}" SLURM_GPU_BIND SLURM_NTASKS_PER_GPU SLURM_CPUS_PER_GPU \
   SLURM_CPUS_PER_TASK SRUN_CPUS_PER_TASK
 export OMP_PROC_BIND=${OMP_PROC_BIND:-spread} OMP_PLACES=${OMP_PLACES:-threads}
+probe_seconds=$((TIMEOUT > 50 ? TIMEOUT / 10 : 5))
 declare -A installed cpus gpus boots progress tries
 stop='' unchecked='' fabric=()
 
@@ -140,7 +141,7 @@ check() {
     printf '%s\n' "${live[@]}"
     sinfo --all --noheader --Node --states=down --format=%N | grep -xFf "$folder/hosts.txt"
   } | awk '!seen[$0]++')
-  answers=$(check_nodes "${fabric[@]}" $((TIMEOUT > 50 ? TIMEOUT / 10 : 5)) "${asked[@]}") || status=$?
+  answers=$(check_nodes "${fabric[@]}" "$probe_seconds" "${asked[@]}") || status=$?
   [[ -z $stop ]] || return 0
   ((status == 0)) || fault=("no node answered")
   ((status != 3)) || fault=("MPI failed on half of the nodes or more")
@@ -223,14 +224,36 @@ launch() {
 # Tasks that run by themselves get all of their own node, so each kind of node has a launch.
 launch_step() {
   local -A kinds
+  local sruns=() shell=$BASHPID watcher
   trap : TERM INT HUP
   for node in "${nodes[@]}"; do
     if is_per_task "${step[0]}"; then kind="${cpus[$node]-} ${gpus[$node]-}"; else kind=all; fi
     kinds[$kind]+=" $node"
   done
   # shellcheck disable=SC2086 # Each name is a word.
-  for kind in "${!kinds[@]}"; do launch ${kinds[$kind]} & done
-  until wait; do :; done
+  for kind in "${!kinds[@]}"; do launch ${kinds[$kind]} & sruns+=($!); done
+  watch_tasks "$shell" &
+  watcher=$!
+  for pid in "${sruns[@]}"; do while kill -0 "$pid" 2>/dev/null; do wait "$pid" || true; done; done
+  kill "$watcher" 2>/dev/null || true
+}
+
+# srun may wait for ever for a task whose node restarted, and no other task misses it. Silence alone
+# may only be a slow node.
+watch_tasks() { # PARENT, the process that started the sruns
+  local size='' before node state boot
+  is_per_task "${step[0]}" || return 0
+  while sleep "$TIMEOUT"; do
+    before=$size size=$(stat -c %s "$out/output.txt")
+    [[ $size == "$before" ]] || continue
+    while IFS=$'\t' read -r node state _ _ boot _; do
+      [[ $state != ok || $boot != "${boots[$node]-$boot}" ]] || continue
+      pkill -P "$1" -x srun || true
+      sleep "$probe_seconds"
+      pkill -KILL -P "$1" -x srun
+      return
+    done < <(check_nodes "$probe_seconds" "${nodes[@]}")
+  done
 }
 
 has_finished() { # RUNS

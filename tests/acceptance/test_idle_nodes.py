@@ -1,5 +1,6 @@
 """campaign.sbatch on a Slurm of several nodes, where what dies is not needed by the last step."""
 
+import time
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,7 @@ from support.launch import program
 ON_N2 = MAP.replace("1Ki", "1Ki host=n2")
 
 
-def start_and_hold(jobs):
+def start_and_hold(jobs, timeout=10):
     """Until the last step has begun, which goes on once the file that is returned exists."""
     real, go = program("kokkos_umap"), jobs.home / "go"
     stand_in = jobs.home / "kokkos_umap"
@@ -22,9 +23,12 @@ def start_and_hold(jobs):
     )
     stand_in.chmod(0o755)
     jobs.start(
-        "--no-requeue", LAUNCHES=1, TIMEOUT=10, SHAKEDOWN_BIN=f"{jobs.home}:{Path(real).parent}"
+        "--no-requeue",
+        LAUNCHES=1,
+        TIMEOUT=timeout,
+        SHAKEDOWN_BIN=f"{jobs.home}:{Path(real).parent}",
     )
-    wait_until(lambda: any(jobs.folder.glob("step-0002-kokkos_umap")))
+    wait_until(lambda: any(jobs.folder.glob("step-*-kokkos_umap")))
     return go
 
 
@@ -74,6 +78,19 @@ def test_after_a_job_s_end_only_the_restart_of_the_script_s_node_is_a_crash(
         assert (jobs.run("--nodes=2", f"--exclude={node}", LAUNCHES=1), jobs.excluded) == (1, "")
         assert (jobs.run(LAUNCHES=1), jobs.excluded) == outcome
         assert says in jobs.report
+
+
+@pytest.mark.parametrize(("restarts", "outcome"), [(False, (0, "")), (True, (1, "n2"))])
+def test_a_silent_step_is_ended_only_if_its_node_is_gone(tmp_path, restarts, outcome):
+    with cluster(nodes=2, leaves=1, conf=IMPATIENT) as rig:
+        jobs = Jobs(rig, tmp_path, MAP)
+        go = start_and_hold(jobs, timeout=5)
+        if restarts:  # Unknown to Slurm, whose task never ends.
+            rig.run(["sh", "-c", 'cat /proc/sys/kernel/random/uuid >"$CLUSTER_DIR/n2.boot"'])
+        else:
+            time.sleep(12)
+            go.touch()
+        assert (jobs.finish(), jobs.excluded) == outcome
 
 
 def test_a_requeue_records_no_second_repair(tmp_path):
