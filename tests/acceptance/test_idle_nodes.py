@@ -87,9 +87,10 @@ def test_a_silent_step_is_ended_only_if_its_node_is_gone(tmp_path, restarts, out
         go = start_and_hold(jobs, timeout=5)
         if restarts:  # Unknown to Slurm, whose task never ends.
             rig.run(["sh", "-c", 'cat /proc/sys/kernel/random/uuid >"$CLUSTER_DIR/n2.boot"'])
+            wait_until(lambda: jobs.entries("lost"))
         else:
             time.sleep(12)
-            go.touch()
+        go.touch()
         assert (jobs.finish(), jobs.excluded) == outcome
 
 
