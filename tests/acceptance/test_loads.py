@@ -98,6 +98,16 @@ def test_a_fleet_may_run_at_two_numbers_of_threads(campaign):
     assert_result(campaign.signoff(clauses=[MAP.format("")]), "PASS")
 
 
+def test_a_node_that_lacks_the_larger_number_gets_no_other_pulled(campaign):
+    for threads, nodes in [(64, 5), (32, 6)]:
+        for number in range(nodes):
+            on_sockets(campaign, f"n{number}", 1, threads, threads, False)
+    finished = campaign.signoff(clauses=[MAP.format("")])
+    assert_result(finished, "INCOMPLETE")
+    assert "ran on 64 threads" in flowed(finished.stdout)
+    assert campaign.pulled(MAP.format("")) == ""
+
+
 @pytest.mark.parametrize(("threads", "outcome"), [(64, "PASS"), (128, "INCOMPLETE")])
 def test_gpus_under_another_clause_excuse_no_threads(campaign, threads, outcome):
     keys = {"observed": ["backend", "threads"], "subject": ["host", "device", "device_id"]}

@@ -34,7 +34,7 @@ std::uint64_t Teams::compared_as(const Exhibit& e) const {
     if (threads == own) return own;
     common = threads;
   }
-  return common;
+  return common > 0 ? std::max(own, common) : 0;  // More than all had is no loss.
 }
 
 std::string Teams::odd_one(const Hosts& hosts) const {
