@@ -116,8 +116,9 @@ add_hosts() {
 # A node is kept until a job on it has run to its end. ROLE marks this job's own node.
 save_boots() { # [ROLE]
   local node
+  local -A roles=(["$own_node"]=${1-})
   for node in "${!boots[@]}"; do
-    if [[ $node == "$own_node" ]]; then echo "$node ${boots[$node]} ${1-}"; else echo "$node ${boots[$node]}"; fi
+    echo "$node ${boots[$node]} ${roles[$node]-}"
   done >"$folder/boots.txt"
 }
 
@@ -224,7 +225,7 @@ launch() {
 # Tasks that run by themselves get all of their own node, so each kind of node has a launch.
 launch_step() {
   local -A kinds
-  local sruns=() shell=$BASHPID watcher
+  local sruns=() shell=$BASHPID watcher pid
   trap : TERM INT HUP
   for node in "${nodes[@]}"; do
     if is_per_task "${step[0]}"; then kind="${cpus[$node]-} ${gpus[$node]-}"; else kind=all; fi

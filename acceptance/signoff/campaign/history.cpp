@@ -1,5 +1,7 @@
 #include "acceptance/signoff/campaign/history.hpp"
 
+#include <fmt/format.h>
+
 #include <filesystem>
 
 namespace shakedown::signoff {
@@ -104,7 +106,8 @@ std::vector<Loss> History::open_losses() const {
 std::vector<std::string> History::upsets() const {
   std::vector<std::string> upsets = journal_.outages;
   for (const auto& [node, when, seconds] : journal_.restarts) {
-    if (!repair_after(own_name(node), seconds)) upsets.push_back(node + " restarted " + when);
+    if (!repair_after(own_name(node), seconds))
+      upsets.push_back(fmt::format("{} restarted {}", node, when));
   }
   return upsets;
 }

@@ -77,8 +77,7 @@ std::string clients_in_groups(const Clause& clause, const Judged& judged) {
   if (heaviest.second >= clients.size()) return {};
   return fmt::format(
       "in {}, the file system had at most {} of its {} clients at once with all ranks; run on them "
-      "all, or give a "
-      "size with nodes=",
+      "all, or give a size with nodes=",
       clause.id, heaviest.second, clients.size());
 }
 
