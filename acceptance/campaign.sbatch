@@ -294,6 +294,7 @@ run_step() {
   record ended "$name" "job $SLURM_JOB_ID"
 }
 
+trap 'exit 1' EXIT # The shell's own errors give 2, which would read as WRONG.
 check_contract "$1"
 open_folder "$1"
 trap 'stop="the time limit was near" && scancel --signal=TERM "$SLURM_JOB_ID"' USR1
@@ -308,4 +309,5 @@ else
   for node in "${!cpus[@]}"; do unset 'boots[$node]'; done
 fi
 save_boots
+trap - EXIT
 judge
