@@ -14,7 +14,7 @@ namespace {
 
 // A line of mountinfo, which alone says what part of which device a mount shows.
 struct Entry {
-  std::string device, root, point, type, source;
+  std::string id, parent, device, root, point, type, source;
 };
 
 std::string unescaped(std::string field) {
@@ -31,7 +31,7 @@ std::vector<Entry> mount_table() {
     const std::vector<std::string> fields = each_of(split(line, ' '), unescaped);
     const auto dash = std::ranges::find(fields, "-");
     if (dash - fields.begin() >= 6 && fields.end() - dash >= 3)
-      table.push_back({fields[2], fields[3], fields[4], dash[1], dash[2]});
+      table.push_back({fields[0], fields[1], fields[2], fields[3], fields[4], dash[1], dash[2]});
   }
   return table;
 }
@@ -50,15 +50,29 @@ std::string below(const std::string& path, const std::string& folder) {
   return as_folder(path).substr(as_folder(folder).size());
 }
 
+// The mount that `path` enters next, from `outer` or at first. One on a folder above hides any
+// other.
+const Entry* next_mount(const std::vector<Entry>& table, const std::string& path,
+                        const Entry* outer) {
+  const Entry* next = nullptr;
+  for (const Entry& entry : table) {
+    if (&entry == outer || !lies_in(path, entry.point)) continue;
+    const auto is_parent = [&](const Entry& other) {
+      return &other != &entry && other.id == entry.parent;
+    };
+    const bool follows =
+        outer != nullptr ? is_parent(*outer) : std::ranges::none_of(table, is_parent);
+    if (follows && (next == nullptr || lies_in(next->point, entry.point))) next = &entry;
+  }
+  return next;
+}
+
 }  // namespace
 
 Mount mount_of(const std::string& path) {
   const std::vector<Entry> table = mount_table();
   const Entry* own = nullptr;
-  for (const Entry& entry : table) {
-    if (lies_in(path, entry.point) && (own == nullptr || lies_in(entry.point, own->point)))
-      own = &entry;
-  }
+  while (const Entry* next = next_mount(table, path, own)) own = next;
   if (own == nullptr) return {"unknown", "", "", "", path};
   // Mounts of a server's exports may share a device number, and come in any order.
   const Entry* whole = own;

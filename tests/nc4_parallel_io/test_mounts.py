@@ -76,3 +76,17 @@ def test_a_loop_device_is_what_its_file_lies_on(flags, folder, tmp_path, image, 
     result = result_after(f'disk "{image}" local', flags, folder, tmp_path)
     assert "volume" not in result["details"]
     assert ("in-memory" in result["labels"]) == in_memory
+
+
+@pytest.mark.parametrize("hidden", [False, True])
+def test_a_disk_under_a_later_mount_is_not_the_one_that_is_measured(
+    flags, folder, tmp_path, hidden
+):
+    cover = 'mount -t tmpfs cover "$1" && cd "$1" && mkdir local'
+    disk = 'disk "$0/nvme.img" local'
+    result = result_after(
+        " && ".join([disk, cover] if hidden else [cover, disk]), flags, folder, tmp_path
+    )
+    assert result["details"]["filesystem"] == ("tmpfs" if hidden else "ext4")
+    assert result["details"]["mount"] == str(folder if hidden else folder / "local")
+    assert ("in-memory" in result["labels"]) == hidden
