@@ -112,6 +112,16 @@ def test_nor_do_they_beside_a_lighter_run_that_passed(campaign, slow, pulled):
     assert campaign.pulled(of_each()).strip() == pulled
 
 
+@pytest.mark.parametrize(("second", "warned"), [("/work", False), ("/home", True)])
+def test_another_mount_in_the_place_of_one_is_pointed_out(campaign, second, warned):
+    for host in HOSTS:
+        for mount in ("/scratch/fast", "/scratch" + (second if host == "n4" else "/work")):
+            write(campaign, [host], mount=mount, folder=mount.removeprefix("/scratch"))
+    finished = campaign.signoff(clauses=[of_each()])
+    assert_result(finished, "PASS")
+    assert ("no figure of /scratch/work on n4" in finished.stderr) == warned
+
+
 @pytest.mark.parametrize(("mount", "warned"), [("/", True), ("/scratch", False)])
 def test_a_figure_of_the_root_file_system_is_pointed_out(campaign, mount, warned):
     for host in HOSTS:

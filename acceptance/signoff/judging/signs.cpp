@@ -113,6 +113,23 @@ std::string one_partner(const Hosts& hosts, const Clause& clause, const Judged& 
   return {};
 }
 
+// A run on another mount, such as /home, makes up a host's number.
+std::string mount_left_out(const Hosts& hosts, const std::map<Id, std::set<std::string>>& mounts) {
+  std::map<std::string, std::size_t> users;
+  for (const auto& [host, own] : mounts) {
+    for (const std::string& mount : own) ++users[mount];
+  }
+  for (const auto& [mount, count] : users) {
+    if (count < 2 || 2 * count < mounts.size() || count == mounts.size()) continue;
+    std::set<Id> lacking;
+    for (const auto& [host, own] : mounts) {
+      if (!own.contains(mount)) lacking.insert(host);
+    }
+    return printable(fmt::format("no figure of {} on {}", mount, hosts.list(lacking, 4)));
+  }
+  return {};
+}
+
 }  // namespace
 
 std::string uneven_parts(const Hosts& hosts, const Standings& standings) {
@@ -134,7 +151,7 @@ std::string uneven_parts(const Hosts& hosts, const Standings& standings) {
   for (const auto& [host, own] : parts) {
     if (own.size() < most) fewer.insert(host);
   }
-  if (fewer.empty()) return {};
+  if (fewer.empty()) return has_paths ? mount_left_out(hosts, parts) : "";
   return fmt::format("fewer than {} on {}", counted(most, has_paths ? "file system" : "device"),
                      hosts.list(fewer, 4));
 }
