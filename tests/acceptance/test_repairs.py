@@ -543,6 +543,21 @@ def test_a_node_that_was_moved_to_another_leaf_has_other_partners(campaign, rank
     assert_result(judge(campaign, clause, repairs=REPAIR.replace("n2", "a[0-2],b[0-1]")), outcome)
 
 
+@pytest.mark.parametrize(
+    ("ways", "outcome"), [("forward,reverse", "PASS"), ("forward", "INCOMPLETE")]
+)
+def test_a_moved_node_may_change_its_part_where_both_ways_are_measured(campaign, ways, outcome):
+    tree = Tree({"top/A": 2, "top/B": 2})
+    for gbs, time in [(1, BEFORE), (10, AFTER)]:
+        results = [tree.results(lambda *_: False, "near", 1, way, gbs) for way in ways.split(",")]
+        campaign.launch(*(result for way in results for result in way), **FABRIC, **time)
+        tree.addresses |= {"a1": ["top", "B"], "b0": ["top", "A"]}
+    clause = (
+        f'NET,mpi_pingpong,"test=stream pairing=near direction={ways}",bandwidth,median,>=,9,GB/s,,'
+    )
+    assert_result(judge(campaign, clause, repairs=REPAIR.replace("n2", "a1,b0")), outcome)
+
+
 def test_a_moved_node_that_meets_all_its_leaf_may_send_where_it_received(campaign):
     tree = Tree({"top/A": 3, "top/B": 2})
     for gbs, time in [(1, BEFORE), (10, AFTER)]:

@@ -49,19 +49,25 @@ void add_missing_devices(const Exhibits& evidence, const Exhibits& set_aside, Ex
 }
 
 // Nodes that were moved to another leaf make other pairs, so of such a run only each host's part is
-// owed: its load, whether it left its leaf, and whether it sent, unless it met all the others.
-// One run must still have all those parts.
-void drop_recabled(const Case& wanted, const Exhibits& evidence, Exhibits& set_aside) {
+// owed: its load, whether it left its leaf, and whether it sent, unless it must both send and
+// receive anyway. One run must still have all those parts.
+void drop_recabled(const Clause& clause, const Case& wanted, const Exhibits& evidence,
+                   Exhibits& set_aside) {
   const auto leaves_of = [](const Exhibit& e) {
     std::map<Id, std::string> leaves;
     if (e.subject->has("switch")) leaves[e.hosts->front()] = e.subject->text("switch");
     if (e.subject->has("peer_switch")) leaves[e.hosts->back()] = e.subject->text("peer_switch");
     return leaves;
   };
-  const bool meets_all = rule_holds("pairing=all rounds!=*", wanted);
+  const auto has_both = [](const Term& term) {
+    const std::vector<std::string> ways = split(lower(term.value), ',');
+    return term.key == "direction" && contains(ways, "forward") && contains(ways, "reverse");
+  };
+  const bool does_both =
+      rule_holds("pairing=all rounds!=*", wanted) || std::ranges::any_of(clause.terms, has_both);
   const auto role_of = [&](const Exhibit& e, Id host) {
     return std::tuple(host, e.run->ranks_per_node, leaves_its_leaf(*e.subject),
-                      !meets_all && has_direction(e) && host == e.hosts->front());
+                      !does_both && has_direction(e) && host == e.hosts->front());
   };
   std::map<Id, std::set<std::string>> now;
   using Runs = std::set<const Witness*>;
@@ -266,7 +272,7 @@ Renewals Renewer::operator()(const Case& wanted, const Exhibits& evidence, const
     });
     if (clause_.is_aggregate()) drop_bystanders(clause_, evidence, ours);
     drop_stand_ins(evidence, ours);
-    drop_recabled(wanted, evidence, ours);
+    drop_recabled(clause_, wanted, evidence, ours);
     add_missing_devices(evidence, ours, owed.subjects);
     add_missing_others(evidence, ours, owed.subjects);
     add_brief_directions(clause_, evidence, ours, owed.subjects);
