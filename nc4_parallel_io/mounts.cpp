@@ -67,6 +67,15 @@ const Entry* next_mount(const std::vector<Entry>& table, const std::string& path
   return next;
 }
 
+// Empty unless it is a loop device.
+std::string loop_setting(const Mount& mount, const std::string& name) {
+  if (!mount.source.starts_with("/dev/loop")) return {};
+  const std::string device = std::filesystem::path(mount.source).filename();
+  std::string value;
+  std::getline(std::ifstream("/sys/block/" + device + "/loop/" + name), value);
+  return value;
+}
+
 }  // namespace
 
 Mount mount_of(const std::string& path) {
@@ -112,11 +121,12 @@ bool is_ram_disk(const Mount& mount) {
     return contains(split("tmpfs ramfs devtmpfs rootfs", ' '), of.type) ||
            of.source.starts_with("/dev/ram") || of.source.starts_with("/dev/zram");
   };
-  if (!mount.source.starts_with("/dev/loop")) return is_memory(mount);
-  const std::string device = std::filesystem::path(mount.source).filename();
-  std::string file;
-  std::getline(std::ifstream("/sys/block/" + device + "/loop/backing_file"), file);
-  return !file.empty() && is_memory(mount_of(file));
+  const std::string file = loop_setting(mount, "backing_file");
+  return is_memory(file.empty() ? mount : mount_of(file));
+}
+
+bool is_cached_image(const Mount& mount) {
+  return mount.source.starts_with("/dev/loop") && loop_setting(mount, "dio") != "1";
 }
 
 }  // namespace shakedown::nc4

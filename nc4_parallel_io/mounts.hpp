@@ -20,4 +20,7 @@ bool lacks_its_mount(const std::string& path, const Mount& mount);
 // Also where it is a loop device whose file lies on one.
 bool is_ram_disk(const Mount& mount);
 
+// A loop device without direct I/O: its file stays in the page cache, whatever is evicted above it.
+bool is_cached_image(const Mount& mount);
+
 }  // namespace shakedown::nc4

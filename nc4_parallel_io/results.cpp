@@ -50,7 +50,8 @@ std::vector<std::string> labels(const Experiment& e, const Measurement& m,
   if (!e.cache_can_act()) all.emplace_back("cache-unused");
   if (workspace.in_memory) all.emplace_back("in-memory");
   if (workspace.not_mounted) all.emplace_back("not-mounted");
-  if (workspace.in_memory || may_be_cached(e, m, workspace)) all.emplace_back("maybe-cached");
+  if (workspace.in_memory || workspace.cached_image || may_be_cached(e, m, workspace))
+    all.emplace_back("maybe-cached");
   if (slab_bytes(e) < least_telling_slab_bytes) all.emplace_back("small-slabs");
   if (m.idle_ranks) all.emplace_back("idle-ranks");
   if (m.idle_nodes) all.emplace_back("idle-nodes");

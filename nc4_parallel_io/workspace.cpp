@@ -97,6 +97,7 @@ void probe(Workspace& workspace, const Mount& mount, const std::vector<Case>& ca
   const bool tries = Node(world).leads;
   const std::string& path = own ? own->path() : common.path();
   workspace.in_memory = on_any_rank(tries && is_in_memory(mount, path));
+  workspace.cached_image = on_any_rank(tries && is_cached_image(mount));
   workspace.not_mounted = on_any_rank(tries && lacks_its_mount(workspace.own_path, mount));
   if (any_case(cases, "layer!=posix")) {
     workspace.no_locks = first_error(tries ? try_to_lock(path, world.rank()) : 0, world);

@@ -15,6 +15,7 @@ struct Workspace {
   std::string filesystem, mount, volume;  // as rank 0 sees them
   bool in_memory = false;                 // on any node
   bool not_mounted = false;               // likewise
+  bool cached_image = false;              // likewise
   bool shared = true;                     // false if each node has a disk of its own there
   std::string no_direct_io, no_locks;     // who was refused O_DIRECT or an fcntl lock, and why
   std::string prefix;  // of this run's files; random, so that jobs can share the directory

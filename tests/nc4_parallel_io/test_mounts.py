@@ -90,3 +90,11 @@ def test_a_disk_under_a_later_mount_is_not_the_one_that_is_measured(
     assert result["details"]["filesystem"] == ("tmpfs" if hidden else "ext4")
     assert result["details"]["mount"] == str(folder if hidden else folder / "local")
     assert ("in-memory" in result["labels"]) == hidden
+
+
+@pytest.mark.parametrize("direct", ["on", "off"])
+def test_an_image_may_be_read_from_the_cache_of_its_file(flags, folder, tmp_path, direct):
+    script = 'disk "$0/image" local && device=$(findmnt -no SOURCE "$1/local")'
+    script += f' && {{ losetup --direct-io={direct} "$device" || exit 77; }}'
+    result = result_after(script, flags, folder, tmp_path)
+    assert ("maybe-cached" in result["labels"]) == (direct == "off")
