@@ -6,14 +6,16 @@ from acceptance.campaigns import FABRIC, Tree, assert_result, choice, flowed, st
 
 TREE = Tree({"top/A": 4, "top/B": 4})
 HALVES = FABRIC | {"axes": FABRIC["axes"] | {"pairing": choice("halves", "all", "near", "far")}}
+HALVES["observed"] = [*FABRIC["observed"], "nodes"]
 ACROSS = TREE.pairs("far")
 WITHIN = [("a0", "a1"), ("a2", "a3"), ("b0", "b1"), ("b2", "b3")]
 
 
-def launch(campaign, pairs, size=8):
+def launch(campaign, pairs, size=8, tree=TREE):
     case = {"size": size, "pages": "normal", "test": "pingpong", "pairing": "halves"}
+    case["nodes"] = 2 * len(pairs)
     results = [
-        TREE.result(case, *ends, 0, {"bandwidth": statistics(1e10, "B/s")}) for ends in pairs
+        tree.result(case, *ends, 0, {"bandwidth": statistics(1e10, "B/s")}) for ends in pairs
     ]
     campaign.launch(*results, ranks_per_node=1, **HALVES)
 
@@ -26,6 +28,8 @@ def launch(campaign, pairs, size=8):
         ([ACROSS[::2], ACROSS[1::2]], "", False, True),
         ([ACROSS[::2], ACROSS[1::2]], "host=*", False, False),
         ([WITHIN], "", False, True),
+        ([WITHIN[:2], WITHIN[2:]], "nodes=4", False, True),
+        ([ACROSS[:2], ACROSS[2:]], "nodes=4", False, False),
         ([WITHIN], "hops=1", False, False),
         ([[ends] for ends in WITHIN], "switch=A", False, False),
     ],
@@ -48,3 +52,12 @@ def test_each_case_must_cross(campaign, pairs, spared):
     )
     assert_result(finished, "PASS")
     assert ("crossed its uplink" in flowed(finished.stderr)) == spared
+
+
+@pytest.mark.parametrize(("pairs", "spared"), [("ac bd", False), ("ab cd", True)])
+def test_so_must_the_uplinks_above_the_leaves(campaign, pairs, spared):
+    tree = Tree({"top/P/A": 1, "top/P/B": 1, "top/Q/C": 1, "top/Q/D": 1})
+    launch(campaign, [(a + "0", b + "0") for a, b in pairs.split()], tree=tree)
+    finished = campaign.signoff(clauses=["NET,mpi_pingpong,,bandwidth,median,>=,9,GB/s,,"])
+    assert_result(finished, "PASS")
+    assert ("all of P crossed its uplink" in flowed(finished.stderr)) == spared

@@ -29,60 +29,69 @@ std::string pairs_in_groups(const Clause& clause, const Judged& judged) {
       clause.id, most, paired.size());
 }
 
-// The pairs of one case, by their leaves.
-class Leaves {
+// The pairs of one case, by the switches above their ends.
+class Branches {
  public:
   void add(const Fabric& fabric, const Exhibit& e) {
     const auto from = fabric.leaves.find(e.hosts->front()),
                to = fabric.leaves.find(e.hosts->back());
     if (from == fabric.leaves.end() || to == fabric.leaves.end()) return;
     ranks_ = std::max(ranks_, e.run->ranks_per_node);
-    for (const auto& [host, leaf] : {*from, *to}) {
-      leaves_[leaf].hosts.insert(host);
-      if (from->second != to->second) leaves_[leaf].runs.insert(e.run);
+    for (const auto& [own, other] : {std::pair(from, to), std::pair(to, from)}) {
+      hosts_.insert(own->first);
+      for (const Id top : fabric.addresses.at(own->second)) {
+        branches_[top].hosts.insert(own->first);
+        if (!fabric.is_above(top, other->second)) branches_[top].runs.insert(e.run);
+      }
     }
   }
 
-  // An uplink has its load only from a run on its whole leaf, with all ranks.
-  std::optional<Id> spared() const {
-    for (const auto& entry : leaves_) {
+  // An uplink has its load only from a run on its whole branch, with all ranks. Where the clause
+  // sets the size of a run, any must do.
+  std::optional<Id> spared(bool any_size) const {
+    for (const auto& entry : branches_) {
+      const Branch& branch = entry.second;
       const auto loads = [&](const Witness* run) {
-        return run->ranks_per_node == ranks_ &&
-               std::ranges::includes(run->hosts, entry.second.hosts);
+        return any_size ||
+               (run->ranks_per_node == ranks_ && std::ranges::includes(run->hosts, branch.hosts));
       };
-      if (leaves_.size() > 1 && std::ranges::none_of(entry.second.runs, loads)) return entry.first;
+      if (branch.hosts.size() < hosts_.size() && std::ranges::none_of(branch.runs, loads))
+        return entry.first;
     }
     return std::nullopt;
   }
 
  private:
-  struct Leaf {
+  struct Branch {
     std::set<Id> hosts;
     std::set<const Witness*> runs;  // that left it
   };
 
-  std::map<Id, Leaf> leaves_;
+  std::map<Id, Branch> branches_;  // by the switch at the top
+  std::set<Id> hosts_;
   std::uint64_t ranks_ = 0;
 };
 
-std::string leaf_in_parts(const Fabric& fabric, const Schema& schema, const Clause& clause,
-                          const Judged& judged) {
-  if (fabric.leaves.empty() || clause.names("hops") || std::ranges::any_of(clause.terms, narrows))
+std::string branch_in_parts(const Fabric& fabric, const Schema& schema, const Clause& clause,
+                            const Judged& judged) {
+  if (fabric.leaves.empty() || clause.names("hops") ||
+      std::ranges::any_of(clause.terms, &Term::names_hosts))
     return {};
-  std::map<std::string, Leaves> cases;  // by axes
-  std::map<Id, Leaves*> by_series;      // null for a pairing that chooses its own paths
+  std::map<std::string, Branches> cases;  // by axes
+  std::map<Id, Branches*> by_series;      // null for a pairing that chooses its own paths
   for (const Exhibit& e : judged) {
     const auto [known, fresh] = by_series.try_emplace(e.series);
     if (fresh && rule_holds("pairing=halves,all", *e.parameters))
       known->second = &cases[e.parameters->only(schema.axis_names()).str()];
     if (known->second != nullptr && crossed_network(e)) known->second->add(fabric, e);
   }
-  for (const auto& [axes, leaves] : cases) {
-    if (const std::optional<Id> leaf = leaves.spared()) {
+  for (const auto& [axes, branches] : cases) {
+    if (const std::optional<Id> top =
+            branches.spared(std::ranges::any_of(clause.terms, sets_size))) {
       return printable(
           fmt::format("in {}, no run on all of {} crossed its uplink; to load it, add a clause "
                       "with pairing=far",
-                      clause.id, fabric.switches[*leaf]));
+                      clause.id, fabric.switches[*top]));
     }
   }
   return {};
@@ -101,7 +110,7 @@ std::string uplinks_in_turn(const Clause& clause, const Judged& judged) {
 
 std::vector<std::string> uplinks_spared(const Fabric& fabric, const Schema& schema,
                                         const Clause& clause, const Judged& judged) {
-  return {pairs_in_groups(clause, judged), leaf_in_parts(fabric, schema, clause, judged),
+  return {pairs_in_groups(clause, judged), branch_in_parts(fabric, schema, clause, judged),
           uplinks_in_turn(clause, judged)};
 }
 
