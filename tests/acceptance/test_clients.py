@@ -122,6 +122,15 @@ def test_another_mount_in_the_place_of_one_is_pointed_out(campaign, second, warn
     assert ("no figure of /scratch/work on n4" in finished.stderr) == warned
 
 
+@pytest.mark.parametrize(("gbs", "warned"), [(2, True), (1, False)])
+def test_a_miss_that_only_a_smaller_run_has_is_pointed_out(campaign, gbs, warned):
+    write(campaign, HOSTS, gbs)
+    write(campaign, HOSTS[:2])
+    finished = campaign.signoff(clauses=[storage()])
+    assert_result(finished, "FAIL")
+    assert ("met on 4 hosts, and missed on 2" in finished.stderr) == warned
+
+
 @pytest.mark.parametrize(("mount", "warned"), [("/", True), ("/scratch", False)])
 def test_a_figure_of_the_root_file_system_is_pointed_out(campaign, mount, warned):
     for host in HOSTS:

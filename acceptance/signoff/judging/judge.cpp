@@ -140,6 +140,9 @@ void record(Finding& finding, const Judgement& judgement, const Debts& debts,
   finding.measure.lower_is_worse = clause.is_floor();
   finding.disagreement = disagreement_in(clause, judgement.cases);
   for (const Standings& standings : judgement.cases) {
+    const std::string small =
+        verdict.ruling == Ruling::fail ? undersized_run(clause, standings) : "";
+    if (!small.empty()) add_once(finding.warnings, small);
     for (const Standing& standing : standings)
       finding.limits[standing.exhibit.series] = limit_for(clause, standing);
   }

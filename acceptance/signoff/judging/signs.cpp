@@ -156,6 +156,24 @@ std::string uneven_parts(const Hosts& hosts, const Standings& standings) {
                      hosts.list(fewer, 4));
 }
 
+std::string undersized_run(const Clause& clause, const Standings& standings) {
+  if (std::ranges::any_of(clause.terms, sets_size)) return {};
+  const Run* missing = nullptr;  // the largest
+  std::size_t most = 0;
+  for (const Standing& standing : standings) {
+    const Run& run = run_of(standing.exhibit);
+    if (!clause.is_aggregate() && standing.exhibit.subject->has("host")) continue;
+    most = std::max(most, run.hosts.size());
+    if (!clause.met_by(standing.judged) &&
+        (missing == nullptr || missing->hosts.size() < run.hosts.size()))
+      missing = &run;
+  }
+  if (missing == nullptr || missing->hosts.size() == most) return {};
+  return fmt::format(
+      "{} is met on {} hosts, and missed on {}; if it is meant for all, move runs such as {} away",
+      clause.id, most, missing->hosts.size(), missing->file);
+}
+
 std::vector<std::string> doubts_about_pass(const Campaign& campaign, const App& app,
                                            const Clause& clause,
                                            const std::vector<Standings>& cases) {

@@ -13,4 +13,7 @@ std::vector<std::string> doubts_about_pass(const Campaign& campaign, const App& 
                                            const Clause& clause,
                                            const std::vector<std::vector<Standing>>& cases);
 
+// Empty unless a figure of a whole run missed its limit only on fewer hosts than another run had.
+std::string undersized_run(const Clause& clause, const std::vector<Standing>& standings);
+
 }  // namespace shakedown::signoff
