@@ -11,6 +11,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <bitset>
 #include <cerrno>
 #include <csignal>
 #include <cstdarg>
@@ -60,12 +61,20 @@ void log(const char* call, int fd, long offset = 0, long bytes = 0) {
 std::atomic<bool> full = false, unlinked = false;
 constexpr std::size_t least_data_bytes = 8192;
 
-// Whether these start with netCDF's fill value, or with a field's value as an int or a float.
+// 256 random bytes have about 162 values, and metadata has far fewer.
+bool is_random(const void* data) {
+  std::bitset<256> seen;
+  for (int i = 0; i < 256; ++i) seen.set(static_cast<const unsigned char*>(data)[i]);
+  return seen.count() > 120;
+}
+
+// Whether these start with netCDF's fill value, or with a field: random, or waves of ints or
+// floats.
 bool is_data(const void* data, std::size_t bytes) {
   if (bytes < least_data_bytes) return false;
   std::uint32_t word = 0;
   std::memcpy(&word, data, sizeof word);
-  return word == 0x80000001 || word >> 20 == 0x008 || word >> 20 == 0x4b0;
+  return word == 0x80000001 || word >> 20 == 0x008 || word >> 20 == 0x4b0 || is_random(data);
 }
 
 bool is_direct(int fd) { return (fcntl(fd, F_GETFL) & O_DIRECT) != 0; }

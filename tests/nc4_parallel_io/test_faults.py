@@ -12,6 +12,7 @@ from support.launch import command_line, finish, is_mpich, needs_root, run, star
 NAME = "nc4_parallel_io"
 LAYERS = ["netcdf", "hdf5", "mpiio"]
 HIDDEN = "Open MPI hides this write's error, and the shim hides that the disk is full"
+FLIPPED = r"field_.\[.,1,32,0\] was written as [-+.e\d]+ and read as [-+.e\d]+; rank 1 on"
 
 
 def assert_wrong(done):
@@ -41,13 +42,13 @@ def assert_refused(done, words):
 @pytest.mark.parametrize("layer", LAYERS)
 def test_one_bit_flipped_on_the_way_to_disk_is_wrong(nc4, layer):
     reason = assert_wrong(nc4(layer=layer, env={"DISK_FAULT": "flip", "DISK_RANK": 1}))
-    assert re.match(r"field_.\[.,1,32,0\] was written as \d+ and read as \d+; rank 1 on", reason)
+    assert re.match(FLIPPED, reason)
 
 
 @pytest.mark.parametrize("case", [{"layer": "posix"}, {"files": "per-rank"}])
 def test_a_flipped_bit_is_wrong_in_raw_and_in_own_files(nc4, case):
     reason = assert_wrong(nc4(**case, env={"DISK_FAULT": "flip", "DISK_RANK": 1}))
-    assert re.match(r"field_.\[.,1,32,0\] was written as \d+ and read as \d+; rank 1 on", reason)
+    assert re.match(FLIPPED, reason)
 
 
 def test_an_error_that_only_write_back_reports_stops_the_run(nc4, folder):
