@@ -15,6 +15,7 @@ namespace {
 // A line of mountinfo, which alone says what part of which device a mount shows.
 struct Entry {
   std::string id, parent, device, root, point, type, source;
+  std::vector<std::string> options;  // of the file system
 };
 
 std::string unescaped(std::string field) {
@@ -30,8 +31,10 @@ std::vector<Entry> mount_table() {
   for (std::string line; std::getline(file, line);) {
     const std::vector<std::string> fields = each_of(split(line, ' '), unescaped);
     const auto dash = std::ranges::find(fields, "-");
-    if (dash - fields.begin() >= 6 && fields.end() - dash >= 3)
-      table.push_back({fields[0], fields[1], fields[2], fields[3], fields[4], dash[1], dash[2]});
+    if (dash - fields.begin() >= 6 && fields.end() - dash >= 4) {
+      table.push_back({fields[0], fields[1], fields[2], fields[3], fields[4], dash[1], dash[2],
+                       split(dash[3], ',')});
+    }
   }
   return table;
 }
@@ -67,6 +70,36 @@ const Entry* next_mount(const std::vector<Entry>& table, const std::string& path
   return next;
 }
 
+const Entry* entry_of(const std::vector<Entry>& table, const std::string& path) {
+  const Entry* own = nullptr;
+  while (const Entry* next = next_mount(table, path, own)) own = next;
+  return own;
+}
+
+// Where `path` is written, if `own` is an overlay whose upper folder is in sight; or else `path`.
+std::string written_at(const std::vector<Entry>& table, const Entry& own, const std::string& path) {
+  for (const std::string& option : own.options) {
+    if (own.type != "overlay" || !option.starts_with("upperdir=/")) continue;
+    std::error_code hidden;
+    const std::string upper = std::filesystem::canonical(option.substr(option.find('/')), hidden);
+    const Entry* disk = hidden ? nullptr : entry_of(table, upper);
+    if (disk != nullptr && disk->type != "overlay")
+      return as_folder(upper) + below(own.root, "/") + below(path, own.point);
+  }
+  return path;
+}
+
+// Mounts of a server's exports may share a device number, and come in any order.
+const Entry& first_mount(const std::vector<Entry>& table, const Entry& own) {
+  const Entry* whole = &own;
+  for (const Entry& entry : table) {
+    if (!own.source.starts_with("/dev/") || entry.device != own.device) continue;
+    if (lies_in(whole->root, entry.root) && (entry.root != whole->root || &entry < whole))
+      whole = &entry;
+  }
+  return *whole;
+}
+
 // Empty unless it is a loop device.
 std::string loop_setting(const Mount& mount, const std::string& name) {
   if (!mount.source.starts_with("/dev/loop")) return {};
@@ -80,18 +113,16 @@ std::string loop_setting(const Mount& mount, const std::string& name) {
 
 Mount mount_of(const std::string& path) {
   const std::vector<Entry> table = mount_table();
-  const Entry* own = nullptr;
-  while (const Entry* next = next_mount(table, path, own)) own = next;
+  const Entry* own = entry_of(table, path);
   if (own == nullptr) return {"unknown", "", "", "", path};
-  // Mounts of a server's exports may share a device number, and come in any order.
-  const Entry* whole = own;
-  for (const Entry& entry : table) {
-    if (!own->source.starts_with("/dev/") || entry.device != own->device) continue;
-    if (lies_in(whole->root, entry.root) && (entry.root != whole->root || &entry < whole))
-      whole = &entry;
-  }
-  return {own->type, own->point, own->source, whole->point,
-          as_folder(whole->point) + below(own->root, whole->root) + below(path, own->point)};
+  const std::string written = written_at(table, *own, path);
+  const Entry &part = *entry_of(table, written), &whole = first_mount(table, part);
+  return {own->type,
+          own->point,
+          own->source,
+          whole.point,
+          as_folder(whole.point) + below(part.root, whole.root) + below(written, part.point),
+          contains(own->options, "volatile") || contains(own->options, "fsync=volatile")};
 }
 
 bool lacks_its_mount(const std::string& path, const Mount& mount) {

@@ -7,9 +7,11 @@ namespace shakedown::nc4 {
 
 struct Mount {
   std::string type, point, source;  // "ext4", "/scratch" and "/dev/sda1"
-  // Where its disk is first mounted. It differs from `point` for a bind, or a second mount.
+  // Where its disk is first mounted. It differs from `point` for a bind, a second mount, or an
+  // overlay.
   std::string volume;
   std::string path_on_volume;  // the same folder, as it is reached from there
+  bool ignores_sync = false;
 };
 
 Mount mount_of(const std::string& path);

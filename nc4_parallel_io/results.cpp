@@ -29,7 +29,8 @@ bool may_be_cached(const Experiment& e, const Measurement& m, const Workspace& w
   // In a collective write, any rank may have written any slab.
   const bool others_data =
       m.samples.back().read_on_other_nodes && (e.is_per_rank() || e.access == Access::independent);
-  return cached_fraction(m) > most_cached_fraction ||
+  return workspace.in_memory || workspace.cached_image ||
+         cached_fraction(m) > most_cached_fraction ||
          !(others_data || caches_only_in_page_cache(workspace.filesystem));
 }
 
@@ -50,8 +51,7 @@ std::vector<std::string> labels(const Experiment& e, const Measurement& m,
   if (!e.cache_can_act()) all.emplace_back("cache-unused");
   if (workspace.in_memory) all.emplace_back("in-memory");
   if (workspace.not_mounted) all.emplace_back("not-mounted");
-  if (workspace.in_memory || workspace.cached_image || may_be_cached(e, m, workspace))
-    all.emplace_back("maybe-cached");
+  if (may_be_cached(e, m, workspace)) all.emplace_back("maybe-cached");
   if (slab_bytes(e) < least_telling_slab_bytes) all.emplace_back("small-slabs");
   if (m.idle_ranks) all.emplace_back("idle-ranks");
   if (m.idle_nodes) all.emplace_back("idle-nodes");

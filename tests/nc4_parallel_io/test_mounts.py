@@ -98,3 +98,14 @@ def test_an_image_may_be_read_from_the_cache_of_its_file(flags, folder, tmp_path
     script += f' && {{ losetup --direct-io={direct} "$device" || exit 77; }}'
     result = result_after(script, flags, folder, tmp_path)
     assert ("maybe-cached" in result["labels"]) == (direct == "off")
+
+
+@pytest.mark.parametrize("volatile", [False, True])
+def test_an_overlay_is_its_upper_disk_if_it_lets_writes_reach_it(flags, folder, tmp_path, volatile):
+    options = "lowerdir=lower,upperdir=$1/nvme/upper,workdir=$1/nvme/work" + ",volatile" * volatile
+    script = 'disk "$0/nvme.img" nvme && mkdir lower nvme/upper nvme/work'
+    script += f' && {{ mount -t overlay -o "{options}" overlay local || exit 77; }}'
+    result = result_after(script, flags, folder, tmp_path)
+    assert result["details"]["mount"] == str(folder / "local")
+    assert result["details"]["volume"] == str(folder / "nvme")
+    assert ("in-memory" in result["labels"]) == volatile
