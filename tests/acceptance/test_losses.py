@@ -2,7 +2,7 @@
 
 import pytest
 
-from acceptance.campaigns import FABRIC, Tree, disk, storage
+from acceptance.campaigns import FABRIC, Tree, assert_result, device, disk, gpu, storage
 from acceptance.test_gpus import card
 
 
@@ -37,3 +37,29 @@ def test_a_lone_node_s_named_disk_that_is_not_mounted(campaign, mount, warned):
     campaign.launch(disk(nodes=1, details={"filesystem": "xfs", "mount": mount}), hosts=["n1"])
     finished = campaign.signoff(clauses=[storage("path=/scratch")])
     assert ("on the root file system" in finished.stderr) == warned
+
+
+@pytest.mark.parametrize(("volume", "warned"), [("/nvme1", False), ("/nvme0", True)])
+def test_a_disk_that_is_mounted_in_another_s_place(campaign, volume, warned):
+    for details in [{"mount": "/nvme0"}, {"mount": "/nvme1", "volume": volume}]:
+        measured = disk(nodes=1, details={"filesystem": "xfs"} | details)
+        campaign.launch(measured | {"subject": {"path": details["mount"]}}, hosts=["n1"])
+    finished = campaign.signoff(clauses=[f"{n}{storage(f'mount=/nvme{n}')}" for n in range(2)])
+    assert ("/nvme0 and /nvme1 are one disk" in finished.stderr) == warned
+
+
+@pytest.mark.parametrize(("volume", "warned"), [("/scratch", False), ("/", True)])
+def test_a_lone_node_s_named_mount_that_is_a_bind_of_the_root(campaign, volume, warned):
+    details = {"filesystem": "xfs", "mount": "/scratch", "volume": volume}
+    campaign.launch(disk(nodes=1, details=details), hosts=["n1"])
+    finished = campaign.signoff(clauses=[storage("mount=/scratch")])
+    assert ("on the root file system" in finished.stderr) == warned
+
+
+@pytest.mark.parametrize(("before", "warned"), [([], False), ([0], False), ([0, 1, 2], True)])
+def test_a_node_that_stalled_in_a_soak(campaign, before, warned):
+    for minute in [*before, *range(20, 32)]:
+        campaign.launch(gpu("n1"), started=f"2026-01-01T09:{minute:02}:00Z")
+    finished = campaign.signoff(clauses=[device() + ",10min"], columns=",duration")
+    assert_result(finished, "PASS")
+    assert ("broke off and began anew" in finished.stderr) == warned

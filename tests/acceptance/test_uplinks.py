@@ -5,14 +5,14 @@ import pytest
 from acceptance.campaigns import FABRIC, Tree, assert_result, choice, flowed, statistics
 
 TREE = Tree({"top/A": 4, "top/B": 4})
-HALVES = FABRIC | {"axes": FABRIC["axes"] | {"pairing": choice("halves", "all", "near", "far")}}
+HALVES = FABRIC | {"axes": FABRIC["axes"] | {"pairing": choice("halves", "neighbors", "all")}}
 HALVES["observed"] = [*FABRIC["observed"], "nodes"]
 ACROSS = TREE.pairs("far")
 WITHIN = [("a0", "a1"), ("a2", "a3"), ("b0", "b1"), ("b2", "b3")]
 
 
-def launch(campaign, pairs, size=8, tree=TREE):
-    case = {"size": size, "pages": "normal", "test": "pingpong", "pairing": "halves"}
+def launch(campaign, pairs, size=8, tree=TREE, pairing="halves"):
+    case = {"size": size, "pages": "normal", "test": "pingpong", "pairing": pairing}
     case["nodes"] = 2 * len(pairs)
     results = [
         tree.result(case, *ends, 0, {"bandwidth": statistics(1e10, "B/s")}) for ends in pairs
@@ -61,3 +61,10 @@ def test_so_must_the_uplinks_above_the_leaves(campaign, pairs, spared):
     finished = campaign.signoff(clauses=["NET,mpi_pingpong,,bandwidth,median,>=,9,GB/s,,"])
     assert_result(finished, "PASS")
     assert ("all of P crossed its uplink" in flowed(finished.stderr)) == spared
+
+
+@pytest.mark.parametrize(("pairs", "spared"), [(ACROSS, False), (WITHIN, True)])
+def test_so_must_neighbors(campaign, pairs, spared):
+    launch(campaign, pairs, pairing="neighbors")
+    clause = "NET,mpi_pingpong,pairing=neighbors,bandwidth,median,>=,9,GB/s,,"
+    assert ("crossed its uplink" in flowed(campaign.signoff(clauses=[clause]).stderr)) == spared

@@ -115,6 +115,10 @@ inline bool is_client(const Exhibit& e) {
   return !type.empty() && !is_local(type) && e.subject->has("host");
 }
 
+inline bool is_of_whole_run(const Clause& clause, const Exhibit& e) {
+  return clause.is_aggregate() || !e.subject->has("host");
+}
+
 // Whether its figure depends on which end of the pair is first.
 inline bool has_direction(const Case& c, const Run& run) {
   return c.has("direction") || run.miniapp == "pgas_gather";

@@ -33,7 +33,8 @@ std::string on_root_disk(const Hosts& hosts, const Clause& clause, const Judged&
   for (const Exhibit& e : judged) {
     if (run_of(e).volume == "/") found.insert(e.hosts->begin(), e.hosts->end());
   }
-  if (found.empty() || (hosts.members < 2 && !clause.names("path"))) return {};
+  if (found.empty() || (hosts.members < 2 && !clause.names("path") && !clause.names("mount")))
+    return {};
   return fmt::format(
       "{} was measured on the root file system of {}; check that no mount is missing", clause.id,
       hosts.list(found, 4));

@@ -6,18 +6,11 @@
 #include "common/results/table.hpp"
 
 namespace shakedown::signoff {
-namespace {
-
-bool is_of_whole_run(const Clause& clause, const Exhibit& e) {
-  return clause.is_aggregate() || !e.subject->has("host");
-}
-
-}  // namespace
 
 Misses former_misses(const Clause& clause, const Exhibits& evidence, Exhibits set_aside) {
   Misses misses;
   for (const Exhibit& e : set_aside) {
-    if (!e.figure && !e.reason->empty()) misses.insert({e.series, e.identity, e.run->launch});
+    if (!e.figure && !e.reason->empty()) misses.insert(vote_of(e));
   }
   std::erase_if(set_aside, [](const Exhibit& e) { return !e.figure; });
   if (!set_aside.empty() && clause.relative())
@@ -64,7 +57,7 @@ std::optional<Id> culprit_left_alone(const Clause& clause, const Exhibits& evide
   std::map<Id, std::map<Id, Tally>> partners;  // by host
   std::map<Id, Id> unrepaired;                 // and its last such launch
   for (const Exhibit& e : set_aside) {
-    const bool missed = misses.contains({e.series, e.identity, e.run->launch});
+    const bool missed = misses.contains(vote_of(e));
     for (const auto& [host, peer] : {std::pair(e.hosts->front(), e.hosts->back()),
                                      std::pair(e.hosts->back(), e.hosts->front())}) {
       partners[host][peer].add(missed);

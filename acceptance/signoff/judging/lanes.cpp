@@ -82,15 +82,13 @@ std::string fewer_nics(const Hosts& hosts, const Nics& nics) {
       wanted, hosts.list(lacking, 4));
 }
 
-}  // namespace
-
 // A loop may launch once on each NIC, and go on without the node whose NIC is dead.
-std::string Lanes::nic_left_out(const Exhibits& evidence) const {
+std::string nic_left_out(const Hosts& hosts, const Nics& nics, const std::set<Id>* named) {
   std::map<std::uint64_t, std::map<Id, std::set<std::string>>> used;  // by ranks on a node
-  for (const Exhibit& e : evidence) {
-    for (const auto& [host, names] : nics_of(e)) {
-      if (host < hosts_.members && (named_ == nullptr || named_->contains(host)))
-        used[e.run->ranks_per_node][host].insert(names->begin(), names->end());
+  for (const auto& [host, runs] : nics) {
+    if (host >= hosts.members || (named != nullptr && !named->contains(host))) continue;
+    for (const auto& [run, names] : runs) {
+      if (!names.empty()) used[run->ranks_per_node][host].insert(names.begin(), names.end());
     }
   }
   for (const auto& [ranks, by_host] : used) {
@@ -99,13 +97,14 @@ std::string Lanes::nic_left_out(const Exhibits& evidence) const {
     if (fewest->second.size() == most->second.size()) continue;
     return fmt::format(
         "{} was measured on {}, and {} on {}; run on the others, or give each kind of node a "
-        "clause "
-        "with host= and peer=",
-        hosts_.names[fewest->first], counted(fewest->second.size(), "NIC"),
-        hosts_.names[most->first], most->second.size());
+        "clause with host= and peer=",
+        hosts.names[fewest->first], counted(fewest->second.size(), "NIC"), hosts.names[most->first],
+        most->second.size());
   }
   return {};
 }
+
+}  // namespace
 
 std::string Lanes::debt_in(const Case& wanted, const Exhibits& evidence,
                            const Exhibits& set_aside) {
@@ -115,7 +114,8 @@ std::string Lanes::debt_in(const Case& wanted, const Exhibits& evidence,
   const Nics nics = named ? nics_in(evidence) : Nics();
   return first_of({missing_rail(wanted, evidence),
                    nic_lost_in_repair(hosts_, nics, nics_in(set_aside)), fewer_nics(hosts_, nics),
-                   rebound_nic(evidence), nic_left_out(evidence), missing_way(wanted, evidence)});
+                   rebound_nic(evidence), nic_left_out(hosts_, nics, named_),
+                   missing_way(wanted, evidence)});
 }
 
 std::string Lanes::missing_rail(const Case& wanted, const Exhibits& evidence) {

@@ -19,7 +19,6 @@ class Lanes {
 
   std::string missing_rail(const Case& wanted, const Exhibits& evidence);
   std::string rebound_nic(const Exhibits& evidence) const;
-  std::string nic_left_out(const Exhibits& evidence) const;
   std::string missing_way(const Case& wanted, const Exhibits& evidence);
   std::string missing_way_on(const std::string& axes, const Exhibits& evidence);
 

@@ -78,11 +78,26 @@ std::string lost_mounts(const Campaign& campaign) {
   return {};
 }
 
+// Each may have a clause of its own, and only one disk have been measured.
+std::string one_disk_as_two(const Campaign& campaign) {
+  std::map<std::pair<Id, std::string>, const Run*> first;  // by host and volume
+  for (const Run& run : campaign.runs) {
+    if (run.mount.empty() || run.outdated) continue;
+    for (const Id host : run.hosts) {
+      const Run& other = *first.try_emplace({host, run.volume}, &run).first->second;
+      if (other.mount == run.mount) continue;
+      return printable(fmt::format("on {}, {} and {} are one disk; check that none is missing",
+                                   campaign.hosts.names[host], other.mount, run.mount));
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 std::vector<std::string> signs_of_losses(const Campaign& campaign) {
   std::vector<std::string> signs = {changed_nics(campaign), hidden_cards(campaign),
-                                    lost_mounts(campaign)};
+                                    lost_mounts(campaign), one_disk_as_two(campaign)};
   std::erase(signs, "");
   return signs;
 }

@@ -15,10 +15,6 @@ bool is_of_one_node(const Exhibit& e) {
   return e.hosts->size() == 1 && e.subject->has("host") && !is_client(e);
 }
 
-bool has_failed(const Exhibit& e, const Misses& misses) {
-  return misses.contains({e.series, e.identity, e.run->launch});
-}
-
 std::uint64_t effort_of(const Exhibit& e) {
   return std::max<std::uint64_t>(1, e.run->ranks_per_node) *
          std::max<std::uint64_t>(1, threads_of(e));
@@ -27,7 +23,7 @@ std::uint64_t effort_of(const Exhibit& e) {
 std::vector<Group> groups_in(const Exhibits& exhibits, const Misses& misses) {
   std::map<Id, Group> by_launch;
   for (const Exhibit& e : exhibits) {
-    if (has_failed(e, misses) && is_of_one_node(e))
+    if (misses.contains(vote_of(e)) && is_of_one_node(e))
       by_launch[e.run->launch].emplace(e.hosts->front(), &e);
   }
   std::vector<Group> groups;
@@ -79,8 +75,8 @@ class Attendance {
       if (e->series != miss.series || e->identity != miss.identity || e->load != miss.load ||
           !seen.insert(e->run->launch).second)
         continue;
-      all.add(has_failed(*e, misses_));
-      if (joint.contains(e->run->launch)) together.add(has_failed(*e, misses_));
+      all.add(misses_.contains(vote_of(*e)));
+      if (joint.contains(e->run->launch)) together.add(misses_.contains(vote_of(*e)));
     }
     return together.all < all.all && !all.mostly_missed() && 2 * together.missed >= together.all;
   }

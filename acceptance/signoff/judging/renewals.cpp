@@ -179,8 +179,9 @@ void add_brief_directions(const Clause& clause, const Exhibits& evidence, const 
 
 // A figure of a whole run, or of a client of shared servers, depends on the size of the run, so
 // smaller runs cannot take its place, nor one as large with fewer ranks.
-void add_missing_scale(const Exhibits& evidence, const Exhibits& set_aside, bool aggregate,
+void add_missing_scale(const Clause& clause, const Exhibits& evidence, const Exhibits& set_aside,
                        Id members, Exhibits& owed) {
+  const bool aggregate = clause.is_aggregate();
   const auto is_member = [&](Id host) { return host < members; };
   std::map<Id, std::map<std::uint64_t, std::size_t>>
       largest;  // by file system, then ranks on a node
@@ -195,8 +196,7 @@ void add_missing_scale(const Exhibits& evidence, const Exhibits& set_aside, bool
   std::set<std::pair<const Witness*, Id>> heard;
   for (const Exhibit& e : set_aside) {
     const Id name = aggregate ? 0 : e.identity;
-    if (!(aggregate || is_client(e) || !e.subject->has("host")) ||
-        !heard.emplace(e.run, name).second)
+    if (!(is_client(e) || is_of_whole_run(clause, e)) || !heard.emplace(e.run, name).second)
       continue;
     const std::size_t hosts = std::ranges::count_if(e.run->hosts, is_member);
     const auto is_as_large = [&](const auto& now) {
@@ -283,7 +283,7 @@ Renewals Renewer::operator()(const Case& wanted, const Exhibits& evidence, const
   owed.together = owed_together(clause_, evidence, ours);
   const bool for_scale = owed.subjects.empty();
   if (!set_aside.empty())
-    add_missing_scale(evidence, set_aside, clause_.is_aggregate(), hosts_.members, owed.subjects);
+    add_missing_scale(clause_, evidence, set_aside, hosts_.members, owed.subjects);
   for (const auto& [host, step] : cuts_) owed.hosts.insert(host);
   for (const Exhibit& e : evidence) {
     if (owed.hosts.empty()) break;

@@ -118,8 +118,8 @@ std::vector<std::string> doubts_about_repairs(const History& history, const Camp
   std::vector<std::string> doubts;
   for (const std::size_t line : history.repairs_commented_out())
     doubts.push_back(fmt::format("line {} of --repairs has a time, and is a comment", line));
-  const std::set<Id> misdated =
-      history.repairs().empty() ? std::set<Id>() : hosts_with_wrong_dates(campaign);
+  if (history.repairs().empty()) return doubts;
+  const std::set<Id> misdated = hosts_with_wrong_dates(campaign);
   if (!misdated.empty()) {
     doubts.push_back(
         "runs on " + campaign.hosts.list(misdated, 4) +

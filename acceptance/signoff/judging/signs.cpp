@@ -162,7 +162,7 @@ std::string undersized_run(const Clause& clause, const Standings& standings) {
   std::size_t most = 0;
   for (const Standing& standing : standings) {
     const Run& run = run_of(standing.exhibit);
-    if (!clause.is_aggregate() && standing.exhibit.subject->has("host")) continue;
+    if (!is_of_whole_run(clause, standing.exhibit)) continue;
     most = std::max(most, run.hosts.size());
     if (!clause.met_by(standing.judged) &&
         (missing == nullptr || missing->hosts.size() < run.hosts.size()))

@@ -27,6 +27,7 @@ Stretches stretches_of(const Launches& launches, double duration_seconds,
   for (const auto& [launch, e] : launches) {
     const Run& run = run_of(*e);
     if (run.started - to > longest_gap) {
+      if (stretches.latest_launches > 1 && !stretches.held) ++stretches.restarts;
       from = to = run.started;
       bad_seconds = 0;
       stretches.latest_launches = good = 0;

@@ -20,6 +20,7 @@ std::map<Trail, Launches> launches_of(const Exhibits& evidence);
 struct Stretches {
   double longest_seconds = 0, latest_seconds = 0;
   std::size_t latest_launches = 0;
+  std::size_t restarts = 0;  // after two launches or more, and before it held
   bool held = false;  // whether one has lasted, and was good for half of its launches and time
 };
 Stretches stretches_of(const Launches& launches, double duration_seconds,

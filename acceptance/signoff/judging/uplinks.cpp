@@ -33,17 +33,15 @@ std::string pairs_in_groups(const Clause& clause, const Judged& judged) {
 class Branches {
  public:
   void add(const Fabric& fabric, const Exhibit& e) {
-    const auto from = fabric.leaves.find(e.hosts->front()),
-               to = fabric.leaves.find(e.hosts->back());
-    if (from == fabric.leaves.end() || to == fabric.leaves.end()) return;
+    const Id from = e.hosts->front(), to = e.hosts->back();
+    const std::optional<Route> route = fabric.route(from, to);
+    if (!route) return;
     ranks_ = std::max(ranks_, e.run->ranks_per_node);
-    for (const auto& [own, other] : {std::pair(from, to), std::pair(to, from)}) {
-      hosts_.insert(own->first);
-      for (const Id top : fabric.addresses.at(own->second)) {
-        branches_[top].hosts.insert(own->first);
-        if (!fabric.is_above(top, other->second)) branches_[top].runs.insert(e.run);
-      }
+    for (const auto& [host, leaf] : {std::pair(from, route->first), {to, route->second}}) {
+      hosts_.insert(host);
+      for (const Id top : fabric.addresses.at(leaf)) branches_[top].hosts.insert(host);
     }
+    for (const Id top : fabric.uplinks(*route)) branches_[top].runs.insert(e.run);
   }
 
   // An uplink has its load only from a run on its whole branch, with all ranks. Where the clause
@@ -81,7 +79,7 @@ std::string branch_in_parts(const Fabric& fabric, const Schema& schema, const Cl
   std::map<Id, Branches*> by_series;      // null for a pairing that chooses its own paths
   for (const Exhibit& e : judged) {
     const auto [known, fresh] = by_series.try_emplace(e.series);
-    if (fresh && rule_holds("pairing=halves,all", *e.parameters))
+    if (fresh && rule_holds("pairing=halves,neighbors,all", *e.parameters))
       known->second = &cases[e.parameters->only(schema.axis_names()).str()];
     if (known->second != nullptr && crossed_network(e)) known->second->add(fabric, e);
   }

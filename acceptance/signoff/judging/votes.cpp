@@ -13,9 +13,8 @@ std::string too_brief(const Hosts& hosts, const Schema& schema, const Clause& cl
   const double wanted = clause.duration_seconds;
   if (wanted <= 0) return {};
   for (const auto& [key, launches] : launches_of(evidence)) {
-    const Stretches stretches = stretches_of(launches, wanted, [&](const Exhibit& e) {
-      return !misses.contains({e.series, e.identity, e.run->launch});
-    });
+    const Stretches stretches = stretches_of(
+        launches, wanted, [&](const Exhibit& e) { return !misses.contains(vote_of(e)); });
     if (stretches.held) continue;
     const double seconds = stretches.longest_seconds;
     const Exhibit& last = *launches.rbegin()->second;
@@ -56,8 +55,7 @@ Misses misses_in(const Clause& clause, const Exhibits& evidence) {
   if (clause.met_by(clause.relative() ? 100 * worst / best : worst)) return {};
   std::map<std::uint64_t, std::map<Vote, double>> by_load;
   for (const Exhibit& e : evidence) {
-    const Vote launch(e.series, e.identity, e.run->launch);
-    double& figure = by_load[e.load].try_emplace(launch, *e.figure).first->second;
+    double& figure = by_load[e.load].try_emplace(vote_of(e), *e.figure).first->second;
     if (clause.is_floor() == (*e.figure < figure)) figure = *e.figure;
   }
   Misses misses;
@@ -112,6 +110,17 @@ std::string debt_of_launches(const Hosts& hosts, const Schema& schema, const Cla
   if (!debt.empty() || ties.empty()) return debt;
   return describe_subject(*ties.begin()->second->subject) +
          " missed the limit in just half of its launches; run it once more";
+}
+
+std::string restarted_soak(const Clause& clause, const Exhibits& evidence) {
+  if (clause.duration_seconds <= 0) return {};
+  for (const auto& [trail, launches] : launches_of(evidence)) {
+    if (stretches_of(launches, clause.duration_seconds).restarts == 0) continue;
+    return fmt::format(
+        "in {}, the soak of {} broke off and began anew; check that it did not stall", clause.id,
+        describe_subject(*launches.begin()->second->subject));
+  }
+  return {};
 }
 
 Ties ties_in(const Clause& clause, const Exhibits& evidence) {

@@ -6,6 +6,7 @@
 namespace shakedown::signoff {
 
 using Vote = std::tuple<Id, Id, Id>;  // a series, a subject and a launch
+inline Vote vote_of(const Exhibit& e) { return {e.series, e.identity, e.run->launch}; }
 using Misses = std::set<Vote>;
 
 // The launches in which any rank missed the limit. For a percentage, the median launch under a load
@@ -21,6 +22,9 @@ std::string describe_trail(const Hosts& hosts, const Schema& schema, const Exhib
 // Whether each subject of a case met the limit in enough of its launches, and for long enough.
 std::string debt_of_launches(const Hosts& hosts, const Schema& schema, const Clause& clause,
                              const Exhibits& evidence);
+
+// Empty unless a soak broke off and began anew, as it does where a node stalls.
+std::string restarted_soak(const Clause& clause, const Exhibits& evidence);
 
 // The subjects that missed the limit in just half of their launches, each with its last result.
 using Ties = std::map<Trail, const Exhibit*>;

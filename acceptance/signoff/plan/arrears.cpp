@@ -36,8 +36,9 @@ Need Arrears::need_of(const Launches& launches, bool counts_launches) const {
     need.progress = launches.size();
   }
   const double wanted = clause_.duration_seconds;
-  if (const auto [longest, seconds, count, held] = stretches_of(launches, wanted);
-      longest < wanted) {
+  if (const Stretches so_far = stretches_of(launches, wanted); so_far.longest_seconds < wanted) {
+    const double seconds = so_far.latest_seconds;
+    const std::size_t count = so_far.latest_launches;
     const double each = std::max(1.0, seconds / static_cast<double>(count));
     need.soaking = static_cast<std::size_t>(std::min(std::ceil((wanted - seconds) / each), 1e9));
     need.progress += count;
