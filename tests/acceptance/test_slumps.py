@@ -1,8 +1,19 @@
 """What the figures from before a repair say about those after it."""
 
+import itertools
+
 import pytest
 
-from acceptance.campaigns import all_pairs, assert_result, device, disk, flowed, gpu, storage
+from acceptance.campaigns import (
+    all_pairs,
+    assert_result,
+    device,
+    disk,
+    flowed,
+    gpu,
+    storage,
+    task_of,
+)
 from acceptance.test_repairs import AFTER, BEFORE, judge
 
 HOSTS = [f"n{number}" for number in range(1, 9)]
@@ -110,3 +121,29 @@ def test_a_slump_that_began_before_a_repair_is_not_forgotten(campaign, across, a
     finished = campaign.signoff("--repairs=repairs", clauses=[clause], columns=",across")
     assert_slump(finished, after == 50 and across == "worst")
     assert ("at 50.0 % of their figures" in finished.stderr) == (after == 50 and across == "median")
+
+
+@pytest.mark.parametrize(
+    ("after", "slumped"), [({2: 100}, False), ({2: 50}, True), ({2: 50, 1: 100}, False)]
+)
+def test_another_load_does_not_hide_a_slump(campaign, after, slumped):
+    def launch(step, tasks, gbs, time):
+        for (node, host), number in itertools.product(enumerate(HOSTS), range(2)):
+            task = task_of(step + (number if tasks == 1 else 0), tasks * node + number % tasks)
+            campaign.launch(gpu(host, gbs, number), ranks_per_node=tasks, environment=task, **time)
+
+    launch(0, 1, 100, BEFORE)
+    for tasks, gbs in after.items():
+        launch(10 * tasks, tasks, gbs, AFTER)
+    finished = judge(campaign, device(limit=90, unit="%"), repairs=ALL_REPAIRED)
+    assert_slump(finished, slumped)
+    assert ("launch them as they were launched then" in flowed(finished.stdout)) == slumped
+
+
+@pytest.mark.parametrize(("after", "warned"), [(100, False), (50, True)])
+def test_the_only_healthy_subject_has_become_as_slow_as_the_rest(campaign, after, warned):
+    for host in HOSTS:
+        campaign.launch(gpu(host, 100 if host == "n1" else 50), **BEFORE)
+        campaign.launch(gpu(host, after), **AFTER)
+    finished = judge(campaign, device(limit=90, unit="%"), repairs=ALL_REPAIRED)
+    assert ("at 50.0 % of the best before a repair" in flowed(finished.stderr)) == warned

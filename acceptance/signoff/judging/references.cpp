@@ -78,6 +78,11 @@ std::string References::common_slump(const Exhibits& evidence) {
 // And a slump that began before a repair may simply have gone on.
 std::string References::slower_since_repair(const Exhibits& evidence, const Exhibits& set_aside) {
   if (set_aside.empty()) return {};
+  if (const std::optional<double> share = share_of_former_leader(clause_, evidence, set_aside)) {
+    sign_ =
+        fmt::format("in {}, the best subject is at {} % of the best before a repair; find out why",
+                    clause_.id, format_figure(*share));
+  }
   const bool must_last = clause_.duration_seconds > 0 || by_worst(clause_);
   for (const bool at_peak : {false, true}) {
     const std::optional<double> share = share_of_former(clause_, evidence, set_aside, at_peak);
@@ -85,9 +90,11 @@ std::string References::slower_since_repair(const Exhibits& evidence, const Exhi
     const std::string finding = fmt::format(
         "the best subjects are at {} % of their figures before a repair", format_figure(*share));
     if (!at_peak || must_last) {
-      return finding +
-             ", so they are no reference; undo its cause and list that repair, or if the loss is "
-             "agreed, move the earlier runs away";
+      return fmt::format(
+          "{}, so they are no reference; {}, or if the loss is agreed, move the earlier runs away",
+          finding,
+          has_former_load(evidence, set_aside) ? "undo its cause and list that repair"
+                                               : "launch them as they were launched then");
     }
     sign_ = fmt::format("in {}, {}; find out why", clause_.id, finding);
   }
