@@ -109,6 +109,8 @@ def test_a_wrong_answer_that_was_set_aside_stays_at_the_top(campaign):
         "# checked\nn2.example.org;2026-01-01t11:00+01:00\n",
         "#1 of 2026-01-01\nn2 2026-01-01T10:00Z ordered on 2025-12-01\n",
         "n2 2026-01-01 11:00 +0100 CET - new board\n",
+        "n2,2026-01-01T10:00:00.250Z,new board\n",
+        "n2 2026-01-01T11:00:00,123456789+01:00\n",
         "n[2]\t2026-01-01 10:00 UTC".encode("utf-16"),
     ],
 )

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <cstring>
 #include <ctime>
 #include <filesystem>
 
@@ -39,12 +40,14 @@ std::pair<double, std::size_t> parse_time(const std::string& typed) {
   std::string text = typed;
   for (char& c : text) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
   if (text.size() > 10 && text[10] == 'T') text[10] = ' ';
+  if (glob_matches("*:??:??[.,][0-9]", text.substr(0, 21)))  // Runs are timed in whole seconds.
+    text.erase(19, text.find_first_not_of("0123456789", 20) - 19);
   for (const char* format : {"%F %T %z", "%F %T UTC", "%F %R %z", "%F %R UTC"}) {
     std::tm parts{};
     const char* end = strptime(text.c_str(), format, &parts);
     if (end == nullptr || std::isalnum(static_cast<unsigned char>(*end)) != 0) continue;
     const long offset = parts.tm_gmtoff;
-    const std::size_t length = end - text.c_str();
+    const std::size_t length = typed.size() - std::strlen(end);
     if (amends_time(typed.substr(length), offset == 0)) break;
     return {static_cast<double>(timegm(&parts) - offset), length};
   }
