@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "acceptance/signoff/campaign/arrivals.hpp"
+#include "acceptance/signoff/campaign/circumstances.hpp"
 #include "acceptance/signoff/campaign/crowding.hpp"
 #include "acceptance/signoff/campaign/deaths.hpp"
 #include "acceptance/signoff/campaign/fabric.hpp"
@@ -41,21 +42,10 @@ std::string describe_wrong(const Schema& schema, const Result& result) {
                      describe_subject(result.subject), result.reason);
 }
 
-bool is_local_rank(const std::string& variable) {
-  return glob_matches("*_LOCAL*RANK*", variable) || variable == "FLUX_TASK_LOCAL_ID";
-}
-
 // Whether a result with no host of its own was measured on a disk that only its one node has.
 bool on_own_disk(const Result& result) {
   const Value *nodes = result.parameters.find("nodes"), *type = result.details.find("filesystem");
   return nodes != nullptr && nodes->text() == "1" && (type == nullptr || is_local(type->text()));
-}
-
-void note_storage(const Result& result, Run& run) {
-  run.storage = result.details.only({"filesystem", "mount"});
-  if (run.storage.has("filesystem")) run.filesystem = run.storage.text("filesystem");
-  if (run.storage.has("mount")) run.mount = run.storage.text("mount");
-  run.volume = result.details.has("volume") ? result.details.text("volume") : run.mount;
 }
 
 // Until finish(), hosts are numbered by spelling.
@@ -216,27 +206,9 @@ class Loader {
     std::vector<Id> hosts;
     hosts.reserve(run.hosts.size());
     for (const std::string& host : run.hosts) hosts.push_back(host_id(host));
-    const Fields& environment = run.environment;
-    const Value* cluster = environment.find("SLURM_CLUSTER_NAME");
-    Run& facts = campaign_.runs.emplace_back();
+    Run& facts = campaign_.runs.emplace_back(circumstances_of(run));
     facts.hosts = hosts;
-    facts.ranks_per_node = std::max(0, run.ranks_per_node);
-    facts.started = facts.ended = seconds_of(run.started).value_or(0);
-    facts.miniapp = run.schema.name;
     facts.file = campaign_.files[file];
-    if (cluster != nullptr) facts.cluster = cluster->text();
-    const Fields step = environment.only({"SLURM_CLUSTER_NAME", "SLURM_JOB_ID", "SLURM_STEP_ID"});
-    if (step.has("SLURM_STEP_ID")) facts.step = step.str();
-    if (step.has("SLURM_STEP_ID")) facts.task = environment.only({"SLURM_PROCID"}).str();
-    for (const auto& [name, value] : environment) {
-      if (is_local_rank(name)) facts.task += ' ' + value.text();
-    }
-    if (const Value* list = environment.find("SLURM_STEP_NODELIST"))
-      facts.step_hosts = list->text();
-    facts.tasks = run.ranks == 1 ? std::max(1, run.ranks_per_node) : 0;
-    for (const auto& [name, value] : environment.only({"OMP_NUM_THREADS", "KOKKOS_NUM_THREADS"}))
-      facts.threads_set = std::max(1ULL, std::strtoull(value.text().c_str(), nullptr, 10));
-    facts.folder = folder_of(run);
     facts.batch_step = history_.step_of(facts.file);
     facts.began = facts.batch_step != nullptr ? facts.batch_step->began : facts.started;
     RunState& state = runs_.emplace_back(RunState{&index});
@@ -254,15 +226,8 @@ class Loader {
     ++index.version.app.runs;
     if (!run.note.empty()) campaign_.notes.insert(run.note);
     if (!run.started.empty()) campaign_.start_times.insert(run.started);
-    const auto record = [&](const std::string& name, const Value& value) {
-      index.version.app.software[name][value.text()].insert(hosts.begin(), hosts.end());
-    };
-    record("version", run.version);
-    for (const auto& [name, value] : run.software) record(name, value);
-    for (const auto& [name, value] : environment) {
-      const bool of_launch = name.starts_with("SLURM_") || is_local_rank(name) || name == "PWD";
-      if (!of_launch || name == "SLURM_CLUSTER_NAME") record(name, value);
-    }
+    for (const auto& [name, value] : software_of(run))
+      index.version.app.software[name][value].insert(hosts.begin(), hosts.end());
   }
 
   // Which task was dealt a device says nothing about a campaign.
@@ -308,10 +273,7 @@ class Loader {
     const Id series = run.index->cases.id(case_key);
     if (series == app.series.size()) app.series.push_back({result.parameters});
     Run& facts = campaign_.runs[run_id];
-    facts.has_results = true;
-    if (facts.storage.empty() && result.subject.has("path")) note_storage(result, facts);
-    if (facts.tasks > 1 && result.details.has("cpu_list"))
-      facts.cpu_list = result.details.text("cpu_list");
+    note_circumstances(result, facts);
     add_nics(result, spellings_, facts);
     Fields fields = subject_of(app.schema, facts, result);
     const bool is_device = fields.has("host") && fields.has("device") && fields.has("device_id");

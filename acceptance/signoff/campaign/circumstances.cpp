@@ -1,0 +1,65 @@
+#include "acceptance/signoff/campaign/circumstances.hpp"
+
+#include <cstdlib>
+
+#include "acceptance/signoff/campaign/deaths.hpp"
+
+namespace shakedown::signoff {
+namespace {
+
+bool is_local_rank(const std::string& variable) {
+  return glob_matches("*_LOCAL*RANK*", variable) || variable == "FLUX_TASK_LOCAL_ID";
+}
+
+void note_launcher(const Fields& environment, Run& run) {
+  if (const Value* cluster = environment.find("SLURM_CLUSTER_NAME")) run.cluster = cluster->text();
+  if (const Value* list = environment.find("SLURM_STEP_NODELIST")) run.step_hosts = list->text();
+  if (environment.has("SLURM_STEP_ID")) {
+    run.step = environment.only({"SLURM_CLUSTER_NAME", "SLURM_JOB_ID", "SLURM_STEP_ID"}).str();
+    run.task = environment.only({"SLURM_PROCID"}).str();
+  }
+  for (const auto& [name, value] : environment) {
+    if (is_local_rank(name)) run.task += ' ' + value.text();
+  }
+}
+
+void note_storage(const Result& result, Run& run) {
+  run.storage = result.details.only({"filesystem", "mount"});
+  if (run.storage.has("filesystem")) run.filesystem = run.storage.text("filesystem");
+  if (run.storage.has("mount")) run.mount = run.storage.text("mount");
+  run.volume = result.details.has("volume") ? result.details.text("volume") : run.mount;
+}
+
+}  // namespace
+
+Run circumstances_of(const RunRecord& run) {
+  Run facts;
+  facts.ranks_per_node = std::max(0, run.ranks_per_node);
+  facts.started = facts.ended = seconds_of(run.started).value_or(0);
+  facts.miniapp = run.schema.name;
+  note_launcher(run.environment, facts);
+  facts.tasks = run.ranks == 1 ? std::max(1, run.ranks_per_node) : 0;
+  for (const auto& [name, value] : run.environment.only({"OMP_NUM_THREADS", "KOKKOS_NUM_THREADS"}))
+    facts.threads_set = std::max(1ULL, std::strtoull(value.text().c_str(), nullptr, 10));
+  facts.folder = folder_of(run);
+  return facts;
+}
+
+void note_circumstances(const Result& result, Run& run) {
+  run.has_results = true;
+  if (run.storage.empty() && result.subject.has("path")) note_storage(result, run);
+  if (run.tasks > 1 && result.details.has("cpu_list"))
+    run.cpu_list = result.details.text("cpu_list");
+}
+
+std::vector<std::pair<std::string, std::string>> software_of(const RunRecord& run) {
+  std::vector<std::pair<std::string, std::string>> software = {{"version", run.version}};
+  for (const auto& [name, value] : run.software) software.emplace_back(name, value.text());
+  for (const auto& [name, value] : run.environment) {
+    const bool of_launch = name.starts_with("SLURM_") || is_local_rank(name) || name == "PWD";
+    if (!of_launch || name == "SLURM_CLUSTER_NAME") software.emplace_back(name, value.text());
+  }
+  return software;
+}
+
+}  // namespace shakedown::signoff
