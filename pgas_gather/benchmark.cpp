@@ -70,13 +70,15 @@ class Benchmark {
     const std::string loop = method_->tune();
     if (!experiment_.fresh) method_->plan();
     barrier();
-    checked_pass();
+    checked_pass(1, "the checked pass");
     Measurement measurement;
     measurement.seconds =
         take_samples(warm_ups, schedule_.samples, [&](int n) { return sample(n); });
     if (experiment_.has_latency()) {
       measurement.call_seconds = schedule_.calls == 1 ? measurement.seconds : single_calls();
     }
+    // What one call has left over from the last would do for the next, if that has the same data.
+    if (schedule_.calls > 1) checked_pass(3 + warm_ups + schedule_.samples, "the closing pass");
 
     static const std::uint64_t cache = cache_bytes();
     measurement.fits_cache = is_origin_ && fits_cache(experiment_, access_, cache);
@@ -134,9 +136,9 @@ class Benchmark {
   }
 
   // One call alone. A timed gather overwrites its earlier rows, so here each batch is checked.
-  void checked_pass() {
+  void checked_pass(int pass, const std::string& name) {
     const bool gather = experiment_.op == Op::gather;
-    prepare(1, gather ? access_.batch_rows : access_.wrap);
+    prepare(pass, gather ? access_.batch_rows : access_.wrap);
     barrier();
     if (experiment_.fresh) method_->plan();
     for (std::uint64_t row = 0; row < access_.count; row += access_.batch_rows) {
@@ -144,13 +146,13 @@ class Benchmark {
       if (gather) batch.wrap = batch.rows;
       method_->move(batch);
       if (gather && destination_.data != nullptr) {
-        note("the destination", "the checked pass",
+        note("the destination", name,
              check_destination(destination_, Op::gather, access_, batch, keys_));
       }
     }
     if (gather) destination_ = {};
     barrier();
-    check("the checked pass", 1);
+    check(name, 1);
   }
 
   // New data in the source, and new poison in the destination.

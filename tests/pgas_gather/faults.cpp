@@ -2,6 +2,7 @@
 // from 0. A transfer is a payload that the rank sends, or one of its one-sided operations.
 //
 //   FLIP      this transfer, a send, has a bit flipped
+//   STALE     from this transfer on, a send has the first element of the one before it
 //   LOSE      this transfer, a one-sided one, is dropped
 //   STRAY     this transfer, a put, also writes the element after its first
 //   REPEAT    this transfer, a fetch-add, is applied again once it has fetched
@@ -20,6 +21,8 @@
 
 #include <climits>
 #include <cstdint>
+#include <optional>
+#include <utility>
 #include <vector>
 
 #include "pgas_gather/memory.hpp"
@@ -74,6 +77,12 @@ int MPI_Isend(const void* data, int count, MPI_Datatype type, int peer, int tag,
   if (type == MPI_DOUBLE && strikes("FLIP", transfer)) {
     auto* copy = copy_of<double>(data, count);
     *reinterpret_cast<unsigned char*>(copy + count / 2) ^= 1;
+    data = copy;
+  }
+  if (type == MPI_DOUBLE && transfer + 1 >= environment_number("STALE", LONG_MAX) && is_victim()) {
+    static std::optional<double> last;
+    auto* copy = copy_of<double>(data, count);
+    copy[0] = std::exchange(last, copy[0]).value_or(copy[0]);
     data = copy;
   }
   if (type == MPI_INT32_T && strikes("INDEX", lists++)) {

@@ -7,8 +7,8 @@ from support.launch import UNHOOKED, run_json
 CASE = "--pattern random --density 0.5 --size 800"
 
 
-def faulty(flags, target="remote", **env):
-    flags += f" --target {target} --samples 3 --max-iterations 1"
+def faulty(flags, target="remote", calls=1, **env):
+    flags += f" --target {target} --samples 3 --max-iterations {calls}"
     return run_json("pgas_gather", *flags.split(), ranks=2, shims=["pgas_gather_faults"], env=env)
 
 
@@ -48,6 +48,13 @@ def test_one_dropped_element_is_wrong(op):
 def test_a_dropped_transfer_of_two_patterns_is_wrong(op):
     flags = f"--op {op} --pattern 5,0,3 --pattern-scatter 2,0,1 --count 4 --method datatype"
     assert "never arrived" in reason_it_is_wrong(faulty(flags, VICTIM=0, LOSE=3))
+
+
+@pytest.mark.parametrize(("op", "sender"), [("gather", 1), ("scatter", 0)])
+def test_data_that_is_one_call_old_is_wrong(op, sender):
+    done = faulty(f"{CASE} --op {op}", calls=4, VICTIM=sender, STALE=1)
+    assert "the closing pass" in reason_it_is_wrong(done)
+    assert faulty(f"{CASE} --op {op}", calls=4).status == 0
 
 
 def test_a_write_outside_the_pattern_is_wrong():

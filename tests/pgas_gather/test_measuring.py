@@ -170,13 +170,13 @@ def test_methods_stand_side_by_side_within_the_terminal():
     assert max(map(len, done.stdout.splitlines())) <= 100
 
 
-@pytest.mark.parametrize(("plan", "times"), [("fresh", 9), ("reused", 1)])
+@pytest.mark.parametrize(("plan", "times"), [("fresh", 10), ("reused", 1)])
 def test_the_plan_is_paid_for_in_every_call_or_once(plan, times):
-    # The checked pass, two calls in each of the warm-up and two samples, and two single calls.
+    # Two checked passes, two calls in each of the warm-up and two samples, and two single calls.
     case = "--op gather --pattern random --density 0.5 --size 800 --samples 2 --max-iterations 2"
     counts = audit(f"{case} --method packed,datatype --plan {plan}")
     assert (counts["indices_sent"], counts["commits"]) == (100 * times, times)
-    assert (counts["rma_calls"], counts["elements_moved"]) == (9, 2 * 9 * 100)
+    assert (counts["rma_calls"], counts["elements_moved"]) == (10, 2 * 10 * 100)
 
 
 @pytest.mark.parametrize("method", ["datatype", "element"])
