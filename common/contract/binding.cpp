@@ -139,9 +139,8 @@ BoundClause bind(const Clause& clause, const Schema& schema) {
     });
   }
   bound.cases = expand_cases(schema, selection);
-  for (const auto& named : selection) {
+  for (const auto& named : selection)
     std::erase_if(bound.cases, [&](const Case& c) { return !c.has(named.first); });
-  }
   // A listed value that no case has would otherwise pass without being measured.
   for (const auto& [key, values] : selection) {
     std::set<std::string> covered;

@@ -289,6 +289,7 @@ std::vector<Term> parse_terms(std::string_view text) {
 
 bool Term::holds(const Value& found) const {
   if (key == "device" && found.text().starts_with(value + " (")) return true;  // AMD's board name
+  if (value.ends_with('/') && glob_matches(value, found.text() + '/')) return true;  // a folder
   if (key == "device_id" && op == Op::equal) return glob_matches(lower(value), lower(found.text()));
   if (op == Op::equal) return value == found.text() || glob_matches(value, found.text());
   return found.is_number() && compare(found.number(), op, parse_real(value));

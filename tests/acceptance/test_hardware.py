@@ -121,3 +121,38 @@ def test_far_pairs_that_took_turns_are_pointed_out(campaign, labels):
     )
     assert_result(finished, "PASS")
     assert ("a slow uplink within it may not show" in finished.stderr) == bool(labels)
+
+
+@pytest.mark.parametrize(
+    ("folder", "mount", "outcome"),
+    [
+        ("/nvme1/job", "/scratch/nvme1", "PASS"),
+        ("/nvme1/job", "/", "INCOMPLETE"),
+        ("/nvme1", "/scratch", "INCOMPLETE"),
+        ("/other", "/scratch", "PASS"),
+    ],
+)
+def test_a_glob_of_mounts_does_not_pass_over_a_missing_one(campaign, folder, mount, outcome):
+    for place in [
+        {"folder": "/nvme0", "mount": "/scratch/nvme0"},
+        {"folder": folder, "mount": mount},
+    ]:
+        write(campaign, HOSTS, filesystem="xfs", ranks_per_node=1, **place)
+    assert_result(campaign.signoff(clauses=[storage("mount=/scratch/nvme*")]), outcome)
+
+
+@pytest.mark.parametrize(("told", "warned"), [("/scratch/a/job", False), ("/scratch/b", True)])
+def test_a_folder_that_is_a_link_to_another_disk_is_pointed_out(campaign, told, warned):
+    for folder in ["/scratch/a", told]:
+        command = ["nc4_parallel_io", "--dir", folder]
+        write(campaign, ["n1"], filesystem="xfs", mount="/scratch/a", folder="/a", command=command)
+    assert ("/scratch/a and /scratch/b/ are one disk" in campaign.signoff().stderr) == warned
+
+
+@pytest.mark.parametrize(
+    ("where", "outcome"),
+    [("path=/scratch/", "PASS"), ("mount=/scr*/", "PASS"), ("mount=/", "INCOMPLETE")],
+)
+def test_a_folder_may_be_typed_with_a_slash_at_its_end(campaign, where, outcome):
+    write(campaign, HOSTS)
+    assert_result(campaign.signoff(clauses=[storage(where)]), outcome)

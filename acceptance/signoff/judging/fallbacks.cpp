@@ -2,7 +2,21 @@
 
 #include <fmt/format.h>
 
+#include <filesystem>
+
 namespace shakedown::signoff {
+namespace {
+
+// Whether a mount that the term asks for would hold the folder, in place of the one that did.
+bool lacks_mount(std::filesystem::path folder, const std::string& mount, const Term& term) {
+  for (; folder.string().size() > mount.size(); folder = folder.parent_path()) {
+    if (term.holds(folder.string())) return true;
+    if (!folder.has_relative_path()) break;
+  }
+  return false;
+}
+
+}  // namespace
 
 Fallbacks::Fallbacks(const Hosts& hosts, const Clause& clause)
     : hosts_(hosts), clause_(clause), terms_(clause.terms) {
@@ -29,8 +43,12 @@ bool Fallbacks::is_meant(const Exhibit& e) const {
   const auto leaves_out = [&](const Term& term) {
     return term.key == "path" && !term.holds(*path);
   };
+  const auto would_hold = [&](const Term& term) {
+    return term.key == "mount" && lacks_mount(path->text(), run_of(e).mount, term);
+  };
   return path != nullptr && std::ranges::none_of(clause_.terms, leaves_out) &&
-         (clause_.names("path") || contains(*e.labels, "not-mounted"));
+         (clause_.names("path") || contains(*e.labels, "not-mounted") ||
+          std::ranges::any_of(terms_, would_hold));
 }
 
 std::string Fallbacks::misplaced_folder() const {

@@ -78,6 +78,9 @@ std::string lost_mounts(const Campaign& campaign) {
   return {};
 }
 
+bool is_linked(const Run& run) { return !run.folder.empty() && !lies_in(run.folder, run.mount); }
+const std::string& way_to(const Run& run) { return is_linked(run) ? run.folder : run.mount; }
+
 // Each may have a clause of its own, and only one disk have been measured.
 std::string one_disk_as_two(const Campaign& campaign) {
   std::map<std::pair<Id, std::string>, const Run*> first;  // by host and volume
@@ -85,9 +88,9 @@ std::string one_disk_as_two(const Campaign& campaign) {
     if (run.mount.empty() || run.outdated) continue;
     for (const Id host : run.hosts) {
       const Run& other = *first.try_emplace({host, run.volume}, &run).first->second;
-      if (other.mount == run.mount) continue;
+      if (other.mount == run.mount && is_linked(other) == is_linked(run)) continue;
       return printable(fmt::format("on {}, {} and {} are one disk; check that none is missing",
-                                   campaign.hosts.names[host], other.mount, run.mount));
+                                   campaign.hosts.names[host], way_to(other), way_to(run)));
     }
   }
   return {};
