@@ -3,6 +3,7 @@
 import pytest
 
 from acceptance.campaigns import FABRIC, Tree, assert_result, choice, flowed, statistics
+from acceptance.test_repairs import AFTER, BEFORE, judge
 
 TREE = Tree({"top/A": 4, "top/B": 4})
 HALVES = FABRIC | {"axes": FABRIC["axes"] | {"pairing": choice("halves", "neighbors", "all")}}
@@ -68,3 +69,31 @@ def test_so_must_neighbors(campaign, pairs, spared):
     launch(campaign, pairs, pairing="neighbors")
     clause = "NET,mpi_pingpong,pairing=neighbors,bandwidth,median,>=,9,GB/s,,"
     assert ("crossed its uplink" in flowed(campaign.signoff(clauses=[clause]).stderr)) == spared
+
+
+@pytest.mark.parametrize(
+    ("leaves", "outcome"),
+    [
+        ("AAAABBBB", "PASS"),
+        ("CCCCDDDD", "PASS"),
+        ("AABBAABB", "INCOMPLETE"),
+        ("CCDDCCDD", "INCOMPLETE"),
+    ],
+)
+def test_a_retest_on_another_topology_does_not_spare_the_uplink(campaign, leaves, outcome):
+    campaign.launch(*TREE.results(TREE.crosses("B"), "far"), **FABRIC, **BEFORE)
+    tree = Tree({"top/A": 4, "top/B": 4})
+    tree.addresses = {host: ["top", leaf] for host, leaf in zip(tree.hosts, leaves, strict=True)}
+    tree.hosts.sort(key=tree.addresses.get)
+    campaign.launch(*tree.results(lambda *_: False, "far"), **FABRIC, **AFTER)
+    clause = "NET,mpi_pingpong,pairing=far,bandwidth,median,>=,9,GB/s,,"
+    finished = judge(campaign, clause, repairs="b[0-3] 2026-01-01T10:00Z")
+    assert_result(finished, outcome)
+    assert ("a2 was measured on A" in flowed(finished.stdout)) == (outcome != "PASS")
+
+
+def test_a_leaf_s_repair_casts_no_blame_on_the_partners_of_its_clause(campaign):
+    campaign.launch(*TREE.results(TREE.crosses("B")), **FABRIC, **BEFORE)
+    campaign.launch(*TREE.results(lambda *_: False), **FABRIC, **AFTER)
+    clause = "NET,mpi_pingpong,switch=B,bandwidth,median,>=,9,GB/s,,"
+    assert_result(judge(campaign, clause, repairs="b[0-3] 2026-01-01T10:00Z"), "PASS")

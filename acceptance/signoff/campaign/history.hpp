@@ -24,7 +24,10 @@ class History {
   // The first repair of any of these hosts that was made at this time or later, by its position.
   std::optional<std::size_t> first_repair(const std::vector<std::string>& hosts,
                                           double seconds) const;
-  // The same for a wrong answer of a whole run, whose `reason` may name the hosts at fault.
+  bool was_repaired(const std::string& host, double seconds) const {
+    return first_repair({own_name(host)}, seconds).has_value();
+  }
+  // The first for a wrong answer of a whole run, whose `reason` may name the hosts at fault.
   std::optional<std::size_t> repair_of_wrong_run(const std::vector<std::string>& hosts,
                                                  double seconds, const std::string& reason) const;
   // The repair of a node that was out of the campaign at this time.

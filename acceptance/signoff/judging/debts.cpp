@@ -5,6 +5,7 @@
 #include "acceptance/signoff/judging/cards.hpp"
 #include "acceptance/signoff/judging/former_misses.hpp"
 #include "acceptance/signoff/judging/notes.hpp"
+#include "acceptance/signoff/judging/recabling.hpp"
 #include "acceptance/signoff/judging/steps.hpp"
 #include "acceptance/signoff/judging/threads.hpp"
 #include "acceptance/signoff/judging/votes.hpp"
@@ -30,31 +31,12 @@ std::set<Id> maybe_meant(const Hosts& hosts, const Clause& clause, const std::se
   return unknown;
 }
 
-// A leaf that no host is on any more was only renamed.
-std::string recabled(const Campaign& campaign, const Exhibits& evidence) {
-  const Fabric& fabric = campaign.fabric;
-  for (const Exhibit& e : evidence) {
-    if (fabric.leaves.empty() || e.hosts->size() != 2) continue;
-    for (const auto& [host, key] :
-         {std::pair(e.hosts->front(), "switch"), {e.hosts->back(), "peer_switch"}}) {
-      const Value* then = e.subject->find(key);
-      const auto now = fabric.leaves.find(host);
-      if (then == nullptr || now == fabric.leaves.end()) continue;
-      const std::optional<Id> leaf = fabric.switches.find(then->text());
-      if (!leaf || leaf == now->second || !fabric.addresses.contains(*leaf)) continue;
-      return printable(
-          fmt::format("{} was measured on {}, and is now on {}; list it as repaired, and run again",
-                      campaign.hosts.names[host], then->text(), fabric.switches[now->second]));
-    }
-  }
-  return {};
-}
-
 }  // namespace
 
-Debts::Debts(const Campaign& campaign, const App& app, const Clause& clause,
+Debts::Debts(const Campaign& campaign, const History& history, const App& app, const Clause& clause,
              const std::set<Id>* named)
     : campaign_(campaign),
+      history_(history),
       hosts_(campaign.hosts),
       app_(app),
       clause_(clause),
@@ -108,7 +90,7 @@ std::string Debts::operator()(const Case& wanted, const Exhibits& evidence, cons
                           launches, describe_trail(hosts_, app_.schema, *last));
   }
   return first_of(
-      {too_few, unplaced_, recabled(campaign_, evidence),
+      {too_few, unplaced_, unlisted_move(campaign_, history_, evidence, set_aside),
        debt_of_launches(hosts_, app_.schema, clause_, lasting), fallbacks_.debt_in(evidence),
        clause_.relative() ? Teams(evidence).odd_one(hosts_) : "",
        debt_of_whole_runs(clause_, wanted, evidence, set_aside),

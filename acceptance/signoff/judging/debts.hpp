@@ -1,5 +1,6 @@
 #pragma once
 
+#include "acceptance/signoff/campaign/history.hpp"
 #include "acceptance/signoff/judging/fallbacks.hpp"
 #include "acceptance/signoff/judging/lanes.hpp"
 #include "acceptance/signoff/judging/lighter_runs.hpp"
@@ -13,7 +14,8 @@ namespace shakedown::signoff {
 // Machine::debt_in. Each exhibit's run must be one of the campaign's.
 class Debts {
  public:
-  Debts(const Campaign& campaign, const App& app, const Clause& clause, const std::set<Id>* named);
+  Debts(const Campaign& campaign, const History& history, const App& app, const Clause& clause,
+        const std::set<Id>* named);
 
   // All the results with a case's axes, before it is heard.
   void note(const std::vector<const Reading*>& readings, const Exhibits& exhibits);
@@ -28,6 +30,7 @@ class Debts {
 
  private:
   const Campaign& campaign_;
+  const History& history_;
   const Hosts& hosts_;
   const App& app_;
   const Clause& clause_;

@@ -48,7 +48,7 @@ std::string masked_client(const Clause& clause, const Exhibits& evidence,
 
 std::optional<Id> culprit_left_alone(const Clause& clause, const Exhibits& evidence,
                                      Exhibits set_aside,
-                                     const std::function<bool(Id, const Run&)>& was_repaired) {
+                                     const std::function<bool(Id, const Run&)>& is_excused) {
   std::erase_if(set_aside, [&](const Exhibit& e) {
     return e.hosts->size() != 2 || is_of_whole_run(clause, e);
   });
@@ -61,7 +61,7 @@ std::optional<Id> culprit_left_alone(const Clause& clause, const Exhibits& evide
     for (const auto& [host, peer] : {std::pair(e.hosts->front(), e.hosts->back()),
                                      std::pair(e.hosts->back(), e.hosts->front())}) {
       partners[host][peer].add(missed);
-      if (missed && !was_repaired(host, run_of(e)))
+      if (missed && !is_excused(host, run_of(e)))
         unrepaired[host] = std::max(unrepaired[host], e.run->launch);
     }
   }

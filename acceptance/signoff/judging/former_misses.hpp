@@ -21,7 +21,7 @@ std::string masked_client(const Clause& clause, const Exhibits& evidence,
 // aside.
 std::optional<Id> culprit_left_alone(const Clause& clause, const Exhibits& evidence,
                                      Exhibits set_aside,
-                                     const std::function<bool(Id, const Run&)>& was_repaired);
+                                     const std::function<bool(Id, const Run&)>& is_excused);
 
 // Any node's repair sets aside a figure of a whole run, so one lucky launch must not take the place
 // of several that missed the limit. These are the launches still owed.

@@ -179,7 +179,7 @@ class Bench {
     finding.clause = bound.clause;
     finding.warnings = bound.warnings;
     const std::set<Id>* named = finding.hosts();
-    Debts debts(campaign_, app_, bound.clause, named);
+    Debts debts(campaign_, history_, app_, bound.clause, named);
     const Renewer renewer(campaign_, history_, bound.clause, named);
     machine_.debt_in = [&](const Case& wanted, const Exhibits& evidence, const Exhibits& aside) {
       leftovers_.mark_judged(evidence);

@@ -4,9 +4,9 @@
 
 #include <utility>
 
-#include "acceptance/signoff/campaign/fabric.hpp"
 #include "acceptance/signoff/judging/mounts.hpp"
 #include "acceptance/signoff/judging/racks.hpp"
+#include "acceptance/signoff/judging/recabling.hpp"
 #include "acceptance/signoff/judging/stretches.hpp"
 #include "acceptance/signoff/judging/threads.hpp"
 #include "common/results/table.hpp"
@@ -46,64 +46,6 @@ void add_missing_devices(const Exhibits& evidence, const Exhibits& set_aside, Ex
     std::erase_if(measured, [&](const auto& card) { return tasks > 1 && card.second < tasks; });
     if (!measured.contains(card_of(e)) && cards > measured.size()) owed.push_back(e);
   }
-}
-
-// Nodes that were moved to another leaf make other pairs, so of such a run only each host's part is
-// owed: its load, whether it left its leaf, and whether it sent, unless it must both send and
-// receive anyway. One run must still have all those parts.
-void drop_recabled(const Clause& clause, const Case& wanted, const Exhibits& evidence,
-                   Exhibits& set_aside) {
-  const auto leaves_of = [](const Exhibit& e) {
-    std::map<Id, std::string> leaves;
-    if (e.subject->has("switch")) leaves[e.hosts->front()] = e.subject->text("switch");
-    if (e.subject->has("peer_switch")) leaves[e.hosts->back()] = e.subject->text("peer_switch");
-    return leaves;
-  };
-  const auto has_both = [](const Term& term) {
-    const std::vector<std::string> ways = split(lower(term.value), ',');
-    return term.key == "direction" && contains(ways, "forward") && contains(ways, "reverse");
-  };
-  const bool does_both =
-      rule_holds("pairing=all rounds!=*", wanted) || std::ranges::any_of(clause.terms, has_both);
-  const auto role_of = [&](const Exhibit& e, Id host) {
-    return std::tuple(host, e.run->ranks_per_node, leaves_its_leaf(*e.subject),
-                      !does_both && has_direction(e) && host == e.hosts->front());
-  };
-  std::map<Id, std::set<std::string>> now;
-  using Runs = std::set<const Witness*>;
-  std::map<std::tuple<Id, std::uint64_t, bool, bool>, Runs> parts;
-  std::map<Id, Runs> pairs;
-  for (const Exhibit& e : evidence) {
-    for (const auto& [host, leaf] : leaves_of(e)) {
-      now[host].insert(leaf);
-      parts[role_of(e, host)].insert(e.run);
-      pairs[e.identity].insert(e.run);
-    }
-  }
-  std::map<const Witness*, Runs> successors;  // of each run that had a host elsewhere
-  for (const Exhibit& e : set_aside) {
-    for (const auto& [host, leaf] : leaves_of(e)) {
-      if (now.contains(host) && !now[host].contains(leaf)) successors[e.run];
-    }
-  }
-  if (successors.empty()) return;
-  Runs all;
-  for (const Exhibit& e : evidence) all.insert(e.run);
-  for (auto& [run, candidates] : successors) candidates = all;
-  const auto has_parts = [&](const Witness* run, const Exhibit& e) {
-    return std::ranges::all_of(*e.hosts,
-                               [&](Id host) { return parts[role_of(e, host)].contains(run); });
-  };
-  for (const Exhibit& e : set_aside) {
-    if (!successors.contains(e.run)) continue;
-    std::erase_if(successors[e.run], [&](const Witness* run) {
-      return !has_parts(run, e) && !pairs[e.identity].contains(run);
-    });
-  }
-  std::erase_if(set_aside, [&](const Exhibit& e) {
-    const auto serves = [&](const Witness* run) { return has_parts(run, e); };
-    return successors.contains(e.run) && std::ranges::any_of(successors[e.run], serves);
-  });
 }
 
 // A repair outdates a whole aggregate, but only the repaired nodes' pairs are owed as they were:
@@ -236,7 +178,7 @@ std::string describe_load(const Exhibit& e) {
 
 Renewer::Renewer(const Campaign& campaign, const History& history, const Clause& clause,
                  const std::set<Id>* named)
-    : hosts_(campaign.hosts), history_(history), clause_(clause) {
+    : hosts_(campaign.hosts), history_(history), clause_(clause), named_(named) {
   for (const Step& step : history.journal().steps) {
     if (!step.cut || step.miniapp != clause.miniapp ||
         !contains(step.clauses, printable(clause.id)))
@@ -251,8 +193,9 @@ Renewer::Renewer(const Campaign& campaign, const History& history, const Clause&
 std::string Renewer::unrepaired_node(const Exhibits& evidence, const Exhibits& set_aside) const {
   const std::optional<Id> node =
       culprit_left_alone(clause_, evidence, set_aside, [&](Id host, const Run& run) {
-        return history_.first_repair({history_.own_name(hosts_.names[host])}, run.began)
-            .has_value();
+        // A partner of the clause's hosts may have had no others.
+        return (named_ != nullptr && !named_->contains(host)) ||
+               history_.was_repaired(hosts_.names[host], run.began);
       });
   if (!node) return {};
   return hosts_.names[*node] +

@@ -33,6 +33,7 @@ class Renewer {
   const Hosts& hosts_;
   const History& history_;
   const Clause& clause_;
+  const std::set<Id>* named_;
   std::map<Id, const Step*> cuts_;  // the last of each host that the clause is about
 };
 

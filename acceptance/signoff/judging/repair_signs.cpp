@@ -145,8 +145,7 @@ std::vector<std::string> doubts_about_repairs(const History& history, const Camp
       doubts.push_back(name + " has a time in its note; give each repair a line");
     std::set<Id> others = hosts_in(repair.note, campaign);
     std::erase_if(others, [&](Id host) {
-      return history.first_repair({history.own_name(campaign.hosts.names[host])}, repair.seconds)
-          .has_value();
+      return history.was_repaired(campaign.hosts.names[host], repair.seconds);
     });
     if (others.empty()) continue;
     doubts.push_back(fmt::format(
