@@ -2,7 +2,8 @@
 
 import pytest
 
-from acceptance.campaigns import assert_result, device, flowed, gpu, pair, task_of
+from acceptance.campaigns import assert_result, device, flowed, gpu, net, pair, task_of
+from acceptance.imitation import steps_in
 from acceptance.test_clients import write
 from acceptance.test_plan import plan
 
@@ -130,3 +131,39 @@ def test_a_cv_sees_a_step_between_partners(campaign, later, outcome):
         campaign.launch(pair("a", "c"), pair("b", "d", later))
     clause = "NET,mpi_pingpong,,latency,median,<=,5,%,,,cv"
     assert_result(campaign.signoff(clauses=[clause], columns=",across"), outcome)
+
+
+@pytest.mark.parametrize(
+    ("later", "outcome"),
+    [
+        ([80], "PASS"),
+        ([20], "INCOMPLETE"),
+        ([20, 100], "PASS"),
+        ([20] * 3, "INCOMPLETE"),
+        ([20] * 5, "FAIL"),
+    ],
+)
+def test_earlier_launches_do_not_outvote_a_card_that_has_just_failed(campaign, later, outcome):
+    for gbs in [100] * 4 + later:
+        campaign.launch(gpu("n1", gbs), ranks_per_node=1)
+    finished = campaign.signoff(clauses=[device()])
+    assert_result(finished, outcome)
+    assert ("at 20.0 % of its usual" in flowed(finished.stdout)) == (outcome == "INCOMPLETE")
+    steps = plan(campaign, "n1", device(), results=["results"])
+    assert bool(steps) == (outcome == "INCOMPLETE")
+
+
+@pytest.mark.parametrize(("slow", "outcome"), [(1, "PASS"), (2, "INCOMPLETE")])
+def test_of_a_pair_that_takes_two_launches(campaign, slow, outcome):
+    for us in [1] * 4 + [5] * slow:
+        campaign.launch(pair("a", "b", us), ranks_per_node=1)
+    assert_result(campaign.signoff(clauses=[net()]), outcome)
+
+
+@pytest.mark.parametrize(("slow", "outcome"), [(0, "PASS"), (2, "INCOMPLETE"), (3, "INCOMPLETE")])
+def test_a_soak_that_ends_in_a_fault_is_not_prolonged_for_ever(campaign, slow, outcome):
+    for minute, gbs in enumerate([100] * 12 + [20] * slow):
+        campaign.launch(gpu("n1", gbs), ranks_per_node=1, started=f"2026-01-01T00:{minute:02}:00Z")
+    options = {"clauses": [device() + ",10min"], "columns": ",duration"}
+    assert_result(campaign.signoff(**options), outcome)
+    assert bool(steps_in(campaign.signoff("--plan", **options))) == (slow == 2)

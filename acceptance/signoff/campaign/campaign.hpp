@@ -115,6 +115,9 @@ inline bool is_client(const Exhibit& e) {
   return !type.empty() && !is_local(type) && e.subject->has("host");
 }
 
+inline bool is_of_one_node(const Exhibit& e) {
+  return e.hosts->size() == 1 && e.subject->has("host") && !is_client(e);
+}
 inline bool is_of_whole_run(const Clause& clause, const Exhibit& e) {
   return clause.is_aggregate() || !e.subject->has("host");
 }

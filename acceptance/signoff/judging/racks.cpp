@@ -11,10 +11,6 @@ constexpr std::size_t fewest_together = 3;
 
 using Group = std::map<Id, const Exhibit*>;  // by host
 
-bool is_of_one_node(const Exhibit& e) {
-  return e.hosts->size() == 1 && e.subject->has("host") && !is_client(e);
-}
-
 std::uint64_t effort_of(const Exhibit& e) {
   return std::max<std::uint64_t>(1, e.run->ranks_per_node) *
          std::max<std::uint64_t>(1, threads_of(e));

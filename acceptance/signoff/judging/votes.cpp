@@ -2,10 +2,16 @@
 
 #include <fmt/format.h>
 
+#include "acceptance/signoff/judging/falls.hpp"
 #include "common/results/table.hpp"
 
 namespace shakedown::signoff {
 namespace {
+
+void note_worst(const Clause& clause, const Exhibit& e, std::map<Vote, double>& figures) {
+  double& figure = figures.try_emplace(vote_of(e), *e.figure).first->second;
+  if (clause.is_floor() == (*e.figure < figure)) figure = *e.figure;
+}
 
 // Each client of a file system must last.
 std::string too_brief(const Hosts& hosts, const Schema& schema, const Clause& clause,
@@ -32,7 +38,9 @@ std::string too_brief(const Hosts& hosts, const Schema& schema, const Clause& cl
   return {};
 }
 
-// The median of an even number lies between two launches, where no launch may ever come.
+// The subjects that missed the limit in just half of their launches, each with its last result. The
+// median of an even number lies between two launches, where no launch may ever come.
+using Ties = std::map<Trail, const Exhibit*>;
 Ties ties_in(const Clause& clause, const Exhibits& evidence, const Misses& misses) {
   if (clause.across != Across::median || misses.empty()) return {};
   Ties ties;
@@ -47,6 +55,12 @@ Ties ties_in(const Clause& clause, const Exhibits& evidence, const Misses& misse
 
 }  // namespace
 
+std::map<Vote, double> worst_figures(const Clause& clause, const Exhibits& evidence) {
+  std::map<Vote, double> figures;
+  for (const Exhibit& e : evidence) note_worst(clause, e, figures);
+  return figures;
+}
+
 Misses misses_in(const Clause& clause, const Exhibits& evidence) {
   if (clause.across == Across::cv || evidence.empty()) return {};
   const auto [low, high] = std::ranges::minmax_element(evidence, {}, &Exhibit::figure);
@@ -54,10 +68,7 @@ Misses misses_in(const Clause& clause, const Exhibits& evidence) {
   const double best = *(clause.is_floor() ? high : low)->figure;
   if (clause.met_by(clause.relative() ? 100 * worst / best : worst)) return {};
   std::map<std::uint64_t, std::map<Vote, double>> by_load;
-  for (const Exhibit& e : evidence) {
-    double& figure = by_load[e.load].try_emplace(vote_of(e), *e.figure).first->second;
-    if (clause.is_floor() == (*e.figure < figure)) figure = *e.figure;
-  }
+  for (const Exhibit& e : evidence) note_worst(clause, e, by_load[e.load]);
   Misses misses;
   for (const auto& [load, launches] : by_load) {
     std::vector<double> figures;
@@ -105,11 +116,20 @@ std::string describe_trail(const Hosts& hosts, const Schema& schema, const Exhib
 std::string debt_of_launches(const Hosts& hosts, const Schema& schema, const Clause& clause,
                              const Exhibits& evidence) {
   const Misses misses = misses_in(clause, evidence);
-  std::string debt = too_brief(hosts, schema, clause, evidence, misses);
-  const Ties ties = ties_in(clause, evidence, misses);
-  if (!debt.empty() || ties.empty()) return debt;
-  return describe_subject(*ties.begin()->second->subject) +
-         " missed the limit in just half of its launches; run it once more";
+  if (std::string debt = too_brief(hosts, schema, clause, evidence, misses); !debt.empty())
+    return debt;
+  if (const Ties ties = ties_in(clause, evidence, misses); !ties.empty()) {
+    return describe_subject(*ties.begin()->second->subject) +
+           " missed the limit in just half of its launches; run it once more";
+  }
+  const Falls falls = falls_in(clause, evidence, misses);
+  if (falls.empty()) return {};
+  const Fall& fall = falls.begin()->second;
+  return fmt::format(
+      "{} missed the limit in its last {}, at {} % of its usual figure; run it again, or repair it",
+      describe_subject(*fall.last->subject),
+      fall.launches == 1 ? "launch" : counted(fall.launches, "launch"),
+      format_figure(fall.percent));
 }
 
 std::string restarted_soak(const Clause& clause, const Exhibits& evidence) {
@@ -123,8 +143,15 @@ std::string restarted_soak(const Clause& clause, const Exhibits& evidence) {
   return {};
 }
 
-Ties ties_in(const Clause& clause, const Exhibits& evidence) {
-  return ties_in(clause, evidence, misses_in(clause, evidence));
+std::set<Trail> undecided_in(const Clause& clause, const Exhibits& evidence) {
+  constexpr std::size_t most_after_soak = 3;  // It would take as long again to outvote that.
+  const Misses misses = misses_in(clause, evidence);
+  std::set<Trail> trails;
+  for (const auto& [trail, last] : ties_in(clause, evidence, misses)) trails.insert(trail);
+  for (const auto& [trail, fall] : falls_in(clause, evidence, misses)) {
+    if (clause.duration_seconds <= 0 || fall.launches < most_after_soak) trails.insert(trail);
+  }
+  return trails;
 }
 
 }  // namespace shakedown::signoff

@@ -9,6 +9,9 @@ using Vote = std::tuple<Id, Id, Id>;  // a series, a subject and a launch
 inline Vote vote_of(const Exhibit& e) { return {e.series, e.identity, e.run->launch}; }
 using Misses = std::set<Vote>;
 
+// Of each subject's ranks, in each launch.
+std::map<Vote, double> worst_figures(const Clause& clause, const Exhibits& evidence);
+
 // The launches in which any rank missed the limit. For a percentage, the median launch under a load
 // stands in for the reference.
 Misses misses_in(const Clause& clause, const Exhibits& evidence);
@@ -26,8 +29,7 @@ std::string debt_of_launches(const Hosts& hosts, const Schema& schema, const Cla
 // Empty unless a soak broke off and began anew, as it does where a node stalls.
 std::string restarted_soak(const Clause& clause, const Exhibits& evidence);
 
-// The subjects that missed the limit in just half of their launches, each with its last result.
-using Ties = std::map<Trail, const Exhibit*>;
-Ties ties_in(const Clause& clause, const Exhibits& evidence);
+// The subjects that have all their launches, and need one more to settle whether they pass.
+std::set<Trail> undecided_in(const Clause& clause, const Exhibits& evidence);
 
 }  // namespace shakedown::signoff

@@ -108,12 +108,13 @@ void Arrears::hear(const Case& wanted, const Exhibits& evidence, const Exhibits&
   std::set<Id> served;    // by a subject that has enough, or can get it
   bool stranded = false;  // a shared file system lacks launches, and its last cannot be repeated
   const bool by_rail = is_by_rail(wanted);
-  const Ties ties = ties_in(clause_, lasting);
+  const std::set<Trail> undecided = undecided_in(clause_, lasting);
   for (const auto& [key, launches] : launches_of(lasting)) {
     const Exhibit& last = *launches.rbegin()->second;
     const std::optional<Id> client = key.client;
     Need need = need_of(launches, !client);
-    if (!need.any() && ties.contains(key)) need.add({.launches = 1, .progress = launches.size()});
+    if (!need.any() && undecided.contains(key))
+      need.add({.launches = 1, .progress = launches.size()});
     if (const auto more = renewals.retests.find(key); more != renewals.retests.end())
       need.add({.launches = more->second, .progress = need.any() ? 0 : launches.size()});
     if (need.any()) {

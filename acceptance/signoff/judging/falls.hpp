@@ -1,0 +1,18 @@
+#pragma once
+
+#include "acceptance/signoff/judging/votes.hpp"
+
+// Earlier launches must not outvote a fault that has just begun.
+namespace shakedown::signoff {
+
+struct Fall {
+  const Exhibit* last;
+  std::size_t launches;  // in a row
+  double percent;        // of its median launch
+};
+
+// The subjects whose last launches missed the limit, and were far worse than their median one.
+using Falls = std::map<Trail, Fall>;
+Falls falls_in(const Clause& clause, const Exhibits& evidence, const Misses& misses);
+
+}  // namespace shakedown::signoff
