@@ -31,6 +31,15 @@ folder=${2:-campaign-$SLURM_JOB_ID}
 contract=$folder/contract.csv
 own_node=${SLURMD_NODENAME:-$HOSTNAME}
 mapfile -t live < <(scontrol show hostnames "$SLURM_JOB_NODELIST")
+# A job that goes on with a campaign must not fall back to another disk, or a lighter load.
+settings=()
+for name in IO_DIR RANKS_PER_NODE IO_RANKS_PER_NODE DEVICES_PER_NODE TRACES; do
+  [[ -v $name || ! -f $folder/settings.txt ]] ||
+    printf -v "$name" %s "$(sed -n "s/^$name=//p" "$folder/settings.txt")"
+  value=${!name-}
+  [[ $name != IO_DIR || ${value:-/} == /* ]] || value=$PWD/$value
+  [[ -z $value ]] || settings+=("$name=$value")
+done
 [[ -z ${REPAIRED-} && ! -e $folder/repairs.txt ]] || : "${LAUNCHES:=1}"
 : "${LAUNCHES:=5}" "${TIMEOUT:=300}" "${DEVICES_PER_NODE:=1}" "${IO_DIR:=$folder}"
 : "${RANKS_PER_NODE:=$((${#live[@]} > 1 ? 1 : 2))}" "${IO_RANKS_PER_NODE:=$RANKS_PER_NODE}"
@@ -78,6 +87,8 @@ open_folder() {
   mkdir -p "$folder"
   [[ -e $contract ]] || cp -- "$1" "$contract"
   echo "$SLURM_JOB_ID" >"$folder/job.txt"
+  printf '%s\n' "${settings[@]}" >"$folder/settings.txt"
+  ((${#settings[@]} == 0)) || say "running with ${settings[*]}"
   touch "$folder"/{campaign.journal,hosts.txt}
   printf '%s\n' "${live[@]}" | add_hosts
   take_over
@@ -96,8 +107,11 @@ take_over() {
 
 # The same command again resumes an unfinished repair, and a job that is requeued makes no other.
 note_repair() {
-  if [[ $REPAIRED == "$(cat "$folder/repairing.txt" 2>/dev/null)" ]] ||
-    grep -qs " job $SLURM_JOB_ID$" "$folder/repairs.txt"; then
+  if [[ -v SLURM_RESTART_COUNT ]] && grep -qs " job $SLURM_JOB_ID$" "$folder/repairs.txt"; then
+    say "going on with the repair of $REPAIRED, since this job was requeued"
+    return
+  fi
+  if [[ $REPAIRED == "$(cat "$folder/repairing.txt" 2>/dev/null)" ]]; then
     say "going on with the repair of $REPAIRED; to record another, remove $folder/repairing.txt"
     return
   fi
@@ -133,6 +147,15 @@ has_crashed() { # NODE BOOT_ID
   return 1
 }
 
+# A site's health check may know of a fault that no figure shows. drain.sh's own are known.
+note_drained() {
+  local node reason
+  while read -r node reason; do
+    [[ $reason == shakedown:* ]] || record drained "$node" "${reason:-no reason}"
+  done < <(sinfo --all --noheader --Node --states=drain --format='%N %E' \
+    --nodes="$(IFS=, && echo "${live[*]}")" | sort -u)
+}
+
 # Leaves in `live` the nodes that pass, and in `lost` those that do not. Of the campaign's nodes outside
 # the job, it knows only what Slurm does.
 check() {
@@ -162,6 +185,7 @@ check() {
     fi
   done <<<"$answers"
   save_boots script
+  note_drained
   # Results carry the name that a node calls itself, which need not be Slurm's name for it.
   awk -F'\t' '$2 == "ok" { print $1 "=" $3 }' <<<"$answers" | add_hosts
 }

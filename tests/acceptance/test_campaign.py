@@ -112,3 +112,21 @@ def test_a_clause_on_a_long_trace_gets_its_file(rig, tmp_path):
     jobs = Jobs(rig, tmp_path, f"TRACE,pgas_gather,{where},bandwidth,best,>,1,B/s,,")
     assert jobs.run(LAUNCHES=1) == 1
     assert jobs.run(LAUNCHES=1, TRACES=trace) == 0
+
+
+def test_a_later_job_keeps_the_campaign_s_disk_and_load(rig, tmp_path):
+    jobs = Jobs(rig, tmp_path, DISK)
+    (tmp_path / "my scratch").mkdir()
+    assert jobs.run("--nodes=1", LAUNCHES=1, IO_DIR="my scratch", IO_RANKS_PER_NODE=1) == 0
+    assert jobs.run("--nodes=1", "--nodelist=n1", LAUNCHES=2) == 0
+    launches = [(run[0]["ranks"], run[1]["subject"]["path"]) for run in runs_in(jobs.folder)]
+    assert launches == 2 * [(1, str(tmp_path / "my scratch"))]
+
+
+def test_a_repair_is_recorded_though_an_earlier_job_had_the_same_id(rig, tmp_path):
+    jobs = Jobs(rig, tmp_path, MAP)
+    assert jobs.run("--nodes=1", LAUNCHES=1) == 0
+    repairs = jobs.folder / "repairs.txt"
+    repairs.write_text(f"n1 2026-01-01T00:00:00Z job {int(jobs.job) + 1}\n")
+    assert jobs.run("--nodes=1", "--nodelist=n1", REPAIRED="n1") == 0
+    assert len(jobs.entries("began")) == 2

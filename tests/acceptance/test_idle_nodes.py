@@ -114,3 +114,13 @@ def test_a_node_outside_the_job_is_named_if_slurm_has_it_down(tmp_path):
         for state, outcome in [("drain", (0, "")), ("down", (1, "n3"))]:
             rig.run(["scontrol", "update", "NodeName=n3", f"State={state}", "Reason=test"])
             assert (jobs.run("--nodes=2", LAUNCHES=1), jobs.excluded) == outcome
+
+
+def test_a_node_that_a_health_check_drains_is_pointed_out(tmp_path):
+    with cluster(nodes=3, leaves=1) as rig:
+        jobs = Jobs(rig, tmp_path, MAP)
+        go = start_and_hold(jobs)
+        rig.run(["scontrol", "update", "NodeName=n3", "State=drain", "Reason=NHC: bad DIMM"])
+        go.touch()
+        assert (jobs.finish(), jobs.excluded) == (0, "")
+        assert jobs.report.count("was drained") == jobs.report.count("n3 was drained, for 'NHC") > 0

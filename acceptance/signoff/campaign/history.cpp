@@ -105,9 +105,8 @@ std::vector<Loss> History::open_losses() const {
 
 std::vector<std::string> History::upsets() const {
   std::vector<std::string> upsets = journal_.outages;
-  for (const auto& [node, when, seconds] : journal_.restarts) {
-    if (!repair_after(own_name(node), seconds))
-      upsets.push_back(fmt::format("{} restarted {}", node, when));
+  for (const auto& [node, what, seconds] : journal_.incidents) {
+    if (!repair_after(own_name(node), seconds)) add_once(upsets, fmt::format("{} {}", node, what));
   }
   return upsets;
 }

@@ -34,7 +34,9 @@ class JournalReader {
       checked_.erase(name);
       for (Debt& debt : debts_) debt.nodes.erase(name);
     } else if (event == "restarted" && is_host_name(name)) {
-      journal_.restarts.push_back({name, cells[3], *seconds});
+      journal_.incidents.push_back({name, "restarted " + cells[3], *seconds});
+    } else if (event == "drained" && is_host_name(name)) {
+      journal_.incidents.push_back({name, "was drained, for " + in_quotes(cells[3]), *seconds});
     } else if (event == "checked") {
       check(expand_hostlist(cells[3]), cells.size() > 4 ? cells[4] : "", cells[0]);
     } else if (event == "began" && cells.size() > 4) {

@@ -33,7 +33,7 @@ struct Journal {
   std::vector<std::string> damage;
   std::vector<std::string> unchecked;  // why some nodes may no longer work
   std::vector<std::string> outages;    // checks that failed as a whole, and were repeated
-  std::vector<Loss> restarts;          // after a job was stopped, so perhaps for no fault
+  std::vector<Loss> incidents;         // that may have been for no fault, as a restart between jobs
 };
 
 bool is_journal(const std::string& path);

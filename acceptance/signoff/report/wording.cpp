@@ -190,8 +190,10 @@ std::vector<std::string> describe_repairs(const Inputs& inputs) {
     const SetAside& aside = inputs.campaign.set_aside[i];
     std::string line = compress_hostlist(nodes) + " at " + time_text(seconds);
     if (!note.empty()) line += " (" + note + ")";
+    std::set<std::string> lost;  // Each job records it anew.
     for (const Loss& loss : history.journal().losses) {
-      if (history.first_repair({history.own_name(loss.node)}, loss.seconds) == i)
+      if (history.first_repair({history.own_name(loss.node)}, loss.seconds) == i &&
+          lost.insert(loss.node).second)
         line += fmt::format("; {} had dropped out: {}", loss.node, loss.cause);
     }
     if (!aside.suspects.empty())
