@@ -2,7 +2,7 @@
 
 import pytest
 
-from acceptance.campaigns import RATE, assert_result, choice, result, statistics, storage
+from acceptance.campaigns import RATE, assert_result, choice, flowed, result, statistics, storage
 from acceptance.test_repairs import AFTER, BEFORE, judge
 
 HOSTS = ["n1", "n2", "n3", "n4"]
@@ -217,3 +217,21 @@ def test_the_same_launch_makes_up_for_a_wrong_one(campaign, filesystem, at_once,
     for first in range(0, 4, at_once):
         write(campaign, HOSTS[first : first + at_once], filesystem=filesystem, **AFTER)
     assert_result(judge(campaign, of_each()), outcome)
+
+
+@pytest.mark.parametrize("clause", [storage(), of_each()])
+@pytest.mark.parametrize(("folders", "outcome"), [("ab", "PASS"), ("a", "INCOMPLETE")])
+def test_a_repair_does_not_forget_a_file_system_that_was_skipped(
+    campaign, clause, folders, outcome
+):
+    write(campaign, HOSTS, mount="/scratch/a", folder="/a", **BEFORE)
+    skip = {"status": "skipped", "reason": "it refuses O_DIRECT"}
+    skip["details"] = {"filesystem": "lustre", "mount": "/scratch/b"}
+    case = {"files": "per-rank", "ranks": 4, "nodes": 4}
+    skipped = result(case, {"path": "/scratch/b"}, {}, **skip)
+    campaign.launch(skipped, hosts=HOSTS, ranks=4, **PER_RANK, **BEFORE)
+    for name in folders:
+        write(campaign, HOSTS, mount=f"/scratch/{name}", folder=f"/{name}", **AFTER)
+    finished = judge(campaign, clause)
+    assert_result(finished, outcome)
+    assert ("the results of /scratch/b" in flowed(finished.stdout)) == (outcome != "PASS")

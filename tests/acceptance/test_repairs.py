@@ -624,3 +624,12 @@ def test_a_moved_node_does_not_excuse_the_load_of_the_other_pairs(campaign, toge
         tree.addresses |= {"a2": ["top", "B"], "b2": ["top", "A"]}
     clause = "NET,mpi_pingpong,,bandwidth,median,>=,9,GB/s,,"
     assert_result(judge(campaign, clause, repairs=REPAIR.replace("n2", "a[0-2],b2")), outcome)
+
+
+@pytest.mark.parametrize(("card", "warned"), [(3, False), (2, True)])
+def test_a_wrong_card_that_only_another_miniapp_knows_is_pointed_out(campaign, card, warned):
+    in_slot(campaign, "n2", BEFORE, status="wrong", reason="key 7 is lost")
+    in_slot(campaign, "n2", BEFORE, card=2)
+    in_slot(campaign, "n2", AFTER)
+    in_slot(campaign, "n2", AFTER, card)
+    assert ("gave a wrong answer before a repair" in judge(campaign, device()).stderr) == warned

@@ -47,8 +47,8 @@ void follow_cards(Campaign& campaign, const History& history) {
       if (before->slot == now.slot && before->uuid == now.uuid) continue;
       if (before->uuid == now.uuid) campaign.moves.push_back({before->slot, now.slot, now.launch});
       for (const Slot& slot : {before->slot, now.slot}) {
-        const std::string host = history.own_name(campaign.hosts.names[slot.first]);
-        if (!history.first_repair({host}, campaign.runs[before->run].began))
+        if (!history.was_repaired(campaign.hosts.names[slot.first],
+                                  campaign.runs[before->run].began))
           campaign.unlisted_cards[slot] = now.launch;
       }
     }

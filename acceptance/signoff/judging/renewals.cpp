@@ -208,9 +208,12 @@ Renewals Renewer::operator()(const Case& wanted, const Exhibits& evidence, const
   Renewals owed;
   Exhibits ours = set_aside;
   if (!set_aside.empty()) {
+    std::set<std::string> mounts;
+    for (const Exhibit& e : evidence) mounts.insert(run_of(e).mount);
     std::erase_if(ours, [&](const Exhibit& e) {
-      // A wrong answer is of a whole run, where a node_ metric is of each node.
-      if (!e.subject->has("host")) return scope_of(clause_.metric) == Scope::node;
+      // A wrong answer or a skip is of a whole run, where a node_ metric is of each node.
+      if (!e.subject->has("host"))
+        return scope_of(clause_.metric) == Scope::node && mounts.contains(run_of(e).mount);
       return std::ranges::max(*e.hosts) >= hosts_.members;
     });
     if (clause_.is_aggregate()) drop_bystanders(clause_, evidence, ours);

@@ -79,9 +79,10 @@ void note_cards_taken_out(const Campaign& campaign, std::vector<std::string>& do
                    "; to require them all, give the clauses their subjects");
 }
 
-// The hosts of the cards that have such a result, by UUID.
-std::map<std::string, Id> cards_with(const Campaign& campaign, bool (*fits)(const Reading&)) {
-  std::map<std::string, Id> cards;
+// The cards that have such a result: where each was, and its UUID or else its address.
+std::set<std::pair<Slot, std::string>> cards_with(const Campaign& campaign,
+                                                  bool (*fits)(const Reading&)) {
+  std::set<std::pair<Slot, std::string>> cards;
   for (const auto& [name, app] : campaign.apps) {
     std::vector<bool> seen(app.subjects.size());
     for (const Series& series : app.series) {
@@ -90,25 +91,35 @@ std::map<std::string, Id> cards_with(const Campaign& campaign, bool (*fits)(cons
         seen[reading.subject] = true;
         const Subject& subject = app.subjects[reading.subject];
         if (subject.hosts.size() != 1 || !subject.fields.has("device_id")) continue;
-        if (const std::string card = card_in(subject.fields); is_uuid(card))
-          cards[card] = subject.hosts[0];
+        cards.emplace(Slot(subject.hosts[0], subject.fields.text("device_id")),
+                      card_in(subject.fields));
       }
     }
   }
   return cards;
 }
 
-// The repair may only have moved it.
+// The repair may only have moved it. Another miniapp may know its UUID.
 void note_wrong_cards_kept(const Campaign& campaign, std::vector<std::string>& doubts) {
-  const auto wrong = cards_with(campaign, [](const Reading& r) { return r.was_wrong; });
-  if (wrong.empty()) return;
-  for (const auto& [card, host] :
+  std::set<std::string> wrong;
+  std::set<Slot> nameless;
+  for (const auto& [slot, card] :
+       cards_with(campaign, [](const Reading& r) { return r.was_wrong; })) {
+    if (is_uuid(card)) wrong.insert(card);
+    if (is_slot(card)) nameless.insert(slot);
+  }
+  if (wrong.empty() && nameless.empty()) return;
+  for (const auto& [slot, card] :
+       cards_with(campaign, [](const Reading& r) { return r.set_aside; })) {
+    if (is_uuid(card) && nameless.contains(slot)) wrong.insert(card);
+  }
+  for (const auto& [slot, card] :
        cards_with(campaign, [](const Reading& r) { return !r.set_aside; })) {
-    if (!wrong.contains(card)) continue;
+    if (wrong.erase(card) == 0) continue;
     doubts.push_back(
         printable(fmt::format("the card {} gave a wrong answer before a repair, and is in {}; "
                               "check that it was not the cause",
-                              card, campaign.hosts.names[host])));
+                              card, campaign.hosts.names[slot.first])));
   }
 }
 
