@@ -28,15 +28,14 @@ class Hearing {
   void hear(const Case& wanted, Exhibits exhibits) {
     scratch_.release();
     Exhibits set_aside;
-    std::erase_if(exhibits, [&](const Exhibit& e) {
-      if (e.set_aside && is_about(e)) set_aside.push_back(e);
-      return e.set_aside;
-    });
-    const std::string nearest = exhibits.empty() ? "" : describe(exhibits.front());
+    std::string nearest;
     Pairs elsewhere;  // They have other hops than the clause.
     had_help_.clear();
     std::erase_if(exhibits, [&](const Exhibit& e) {
-      if (is_about(e)) return false;
+      const bool about = is_about(e);
+      if (about && e.set_aside) set_aside.push_back(e);
+      if (about || e.set_aside) return e.set_aside;
+      if (nearest.empty()) nearest = describe(e);
       if (e.hosts->size() == 2 && !passes_filters(e.parameters->only({"hops"}), {}, false))
         elsewhere.insert(std::minmax(e.hosts->front(), e.hosts->back()));
       if (clause_.is_aggregate()) had_help_[{e.run, e.parameters->only({"link"}).str()}] = true;
@@ -106,21 +105,15 @@ class Hearing {
 
   // Every subject that a run attempted.
   void owe_results(const Exhibits& exhibits, const Exhibits& evidence) {
-    std::set<Id> measured;
     std::map<std::uint64_t, Id> until;  // by route: the launch after its last sound one
-    for (const Exhibit& e : evidence) {
-      until[e.route] = std::max(until[e.route], e.run->launch + 1);
-      measured.insert(e.identity);
-      if (e.aliases != nullptr) measured.insert(e.aliases->begin(), e.aliases->end());
-    }
+    for (const Exhibit& e : evidence) until[e.route] = std::max(until[e.route], e.run->launch + 1);
     for (const Exhibit& e : exhibits) {
       const std::string why = objection(e);
-      // Others make up for a lack of the metric or, unless it was slow, of samples. A label may be
-      // a new fault, so only later ones do.
-      const bool is_void =
+      // Others make up for a lack of samples, unless it was slow. A label may be a new fault, so
+      // only later ones do.
+      const bool made_good =
           e.samples > 0 && !contains(*e.labels, "cut-short") &&
           until[e.route] > (e.figure && e.samples >= clause_.samples ? e.run->launch : 0);
-      const bool made_good = e.predates_metric ? measured.contains(e.identity) : is_void;
       if (!why.empty() && !made_good && !is_stranger(e)) return owe(describe(e) + ": " + why);
     }
   }
@@ -487,7 +480,6 @@ std::string subject_identity(const Schema& schema, const Fields& subject) {
   std::vector<std::string> keys = schema.subject;
   std::erase_if(keys, [](const std::string& key) { return key.ends_with("switch"); });
   Fields identity = subject.only(keys), reversed = identity;
-  if (!identity.has("host") || !identity.has("peer")) return identity.str();
   for (const auto& [a, b] : {std::pair("host", "peer"), {"device_id", "peer_device_id"}}) {
     if (identity.has(a) && identity.has(b))
       reversed.set(a, identity.text(b)).set(b, identity.text(a));

@@ -30,8 +30,8 @@ struct Exhibit {
   Id identity;             // what `subjects` and `launches` count: alike for both ways of a pair
   std::uint64_t route;     // what is judged by itself: a direction, or some nodes at a file system
   std::uint64_t load = 0;  // alike in runs whose figures can be compared
-  const std::set<Id>* aliases = nullptr;            // other identities of the same hardware
-  bool predates_metric = false, set_aside = false;  // by a repair: it then only shows what is owed
+  const std::set<Id>* aliases = nullptr;  // other identities of the same hardware
+  bool set_aside = false;                 // by a repair: it then only shows what is owed
 };
 using Exhibits = std::vector<Exhibit>;
 bool is_cpu(const Exhibit& e);

@@ -17,7 +17,7 @@ struct Cell {
   Fields key;                                       // the case, and the table's per_subject keys
   std::vector<std::optional<double>> figures = {};  // by column, in its unit
   std::vector<std::string> labels = {};
-  std::size_t verified = 0, wrong = 0, skipped = 0;
+  std::size_t verified = 0, wrong = 0;
   Fields slowest = {};     // by the first column
   double lag_percent = 0;  // how much longer it takes than the median subject
 };

@@ -47,6 +47,7 @@ class Driver final : public Run {
       if (start_job) join(start_job);
       final_status_ = plan_and_measure(measure);
     } catch (const SharedError& error) {
+      unlink(mark_.c_str());
       if (speaks_) complain(schema().name, error.what());
       if (report_) report_.load()->finish(error.what());
       final_status_ = failure_status_.load();
@@ -71,6 +72,14 @@ class Driver final : public Run {
     if (only_prints && !launched_tasks()) return;
     speaks_ = launched_rank().value_or(0) == 0;
     watchdog::set_place(launched_rank().value_or(0), launched_tasks().value_or(1));
+    // A launch that hangs or dies in starting leaves a file, though one of its nodes is dead.
+    if (!only_prints && !settings_.out_dir.empty() &&
+        (speaks_ || *launched_rank() + 1 == launched_tasks())) {
+      mark_ = fmt::format("{}/{}-{}-never-started.jsonl", settings_.out_dir, schema().name, id_);
+      std::error_code reported_later;
+      std::filesystem::create_directories(settings_.out_dir, reported_later);
+      std::ofstream{mark_}.close();
+    }
     job_ = &start_job(settings_);
     if (job().ranks() > 1) speaks_ = job().rank() == 0;
     refuse_split_worlds(job());
@@ -97,10 +106,10 @@ class Driver final : public Run {
       return 0;
     }
     const std::string id = on_root([&] {
-      const RunRecord run = describe_run();
-      report_ = new Report(run, settings_, miniapp_.tables(cases()), plan_);
-      return run.id;
+      report_ = new Report(describe_run(), settings_, miniapp_.tables(cases()), plan_);
+      return id_;
     });
+    unlink(mark_.c_str());
     if (job().ranks() > 1) roll_ = new Path(absolute(Path(settings_.out_dir) / (".roll-" + id)));
     if (contains(job().labels, "oversubscribed"))
       warn("there are more ranks than cores for them, so the figures are labelled oversubscribed");
@@ -135,8 +144,7 @@ class Driver final : public Run {
   Fields software() const { return merged(build_software(), miniapp_.software()); }
 
   RunRecord describe_run() const {
-    std::random_device random;
-    return {.id = fmt::format("{:08x}{:08x}", random(), random()),
+    return {.id = id_,
             .schema = schema(),
             .version = version(),
             .started = utc_now(),
@@ -216,6 +224,9 @@ class Driver final : public Run {
     clean_up_.load()();
   }
 
+  const std::string id_ =
+      fmt::format("{:08x}{:08x}", std::random_device()(), std::random_device()());
+  std::string mark_;
   std::atomic<const Path*> roll_ = nullptr;
   std::atomic<bool> speaks_ = true;
   std::atomic<int> final_status_ = -1;  // set once all is written

@@ -18,10 +18,8 @@ class Summary {
     if (fresh) tallies_.push_back({{key}, std::vector<std::vector<double>>(table_.columns.size())});
     Tally& tally = tallies_[position->second];
 
-    if (result.status != Status::verified) {
-      ++(result.status == Status::wrong ? tally.cell.wrong : tally.cell.skipped);
-      return;
-    }
+    if (result.status == Status::wrong) ++tally.cell.wrong;
+    if (result.status != Status::verified) return;
     ++tally.cell.verified;
     for (const std::string& label : result.labels) add_once(tally.cell.labels, label);
     for (std::size_t i = 0; i < table_.columns.size(); ++i) {

@@ -35,10 +35,9 @@ inline double clock_cost_seconds() {
   constexpr int batches = 9, readings = 1000;
   double least = 1;
   for (int batch = 0; batch < batches; ++batch) {
-    Stopwatch watch;
-    double total = 0;
-    for (int i = 0; i < readings; ++i) total += watch.lap();
-    least = std::min(least, total / readings);
+    const Stopwatch watch;
+    for (int i = 1; i < readings; ++i) watch.seconds();
+    least = std::min(least, watch.seconds() / readings);
   }
   return least;
 }

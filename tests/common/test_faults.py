@@ -273,3 +273,21 @@ def test_one_rank_is_not_oversubscribed():
     core = min(os.sched_getaffinity(0))
     done = finish(start(["taskset", "-c", core, *command_line(TOY, "--format", "json")]))
     assert [result["labels"] for result in done.results] == [[], []]
+
+
+@pytest.mark.parametrize(
+    ("fault", "status"),
+    [({}, 0), ({"VICTIM": 1}, 1), ({"VICTIM": 0, "KILLED": 1}, 1), ({"VICTIM": 2, "KILLED": 1}, 1)],
+)
+def test_a_launch_that_fails_in_starting_does_not_vanish(tmp_path, fault, status):
+    flags = ["--act", "fine", "--size", 8, "--timeout", 3, "--out", tmp_path]
+    assert run(TOY, *flags, ranks=3).status == 0
+    run(TOY, *flags, ranks=3, shims=["failed_start"], env=fault, timeout=SOON)
+    judged = run("signoff", tmp_path)
+    assert judged.status == status
+    assert ("died in starting" in " ".join(judged.stdout.split())) == bool(fault)
+
+
+def test_a_launch_that_is_refused_leaves_nothing(tmp_path):
+    assert run(TOY, "--limits", tmp_path / "absent.csv", "--out", tmp_path, ranks=3).status == 1
+    assert list(tmp_path.iterdir()) == []

@@ -42,6 +42,11 @@ std::string describe_wrong(const Schema& schema, const Result& result) {
                      describe_subject(result.subject), result.reason);
 }
 
+std::string describe_empty(const std::string& file) {
+  if (!file.ends_with("never-started.jsonl")) return file + " is empty";
+  return file + " is empty: a launch hung or died in starting; once you know why, remove it";
+}
+
 // Whether a result with no host of its own was measured on a disk that only its one node has.
 bool on_own_disk(const Result& result) {
   const Value *nodes = result.parameters.find("nodes"), *type = result.details.find("filesystem");
@@ -357,7 +362,7 @@ class Loader {
       // Only the end of a file can be lost when its step is cut short.
       const Step* step = history_.step_of(campaign_.files[file]);
       if (step != nullptr && step->cut && faulty_line == last_line) continue;
-      campaign_.damage.push_back(last_line == 0 ? campaign_.files[file] + " is empty" : fault);
+      campaign_.damage.push_back(last_line == 0 ? describe_empty(campaign_.files[file]) : fault);
     }
   }
 

@@ -75,8 +75,6 @@ std::vector<Exhibit> Archive::exhibits(const std::vector<const Reading*>& readin
          .identity = reading->identity,
          .route = std::uint64_t{reading->identity} << 32 | site << 1 | (reversed ? 1 : 0),
          .aliases = aliases != app_.aliases.end() ? &aliases->second : nullptr,
-         .predates_metric =
-             reading->age > 0 && app_.schema_behind(*reading).metric(clause.metric) == nullptr,
          .set_aside = reading->set_aside || (aggregate && campaign_.runs[reading->run].outdated)});
   }
   number_loads(all, clause);

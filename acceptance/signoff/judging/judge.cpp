@@ -84,6 +84,26 @@ void drop_unpaired_launches(const App& app, const Case& wanted,
   });
 }
 
+// Nor does a version that lacked the metric, once another has measured the same hardware.
+void drop_superseded(const App& app, const Clause& clause, std::vector<const Reading*>& readings) {
+  const auto predates = [&](const Reading* reading) {
+    return reading->age > 0 && !reading->set_aside && reading->status != Status::wrong &&
+           app.schema_behind(*reading).metric(clause.metric) == nullptr;
+  };
+  if (std::ranges::none_of(readings, predates)) return;
+  const Measure measure = measure_of(app.schema, clause.metric, clause.stat);
+  std::set<Id> measured;
+  for (const Reading* reading : readings) {
+    if (!reading->figure(measure.metric, measure.stat)) continue;
+    measured.insert(reading->identity);
+    if (const auto others = app.aliases.find(reading->identity); others != app.aliases.end())
+      measured.insert(others->second.begin(), others->second.end());
+  }
+  std::erase_if(readings, [&](const Reading* reading) {
+    return predates(reading) && measured.contains(reading->identity);
+  });
+}
+
 void note_uneven_parts(Finding& finding, const Hosts& hosts, const Standings& standings) {
   const Clause& clause = finding.clause;
   const std::string uneven = uneven_parts(hosts, standings);
@@ -107,6 +127,7 @@ std::vector<const Reading*> readings_for(const Finding& finding, const Case& wan
   std::erase_if(readings, [&](const Reading* reading) {
     return reading->scope != Scope::any && reading->scope != scope_of(finding.clause.metric);
   });
+  drop_superseded(*finding.app, finding.clause, readings);
   return readings;
 }
 
