@@ -2,9 +2,9 @@
 
 import pytest
 
-from acceptance.campaigns import assert_result, device, flowed, gpu, net, pair, task_of
+from acceptance.campaigns import all_pairs, assert_result, device, flowed, gpu, net, pair, task_of
 from acceptance.imitation import steps_in
-from acceptance.test_clients import write
+from acceptance.test_clients import HOSTS, of_each, write
 from acceptance.test_plan import plan
 
 
@@ -167,3 +167,18 @@ def test_a_soak_that_ends_in_a_fault_is_not_prolonged_for_ever(campaign, slow, o
     options = {"clauses": [device() + ",10min"], "columns": ",duration"}
     assert_result(campaign.signoff(**options), outcome)
     assert bool(steps_in(campaign.signoff("--plan", **options))) == (slow == 2)
+
+
+@pytest.mark.parametrize(("partners", "outcome"), [("b", "PASS"), ("bc", "INCOMPLETE")])
+def test_one_is_enough_with_most_of_a_node_s_partners(campaign, partners, outcome):
+    for slow in ["", "", partners]:
+        pairs = all_pairs("abcd", lambda a, b, slow=slow: 5 if a == "a" and b in slow else 1)
+        campaign.launch(*pairs, ranks_per_node=1)
+    assert_result(campaign.signoff(clauses=[net()]), outcome)
+
+
+@pytest.mark.parametrize(("slow", "outcome"), [(HOSTS[:1], "PASS"), (HOSTS, "INCOMPLETE")])
+def test_or_for_most_of_a_file_system_s_clients(campaign, slow, outcome):
+    for own in [{}, {}, dict.fromkeys(slow, 0.1)]:
+        write(campaign, HOSTS, own=own, ranks_per_node=1)
+    assert_result(campaign.signoff(clauses=[of_each()]), outcome)

@@ -1,6 +1,32 @@
 #include "acceptance/signoff/judging/falls.hpp"
 
 namespace shakedown::signoff {
+namespace {
+
+// Pairs and clients are launched again together, and among many, one is always out of line. So one
+// launch counts only for most of a node's partners, or most of the clients.
+void drop_lone_dips(const Clause& clause, const Exhibits& evidence, Falls& falls) {
+  using Company = std::map<std::optional<Id>, std::set<Id>>;  // a host's partners, or all clients
+  const auto add = [](Company& company, const Exhibit& e) {
+    const Id first = e.hosts->front(), second = e.hosts->back();
+    if (first == second) company[std::nullopt].insert(first);
+    if (first != second) company[first].insert(second);
+    if (first != second) company[second].insert(first);
+  };
+  Company all, fallen;
+  for (const Exhibit& e : evidence) add(all, e);
+  for (const auto& [trail, fall] : falls) add(fallen, *fall.last);
+  const auto most_fell = [&](std::optional<Id> group) {
+    return fallen[group].size() >= 2 && 2 * fallen[group].size() > all[group].size();
+  };
+  std::erase_if(falls, [&](const auto& entry) {
+    const Exhibit& e = *entry.second.last;
+    if (entry.second.launches > 1 || is_of_one_node(e) || is_of_whole_run(clause, e)) return false;
+    return is_client(e) ? !most_fell(std::nullopt) : std::ranges::none_of(*e.hosts, most_fell);
+  });
+}
+
+}  // namespace
 
 Falls falls_in(const Clause& clause, const Exhibits& evidence, const Misses& misses) {
   constexpr double least_fall = 1.5;
@@ -19,9 +45,9 @@ Falls falls_in(const Clause& clause, const Exhibits& evidence, const Misses& mis
           (clause.is_floor() ? 1 / share : share) < least_fall)
         break;
     }
-    // Pairs and clients are launched again together, and among many, one is always out of line.
-    if (fall.launches >= (is_of_one_node(last) ? 1U : 2U)) falls.emplace(trail, fall);
+    if (fall.launches > 0) falls.emplace(trail, fall);
   }
+  if (!falls.empty()) drop_lone_dips(clause, evidence, falls);
   return falls;
 }
 

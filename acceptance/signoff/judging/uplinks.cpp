@@ -9,11 +9,9 @@ namespace {
 
 bool crossed_network(const Exhibit& e) { return e.hosts->size() == 2 && e.subject->has("peer"); }
 
-bool narrows(const Term& term) { return sets_size(term) || term.names_hosts(); }
-
 // All that can be told without a topology.
 std::string pairs_in_groups(const Clause& clause, const Judged& judged) {
-  if (std::ranges::any_of(clause.terms, narrows)) return {};
+  if (std::ranges::any_of(clause.terms, sets_size)) return {};
   std::set<Id> paired;
   std::size_t most = 0;
   for (const Exhibit& e : judged) {
@@ -45,10 +43,12 @@ class Branches {
   }
 
   // An uplink has its load only from a run on its whole branch, with all ranks. Where the clause
-  // sets the size of a run, any must do.
-  std::optional<Id> spared(bool any_size) const {
+  // sets the size of a run, any must do. Where it sets the hops, it may not be about that level.
+  std::optional<Id> spared(const Clause& clause) const {
+    const bool any_size = std::ranges::any_of(clause.terms, sets_size);
     for (const auto& entry : branches_) {
       const Branch& branch = entry.second;
+      if (branch.runs.empty() && clause.names("hops")) continue;
       const auto loads = [&](const Witness* run) {
         return any_size ||
                (run->ranks_per_node == ranks_ && std::ranges::includes(run->hosts, branch.hosts));
@@ -72,9 +72,7 @@ class Branches {
 
 std::string branch_in_parts(const Fabric& fabric, const Schema& schema, const Clause& clause,
                             const Judged& judged) {
-  if (fabric.leaves.empty() || clause.names("hops") ||
-      std::ranges::any_of(clause.terms, &Term::names_hosts))
-    return {};
+  if (fabric.leaves.empty()) return {};
   std::map<std::string, Branches> cases;  // by axes
   std::map<Id, Branches*> by_series;      // null for a pairing that chooses its own paths
   for (const Exhibit& e : judged) {
@@ -84,8 +82,7 @@ std::string branch_in_parts(const Fabric& fabric, const Schema& schema, const Cl
     if (known->second != nullptr && crossed_network(e)) known->second->add(fabric, e);
   }
   for (const auto& [axes, branches] : cases) {
-    if (const std::optional<Id> top =
-            branches.spared(std::ranges::any_of(clause.terms, sets_size))) {
+    if (const std::optional<Id> top = branches.spared(clause)) {
       return printable(
           fmt::format("in {}, no run on all of {} crossed its uplink; to load it, add a clause "
                       "with pairing=far",
