@@ -176,7 +176,9 @@ void Descriptor::reserve(std::uint64_t bytes) const {
   struct statfs disk {};
   if (fstatfs(fd_, &disk) != 0) return;
   if (disk.f_type != EXT4_SUPER_MAGIC && disk.f_type != XFS_SUPER_MAGIC) return;
-  fallocate(fd_, 0, 0, static_cast<off_t>(bytes));  // The writes report a lack of room.
+  // The writes report a lack of room.
+  if (fallocate(fd_, 0, 0, static_cast<off_t>(bytes)) != 0 && errno == EIO)
+    throw_io_error("fallocate", EIO);
 }
 
 void Descriptor::start_write_back(Range range) const {

@@ -56,6 +56,7 @@ struct Header {
   char delimiter;
   Row row;
   std::vector<std::string> columns = {};  // its cells, spelt as we do
+  bool decimal_comma = false;             // whether any limit has one
 };
 
 Header find_header(std::string_view text, const std::string& file_name, Contract& contract) {
@@ -96,6 +97,9 @@ void name_columns(Header& header) {
     if (!contains(header.columns, name))
       throw SharedError(fmt::format("the header has no '{}' column", name));
   }
+  const std::size_t limit = std::ranges::find(header.columns, "limit") - header.columns.begin();
+  for (RowReader rows = header.rows; const std::optional<Row> row = rows.next();)
+    header.decimal_comma |= limit < row->cells.size() && contains(row->cells[limit], ',');
 }
 
 // A cell's number, with a decimal point. Three digits after a mark that may group thousands are
@@ -141,8 +145,7 @@ void parse_cell(Clause& clause, const std::string& column, const std::string& ce
     check_one_of(clause.stat, join({statistic_names.begin(), statistic_names.end()}, ", "));
     if (clause.stat == "worst") clause.across = Across::worst;
   } else if (column == "op") {
-    const auto* op = std::find(op_texts.begin(), op_texts.end(), plain(cell));
-    clause.op = static_cast<Op>(op - op_texts.begin());
+    clause.op = static_cast<Op>(std::ranges::find(op_texts, plain(cell)) - op_texts.begin());
     if (clause.op >= Op::equal) throw SharedError(in_quotes(cell) + " is not one of <=, <, >=, >");
   } else if (column == "limit") {
     clause.limit = parse_real(with_decimal_point(cell, delimiter));
@@ -183,9 +186,7 @@ bool is_near_miss(const std::string& column, const std::string& cell, const std:
                              : ours == "ranks_per_node" ? " ppn rpn per_node /node"
                              : ours == "duration"       ? " soak"
                                                         : "";
-  const auto is_in = [&](const std::string& word) {
-    return column.find(word) != std::string::npos;
-  };
+  const auto is_in = [&](const auto& word) { return column.find(word) != std::string::npos; };
   if (std::ranges::none_of(split(ours.substr(0, 6) + others, ' '), is_in)) return false;
   try {
     Clause trial;
@@ -242,12 +243,15 @@ Clause parse_clause(const Header& header, Row row, const std::string& file_name)
     });
   }
   for (std::size_t i = 0; i < expected; ++i) {
-    const std::string& cell = row.cells[i];
+    const std::string &column = header.columns[i], &cell = row.cells[i];
     try {
       if (holds_clause(cell))
         throw SharedError("its quotes swallow the clause on the next line; are they ditto marks?");
-      if (!cell.empty() && !is_released(header.columns[i]))
-        parse_other_cell(clause, header, row, i);
+      if (!cell.empty() && !is_released(column)) parse_other_cell(clause, header, row, i);
+      if (column == "limit" ? header.decimal_comma : column == "subjects" || column == "samples")
+        with_decimal_point(cell, ';');  // Its point may group thousands.
+      for (const Term& term : clause.terms)
+        if (column == "where" && term.op != Op::equal) with_decimal_point(term.value, ';');
     } catch (const SharedError& error) {
       clause.doubt = fmt::format("line {}, column {}: {}", row.line, in_quotes(header.row.cells[i]),
                                  error.what());
@@ -273,8 +277,7 @@ std::vector<Term> parse_terms(std::string_view text) {
   while (!text.empty()) {
     const std::string from_here = in_quotes(text);
     const std::string key = lower(take(text.find_first_of(" <>=")));
-    const auto* op =
-        std::find(op_texts.begin(), op_texts.end(), take(text.find_first_not_of("<>=")));
+    const auto* op = std::ranges::find(op_texts, take(text.find_first_not_of("<>=")));
     if (key.empty() || op == op_texts.end() || text.empty())
       throw SharedError(from_here + " is not key=value; quote a value that has spaces");
     const bool quoted = text[0] == '"' || text[0] == '\'';

@@ -17,8 +17,7 @@ namespace {
 // The number after `key` in a file such as /proc/meminfo; its first number if there is no key.
 std::optional<std::uint64_t> number_in(const std::string& path, std::string_view key = {}) {
   std::ifstream file(path);
-  for (std::string word; !key.empty() && file >> word && word != key;) {
-  }
+  for (std::string word; !key.empty() && file >> word && word != key;) continue;
   std::uint64_t number = 0;
   return file >> number ? std::optional(number) : std::nullopt;
 }

@@ -25,10 +25,8 @@ class Summary {
     for (std::size_t i = 0; i < table_.columns.size(); ++i) {
       const Column& column = table_.columns[i];
       std::optional<double> value = result.figure(column.source, column.stat);
-      if (const Value* detail =
-              column.stat == "detail" ? result.details.find(column.source) : nullptr) {
-        value = detail->number();
-      }
+      if (column.stat == "detail" && result.details.has(column.source))
+        value = result.details.number(column.source);
       if (!value) continue;
       tally.values[i].push_back(*value);
       const bool slower = higher_is_better(column) == (*value < tally.slowest_value);

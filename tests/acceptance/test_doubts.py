@@ -336,3 +336,21 @@ def test_a_row_that_only_looks_commented_out_is_pointed_out(campaign, name, warn
     finished = campaign.signoff(clauses=[f"{name},mpi_pingpong,,bandwidth,median,>=,1,TB/s,,"])
     assert_result(finished, "FAIL")
     assert ("is a clause, for all its #" in finished.stderr) == warned
+
+
+@pytest.mark.parametrize(
+    ("clauses", "outcome"),
+    [
+        ([storage("nodes>=1.024")], "INCOMPLETE"),
+        ([storage("nodes>=2")], "PASS"),
+        ([storage() + "1.000"], "INCOMPLETE"),
+        ([storage() + "1.0"], "PASS"),
+        ([storage(limit="1.250"), "2" + storage(limit='"1,5"')], "INCOMPLETE"),
+        ([storage(limit="1.250"), "2" + storage(limit="1.5")], "PASS"),
+    ],
+)
+def test_a_point_that_may_group_thousands_is_doubted(campaign, clauses, outcome):
+    campaign.launch(disk(), hosts=["n1", "n2"])
+    finished = campaign.signoff(clauses=clauses)
+    assert_result(finished, outcome)
+    assert ("is ambiguous" in flowed(finished.stdout)) == (outcome != "PASS")

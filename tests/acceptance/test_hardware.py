@@ -156,3 +156,11 @@ def test_a_folder_that_is_a_link_to_another_disk_is_pointed_out(campaign, told, 
 def test_a_folder_may_be_typed_with_a_slash_at_its_end(campaign, where, outcome):
     write(campaign, HOSTS)
     assert_result(campaign.signoff(clauses=[storage(where)]), outcome)
+
+
+@pytest.mark.parametrize(("disks", "warned"), [("01", False), ("0", True)])
+def test_a_mount_of_a_range_that_no_node_measured_is_pointed_out(campaign, disks, warned):
+    for number in disks:
+        write(campaign, HOSTS, mount=f"/scratch/nvme{number}", folder=f"/nvme{number}")
+    finished = campaign.signoff(clauses=[storage("mount=/scratch/nvme[0-1]")])
+    assert ("nothing with mount=/scratch/nvme1 was" in finished.stderr) == warned

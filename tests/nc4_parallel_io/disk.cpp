@@ -191,6 +191,10 @@ int sync_file_range(int fd, off_t offset, off_t bytes, unsigned flags) {
   return NEXT(sync_file_range)(fd, offset, bytes, flags);
 }
 
+int fallocate(int fd, int mode, off_t offset, off_t bytes) {
+  return strikes("broken_reserve", fd) ? fail(EIO) : NEXT(fallocate)(fd, mode, offset, bytes);
+}
+
 int fcntl(int fd, int command, ...) {
   if ((command == F_SETLK || command == F_SETLKW) && is_fault_here("no_locks")) return fail(ENOSYS);
   std::va_list rest;

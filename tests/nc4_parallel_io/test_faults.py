@@ -56,6 +56,14 @@ def test_an_error_that_only_write_back_reports_stops_the_run(nc4, folder):
     assert_stopped(done, folder, "sync_file_range failed", "Input/output error", "rank 1 on")
 
 
+def test_so_does_one_in_reserving_the_file_s_blocks(nc4, folder):
+    (sound,) = nc4(grid="2x256x256").results
+    done = nc4(grid="2x256x256", env={"DISK_FAULT": "broken_reserve", "DISK_RANK": 0})
+    if sound["details"]["filesystem"] not in ("ext4", "xfs"):
+        pytest.skip("needs ext4 or XFS")
+    assert_stopped(done, folder, "fallocate failed", "Input/output error")
+
+
 @pytest.mark.parametrize("rank", [0, 1])
 def test_an_error_on_one_rank_leaves_no_rank_s_own_file(nc4, folder, rank):
     done = nc4(files="per-rank", env={"DISK_FAULT": "broken", "DISK_RANK": rank})
