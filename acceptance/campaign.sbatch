@@ -151,9 +151,9 @@ has_crashed() { # NODE BOOT_ID
 note_drained() {
   local node reason
   while read -r node reason; do
+    grep -qxF -- "$node" "$folder/hosts.txt" || continue
     [[ $reason == shakedown:* ]] || record drained "$node" "${reason:-no reason}"
-  done < <(sinfo --all --noheader --Node --states=drain --format='%N %E' \
-    --nodes="$(IFS=, && echo "${live[*]}")" | sort -u)
+  done < <(sinfo --all --noheader --Node --states=drain,fail --format='%N %E' | sort -u)
 }
 
 # Leaves in `live` the nodes that pass, and in `lost` those that do not. Of the campaign's nodes outside
@@ -285,6 +285,13 @@ has_finished() { # RUNS
   (($(find "$out" -name '*.jsonl' -exec tail -qn1 {} + | grep '^{"record":"end"' | grep -vc '"error":') >= $1))
 }
 
+# What a step's end excuses must not take in a task that had died by itself.
+keep_crash() {
+  local deaths='Segmentation fault|Bus error|Illegal instruction|Floating point|Aborted|Out Of Memory'
+  grep -m1 -E "^srun: error: .*: tasks? [0-9,-]+: ($deaths)" "$out/output.txt" >&2 || return 0
+  : >"$out-crashed.jsonl"
+}
+
 run_step() {
   local name runs=1 culprits
   number=$(($(grep -c $'\tbegan\t' "$folder/campaign.journal") + 1)) || true
@@ -306,6 +313,7 @@ run_step() {
     [[ -z $culprits ]] || { record cut "$name" "$culprits dropped out" "$culprits" && return; }
   fi
   if [[ -n $stop ]] && ! has_finished "$runs"; then
+    keep_crash
     record cut "$name" "$stop"
     for _ in {1..100}; do [[ -z $(jobs -pr) ]] || sleep 0.1; done # The runs close their files.
     return

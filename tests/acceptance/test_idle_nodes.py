@@ -13,12 +13,13 @@ from support.launch import program
 ON_N2 = MAP.replace("1Ki", "1Ki host=n2")
 
 
-def start_and_hold(jobs, timeout=10):
-    """Until the last step has begun, which goes on once the file that is returned exists."""
+def start_and_hold(jobs, timeout=10, meanwhile=":"):
+    """Until the last step has begun, which goes on once the file that is returned exists.
+    Each of its tasks keeps running `meanwhile`."""
     real, go = program("kokkos_umap"), jobs.home / "go"
     stand_in = jobs.home / "kokkos_umap"
     stand_in.write_text(
-        f'#!/bin/sh\n[ -z "$SLURM_STEP_ID" ] || until [ -e "{go}" ]; do sleep 0.1; done\n'
+        f'#!/bin/sh\n[ -z "$SLURM_STEP_ID" ] || until [ -e "{go}" ]; do {meanwhile}; sleep 0.1; done\n'
         f'exec "{real}" "$@"\n'
     )
     stand_in.chmod(0o755)
@@ -114,13 +115,30 @@ def test_a_node_outside_the_job_is_named_if_slurm_has_it_down(tmp_path):
         for state, outcome in [("drain", (0, "")), ("down", (1, "n3"))]:
             rig.run(["scontrol", "update", "NodeName=n3", f"State={state}", "Reason=test"])
             assert (jobs.run("--nodes=2", LAUNCHES=1), jobs.excluded) == outcome
+            assert "n3 was drained" in jobs.report
 
 
-def test_a_node_that_a_health_check_drains_is_pointed_out(tmp_path):
+@pytest.mark.parametrize("state", ["drain", "fail"])
+def test_a_node_that_a_health_check_drains_is_pointed_out(tmp_path, state):
     with cluster(nodes=3, leaves=1) as rig:
         jobs = Jobs(rig, tmp_path, MAP)
         go = start_and_hold(jobs)
-        rig.run(["scontrol", "update", "NodeName=n3", "State=drain", "Reason=NHC: bad DIMM"])
+        rig.run(["scontrol", "update", "NodeName=n3", f"State={state}", "Reason=NHC: bad DIMM"])
         go.touch()
         assert (jobs.finish(), jobs.excluded) == (0, "")
         assert jobs.report.count("was drained") == jobs.report.count("n3 was drained, for 'NHC") > 0
+
+
+@pytest.mark.parametrize("crashes", [False, True])
+def test_the_time_limit_does_not_excuse_a_task_that_had_crashed(tmp_path, crashes):
+    with cluster(nodes=2, leaves=1) as rig:
+        jobs = Jobs(rig, tmp_path, MAP)
+        crash = '[ "$SLURM_PROCID" = 0 ] || kill -BUS $$'
+        go = start_and_hold(jobs, timeout=300, meanwhile=crash if crashes else ":")
+        output = jobs.folder / "step-0001-kokkos_umap/output.txt"
+        wait_until(lambda: output.exists() and (not crashes or "Bus error" in output.read_text()))
+        rig.run(["scancel", "--batch", "--signal=USR1", "--name=shakedown"])
+        jobs.finish()
+        go.touch()
+        assert (jobs.run(LAUNCHES=1), jobs.excluded) == (int(crashes), "")
+        assert ("a task crashed before the job ended" in jobs.report) == crashes

@@ -43,8 +43,14 @@ std::string describe_wrong(const Schema& schema, const Result& result) {
 }
 
 std::string describe_empty(const std::string& file) {
-  if (!file.ends_with("never-started.jsonl")) return file + " is empty";
-  return file + " is empty: a launch hung or died in starting; once you know why, remove it";
+  for (const auto& [ending, cause] :
+       {std::pair("never-started.jsonl", "a launch hung or died in starting"),
+        {"-crashed.jsonl",
+         "a task crashed before the job ended, as the step's output.txt shows"}}) {
+    if (file.ends_with(ending))
+      return fmt::format("{} is empty: {}; once you know why, remove it", file, cause);
+  }
+  return file + " is empty";
 }
 
 // Whether a result with no host of its own was measured on a disk that only its one node has.
