@@ -336,9 +336,12 @@ def test_a_run_with_uneven_nodes_is_pointed_out(campaign, ranks_per_node, warned
     assert ("more ranks on some nodes than on others" in finished.stderr) == warned
 
 
-@pytest.mark.parametrize(("samples", "warned"), [(5, False), (4, True), (1, True)])
-def test_the_worst_of_few_samples_is_pointed_out(campaign, samples, warned):
-    campaign.launch(pair("n1", "n2", size=0, stats={"samples": samples}), ranks=2)
+@pytest.mark.parametrize(
+    ("samples", "labels", "warned"),
+    [(5, [], False), (4, [], True), (1, [], True), (20, ["cut-short"], True)],
+)
+def test_the_worst_of_few_samples_is_pointed_out(campaign, samples, labels, warned):
+    campaign.launch(pair("n1", "n2", size=0, stats={"samples": samples}, labels=labels), ranks=2)
     finished = campaign.signoff(clauses=[net("size=0", stat="worst")])
     assert_result(finished, "PASS")
     assert ("the worst is of" in finished.stderr) == warned

@@ -132,3 +132,18 @@ def test_a_setting_above_the_header_is_pointed_out(campaign, tmp_path, title, wa
     finished = campaign.signoff("--limits", tmp_path / "c.csv")
     assert_result(finished, "PASS")
     assert ("is only a title" in flowed(finished.stderr)) == warned
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "warned"),
+    [
+        ("Scope", "all 3 nodes", False),
+        ("Scope", "all 4 nodes", True),
+        ("Nodes", "all", False),
+        ("Nodes", "n1-n4", True),
+        ("Nodes", "all (4)", True),
+    ],
+)
+def test_a_count_among_words_is_pointed_out(campaign, column, cell, warned):
+    campaign.launch(gpu("n1"), gpu("n2"), gpu("n3"), ranks_per_node=1)
+    assert ("is only a note" in judge(campaign, device(), column, cell).stderr) == warned

@@ -100,3 +100,34 @@ def test_a_leaf_s_repair_casts_no_blame_on_the_partners_of_its_clause(campaign):
     campaign.launch(*TREE.results(lambda *_: False), **FABRIC, **AFTER)
     clause = "NET,mpi_pingpong,switch=B,bandwidth,median,>=,9,GB/s,,"
     assert_result(judge(campaign, clause, repairs="b[0-3] 2026-01-01T10:00Z"), "PASS")
+
+
+@pytest.mark.parametrize("moved", [False, True])
+def test_a_repair_that_takes_pairs_off_a_slow_uplink_is_pointed_out(campaign, moved):
+    tree = Tree({"top/A": 4, "top/B": 4})
+    case = {"size": 8, "pages": "normal", "test": "pingpong", "pairing": "halves"}
+    for gbs, time in [(5, BEFORE), (10, AFTER)]:
+        figures = {"bandwidth": statistics(gbs * 1e9, "B/s")}
+        campaign.launch(
+            *(tree.result(case, *ends, 0, figures) for ends in ACROSS), **HALVES, **time
+        )
+        if moved:
+            tree.addresses |= {"a0": ["top", "B"], "b1": ["top", "A"]}
+    clause = "NET,mpi_pingpong,,bandwidth,median,>=,9,GB/s,,"
+    finished = judge(campaign, clause, repairs="a[0-3],b[0-3] 2026-01-01T10:00Z")
+    assert_result(finished, "PASS")
+    assert ("not only relieved" in flowed(finished.stderr)) == moved
+
+
+@pytest.mark.parametrize(("pairs", "warned"), [("ab bc ca", False), ("ab bc cb", True)])
+def test_a_host_that_never_received_is_pointed_out(campaign, pairs, warned):
+    tree = Tree({"A": 1, "B": 1, "C": 1})
+    case = {"size": 8, "pages": "normal", "test": "stream", "pairing": "halves"}
+    figures = {"bandwidth": statistics(1e10, "B/s")}
+    for a, b in pairs.split():
+        sent = tree.result(case | {"direction": "forward"}, a + "0", b + "0", 0, figures)
+        campaign.launch(sent, ranks_per_node=1, **HALVES)
+    finished = campaign.signoff(
+        clauses=["NET,mpi_pingpong,test=stream,bandwidth,median,>=,9,GB/s,,"]
+    )
+    assert ("a0 only sent" in finished.stderr) == warned

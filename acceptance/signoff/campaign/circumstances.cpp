@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "acceptance/signoff/campaign/deaths.hpp"
+#include "acceptance/signoff/campaign/records.hpp"
 
 namespace shakedown::signoff {
 namespace {

@@ -57,7 +57,8 @@ std::string light_launch(const Clause& clause, const Judged& judged) {
           "ranks_per_node",
           clause.id, run.file);
     }
-    if (clause.stat == "worst" && e.samples < fewest_for_worst && clause.samples == 1) {
+    if (clause.stat == "worst" && clause.samples == 1 &&
+        (e.samples < fewest_for_worst || contains(*e.labels, "cut-short"))) {
       return fmt::format("in {}, the worst is of {}; give the clause its samples", clause.id,
                          e.samples == 1 ? "one sample" : counted(e.samples, "sample"));
     }
@@ -128,18 +129,21 @@ std::string sum_of_nodes(const Clause& clause, const Judged& judged) {
 }
 
 // A clause that leaves `direction` open has only its default.
-std::string never_sent(const Hosts& hosts, const Clause& clause, const Judged& judged) {
+std::string one_way_only(const Hosts& hosts, const Clause& clause, const Judged& judged) {
   if (clause.names("direction")) return {};
-  std::set<Id> senders, silent;
+  std::set<Id> senders, receivers;
   for (const Exhibit& e : judged) {
     if (!run_of(e).states_load || !e.parameters->has("direction")) continue;
     senders.insert(e.hosts->front());
-    silent.insert(e.hosts->back());
+    receivers.insert(e.hosts->back());
   }
-  std::erase_if(silent, [&](Id host) { return senders.contains(host); });
-  if (silent.empty()) return {};
-  return fmt::format("in {}, {} only received; to test sending too, add direction=forward,reverse",
-                     clause.id, hosts.list(silent, 4));
+  const bool all_sent = std::ranges::includes(senders, receivers);
+  std::set<Id> idle = all_sent ? senders : receivers;
+  std::erase_if(idle, [&](Id host) { return (all_sent ? receivers : senders).contains(host); });
+  if (idle.empty()) return {};
+  return fmt::format("in {}, {} only {} too, add direction=forward,reverse", clause.id,
+                     hosts.list(idle, 4),
+                     all_sent ? "sent; to test receiving" : "received; to test sending");
 }
 
 // And one that leaves `rails` open has only a node's first rank.
@@ -186,7 +190,7 @@ std::vector<std::string> gaps_in_coverage(const Hosts& hosts, const App& app, co
           sum_of_disks(clause, judged),
           sum_of_nodes(clause, judged),
           only_from_peer(hosts, clause, judged),
-          never_sent(hosts, clause, judged),
+          one_way_only(hosts, clause, judged),
           gap_in_range(clause, judged)};
 }
 

@@ -81,6 +81,7 @@ std::string Debts::operator()(const Case& wanted, const Exhibits& evidence, cons
   if (of_mounts_.empty()) of_mounts_ = folder_left_behind(clause_, evidence, set_aside);
   if (of_mounts_.empty()) of_mounts_ = odd_disk(hosts_, clause_, evidence, set_aside);
   if (former_miss_.empty()) former_miss_ = miss_before_repair(clause_, set_aside);
+  if (former_miss_.empty()) former_miss_ = relieved_uplink(campaign_, clause_, evidence, set_aside);
   if (restart_.empty()) restart_ = restarted_soak(clause_, lasting);
   const auto [launches, last] = least_launched(lasting);
   if (last != nullptr) fewest_launches_ = std::min(launches, fewest_launches_.value_or(launches));

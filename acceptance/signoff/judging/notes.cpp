@@ -68,6 +68,18 @@ bool is_counted(const std::string& header, const std::string& cell, const Judged
          count_in({judged.front()}, unit);
 }
 
+// As in "all 4 nodes", where three were measured.
+bool counts_more(const std::vector<std::string>& words, const Judged& judged) {
+  for (std::size_t i = 1; i < words.size(); ++i) {
+    const std::string unit = unit_counted(words[i]);
+    if (unit.empty() || !is_digits(words[i - 1])) continue;
+    const std::optional<std::size_t> found = count_in({judged.begin(), judged.end()}, unit);
+    if (found && static_cast<double>(*found) < std::strtod(words[i - 1].c_str(), nullptr))
+      return true;
+  }
+  return false;
+}
+
 // A figure, a hostlist or a term.
 bool reads_as_demand(const std::string& cell, const Schema& schema) {
   const std::size_t op = cell.find_first_of("<>=");
@@ -121,8 +133,10 @@ std::string note_as_demand(const Clause& clause, const Schema& schema, const Jud
       return fmt::format("in {}, the column {} is only a note; to void {}, name it forbid",
                          clause.id, in_quotes(header), in_quotes(value));
     }
-    const bool counts_in_words = !unit_counted(header).empty() &&
-                                 (has_word(value, number_words) || glob_matches("* [0-9]*", value));
+    const bool counts_in_words =
+        counts_more(words, judged) ||
+        (!unit_counted(header).empty() &&
+         (has_word(value, number_words) || glob_matches("*[0-9]*", value)));
     if (!(counts_in_words || reads_as_demand(value, schema)) || header == "#" ||
         has_word(header, references))
       continue;

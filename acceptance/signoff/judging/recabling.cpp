@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "acceptance/signoff/campaign/fabric.hpp"
+#include "acceptance/signoff/judging/former_misses.hpp"
 
 namespace shakedown::signoff {
 namespace {
@@ -57,6 +58,26 @@ std::string unlisted_move(const Campaign& campaign, const History& history,
         "{} was measured on {}, and is now on {}; check the topology, list it as repaired, and run "
         "again",
         campaign.hosts.names[*host], then.at(*host), fabric.switches[fabric.leaves.at(*host)]));
+  }
+  return {};
+}
+
+std::string relieved_uplink(const Campaign& campaign, const Clause& clause,
+                            const Exhibits& evidence, const Exhibits& set_aside) {
+  const Fabric& fabric = campaign.fabric;
+  std::optional<Misses> misses;
+  for (const Exhibit& e : set_aside) {
+    if (!leaves_its_leaf(*e.subject)) continue;
+    for (const auto& [host, leaf] : leaves_of(e)) {
+      const auto now = fabric.leaves.find(host);
+      if (now == fabric.leaves.end() || fabric.switches[now->second] == leaf) continue;
+      if (!misses) misses = former_misses(clause, evidence, set_aside);
+      if (!misses->contains(vote_of(e))) continue;
+      return printable(fmt::format(
+          "in {0}, {1} missed the limit over the uplink of {2}, and is now on {3}; check with "
+          "pairing=far that the uplink was mended, and not only relieved",
+          clause.id, campaign.hosts.names[host], leaf, fabric.switches[now->second]));
+    }
   }
   return {};
 }
