@@ -166,8 +166,9 @@ check() {
     sinfo --all --noheader --Node --states=down --format=%N | grep -xFf "$folder/hosts.txt"
   } | awk '!seen[$0]++')
   answers=$(check_nodes "${fabric[@]}" "$probe_seconds" "${asked[@]}") || status=$?
+  ((status != 2)) || : >"$folder/job-$SLURM_JOB_ID-check-wrong.jsonl"
   [[ -z $stop ]] || return 0
-  ((status == 0)) || fault=("no node answered")
+  ((status == 0 || status == 2)) || fault=("no node answered")
   ((status != 3)) || fault=("MPI failed on half of the nodes or more")
   record checked "$own_node" "$(IFS=, && scontrol show hostlist "${live[*]}")" "${fault[@]}"
   [[ -n $answers ]] || return 0
@@ -285,15 +286,14 @@ has_finished() { # RUNS
   (($(find "$out" -name '*.jsonl' -exec tail -qn1 {} + | grep '^{"record":"end"' | grep -vc '"error":') >= $1))
 }
 
-# What a step's end excuses must not take in a task that had died by itself.
-keep_crash() {
+# The job's end does not excuse a step or a task that had died by itself.
+has_died() {
   local deaths='Segmentation fault|Bus error|Illegal instruction|Floating point|Aborted|Out Of Memory'
-  grep -m1 -E "^srun: error: .*: tasks? [0-9,-]+: ($deaths)" "$out/output.txt" >&2 || return 0
-  : >"$out-crashed.jsonl"
+  grep -qE "^srun: error: .*: tasks? [0-9,-]+: ($deaths)|: no progress for " "$out/output.txt"
 }
 
 run_step() {
-  local name runs=1 culprits
+  local name runs=1 culprits died=
   number=$(($(grep -c $'\tbegan\t' "$folder/campaign.journal") + 1)) || true
   name=$(printf 'step-%04d-%s' "$number" "${step[0]}")
   out=$folder/$name
@@ -307,13 +307,14 @@ run_step() {
   launch_step </dev/null >>"$out/output.txt" 2>&1 &
   wait $! || true
   if ! has_finished "$runs" && [[ -z $stop ]]; then
+    [[ $(squeue -h -j "$SLURM_JOB_ID" -o %T) != RUNNING ]] || died=yes
     say "step $number did not finish, so the nodes are checked; see $out/output.txt"
     check
     culprits=$(printf '%s\n' "${nodes[@]}" "${lost[@]}" | sort | uniq -d | paste -sd,)
     [[ -z $culprits ]] || { record cut "$name" "$culprits dropped out" "$culprits" && return; }
   fi
   if [[ -n $stop ]] && ! has_finished "$runs"; then
-    keep_crash
+    if [[ -n $died ]] || has_died; then : >"$out-crashed.jsonl"; fi
     record cut "$name" "$stop"
     for _ in {1..100}; do [[ -z $(jobs -pr) ]] || sleep 0.1; done # The runs close their files.
     return

@@ -5,30 +5,28 @@ from pathlib import Path
 
 import pytest
 
-from acceptance.jobs import MAP, NET, Jobs, wait_until
+from acceptance.jobs import MAP, NET, PING, Jobs, wait_until
 from acceptance.test_dead_nodes import IMPATIENT
 from support.cluster import cluster
-from support.launch import program
+from support.launch import preload, program
 
 ON_N2 = MAP.replace("1Ki", "1Ki host=n2")
+
+
+def with_stand_in(jobs, name, script):
+    """A SHAKEDOWN_BIN in which that program runs `script` first."""
+    (jobs.home / name).write_text(f'#!/bin/sh\n{script}\nexec "{program(name)}" "$@"\n')
+    (jobs.home / name).chmod(0o755)
+    return f"{jobs.home}:{Path(program(name)).parent}"
 
 
 def start_and_hold(jobs, timeout=10, meanwhile=":"):
     """Until the last step has begun, which goes on once the file that is returned exists.
     Each of its tasks keeps running `meanwhile`."""
-    real, go = program("kokkos_umap"), jobs.home / "go"
-    stand_in = jobs.home / "kokkos_umap"
-    stand_in.write_text(
-        f'#!/bin/sh\n[ -z "$SLURM_STEP_ID" ] || until [ -e "{go}" ]; do {meanwhile}; sleep 0.1; done\n'
-        f'exec "{real}" "$@"\n'
-    )
-    stand_in.chmod(0o755)
-    jobs.start(
-        "--no-requeue",
-        LAUNCHES=1,
-        TIMEOUT=timeout,
-        SHAKEDOWN_BIN=f"{jobs.home}:{Path(real).parent}",
-    )
+    go = jobs.home / "go"
+    hold = f'[ -z "$SLURM_STEP_ID" ] || until [ -e "{go}" ]; do {meanwhile}; sleep 0.1; done'
+    programs = with_stand_in(jobs, "kokkos_umap", hold)
+    jobs.start("--no-requeue", LAUNCHES=1, TIMEOUT=timeout, SHAKEDOWN_BIN=programs)
     wait_until(lambda: any(jobs.folder.glob("step-*-kokkos_umap")))
     return go
 
@@ -141,4 +139,30 @@ def test_the_time_limit_does_not_excuse_a_task_that_had_crashed(tmp_path, crashe
         jobs.finish()
         go.touch()
         assert (jobs.run(LAUNCHES=1), jobs.excluded) == (int(crashes), "")
-        assert ("a task crashed before the job ended" in jobs.report) == crashes
+        assert ("a task crashed or hung before" in jobs.report) == crashes
+
+
+@pytest.mark.parametrize(("victim", "status"), [(9, 0), (1, 1)])
+def test_a_wrong_answer_that_only_the_check_gets_is_kept(tmp_path, victim, status):
+    with cluster(nodes=2, leaves=1) as rig:
+        jobs = Jobs(rig, tmp_path, PING)
+        shim = preload("mpi_pingpong_faults")
+        fault = f"export VICTIM={victim} FLIP_FROM=0 LD_PRELOAD={shim}:$LD_PRELOAD"
+        programs = with_stand_in(jobs, "mpi_pingpong", f'[ "$1" != --size ] || {fault}')
+        assert jobs.run(LAUNCHES=1, SHAKEDOWN_BIN=programs) == status
+        assert ("a check of the nodes got a wrong answer" in jobs.report) == bool(status)
+        assert ("WRONG: " in jobs.log) == bool(status)
+
+
+def test_a_cancel_during_the_check_does_not_excuse_the_step_that_died(tmp_path):
+    with cluster(nodes=2, leaves=1) as rig:
+        jobs = Jobs(rig, tmp_path, PING)
+        script = """case "$*" in *--out*) touch died; exit 1 ;; --size*) [ ! -e died ] || sleep 20 ;; esac"""
+        jobs.start(LAUNCHES=1, SHAKEDOWN_BIN=with_stand_in(jobs, "mpi_pingpong", script))
+        wait_until(lambda: (tmp_path / "died").exists() and "did not finish" in jobs.log)
+        rig.run(["scancel", "--name=shakedown"])
+        jobs.finish()
+        assert jobs.run(LAUNCHES=1) == 1
+        assert "a task crashed or hung before" in jobs.report
+        (jobs.folder / "step-0001-mpi_pingpong-crashed.jsonl").unlink()
+        assert jobs.run(LAUNCHES=1) == 0

@@ -7,8 +7,9 @@
 //   SLOW_LINK   so are messages between these two ranks
 //   FAR_GROUP   so are messages between these ranks and the others
 //   SLOW_UNTIL  a rank recovers once this many of its messages have been late
-//   VICTIM      the rank that the next six strike; its payloads count from 0
+//   VICTIM      the rank that the next seven strike; its payloads count from 0
 //   FLIP        this payload has a bit flipped at OFFSET
+//   FLIP_FROM   so have this one and all later ones
 //   LOSE        this payload never reaches the buffer
 //   FREEZE      it stops with SIGSTOP before this payload
 //   DIE         it is killed before this payload
@@ -70,7 +71,8 @@ void* destination(void* buffer, int count) {
   if (!is_victim()) return buffer;
   if (number == environment_number("FREEZE", -1)) std::raise(SIGSTOP);
   if (number == environment_number("DIE", -1)) std::raise(SIGKILL);
-  if (number == environment_number("FLIP", -1)) {
+  if (number == environment_number("FLIP", -1) ||
+      number >= environment_number("FLIP_FROM", LONG_MAX)) {
     to_flip = static_cast<char*>(buffer) + environment_number("OFFSET", 0);
   }
   if (number != environment_number("LOSE", -1)) return buffer;
