@@ -109,6 +109,27 @@ std::string loop_setting(const Mount& mount, const std::string& name) {
   return value;
 }
 
+// As where a container is given the mount of an image, and not the folder that holds it.
+bool is_out_of_sight(const std::string& file) {
+  std::error_code forbidden;
+  return !file.empty() && !file.ends_with(" (deleted)") &&
+         !std::filesystem::exists(file, forbidden) && !forbidden;
+}
+
+// The mount, then what each overlay or loop device lies on.
+std::vector<Mount> layers_of(const Mount& mount) {
+  constexpr std::size_t most_layers = 8;  // A mount may cover its own image, and seem to hold it.
+  std::vector<Mount> layers = {mount};
+  while (layers.size() < most_layers) {
+    const Mount& top = layers.back();
+    const bool shows_upper = top.type == "overlay" && top.volume != top.point;
+    const std::string path = shows_upper ? top.path_on_volume : loop_setting(top, "backing_file");
+    if (path.empty()) break;
+    layers.push_back(mount_of(path));
+  }
+  return layers;
+}
+
 }  // namespace
 
 Mount mount_of(const std::string& path) {
@@ -148,16 +169,17 @@ bool lacks_its_mount(const std::string& path, const Mount& mount) {
 }
 
 bool is_ram_disk(const Mount& mount) {
-  const auto is_memory = [](const Mount& of) {
-    return contains(split("tmpfs ramfs devtmpfs rootfs", ' '), of.type) ||
-           of.source.starts_with("/dev/ram") || of.source.starts_with("/dev/zram");
-  };
-  const std::string file = loop_setting(mount, "backing_file");
-  return is_memory(file.empty() ? mount : mount_of(file));
+  return std::ranges::any_of(layers_of(mount), [](const Mount& layer) {
+    return contains(split("tmpfs ramfs devtmpfs rootfs", ' '), layer.type) ||
+           layer.source.starts_with("/dev/ram") || layer.source.starts_with("/dev/zram") ||
+           is_out_of_sight(loop_setting(layer, "backing_file"));
+  });
 }
 
 bool is_cached_image(const Mount& mount) {
-  return mount.source.starts_with("/dev/loop") && loop_setting(mount, "dio") != "1";
+  return std::ranges::any_of(layers_of(mount), [](const Mount& layer) {
+    return layer.source.starts_with("/dev/loop") && loop_setting(layer, "dio") != "1";
+  });
 }
 
 }  // namespace shakedown::nc4

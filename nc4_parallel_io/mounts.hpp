@@ -19,7 +19,7 @@ Mount mount_of(const std::string& path);
 // Whether /etc/fstab puts the folder on a file system that is not mounted, so it lies on another.
 bool lacks_its_mount(const std::string& path, const Mount& mount);
 
-// Also where it is a loop device whose file lies on one.
+// Also under overlays and loop devices, and where a loop device's file cannot be found.
 bool is_ram_disk(const Mount& mount);
 
 // A loop device without direct I/O: its file stays in the page cache, whatever is evicted above it.

@@ -109,3 +109,18 @@ def test_an_overlay_is_its_upper_disk_if_it_lets_writes_reach_it(flags, folder, 
     assert result["details"]["mount"] == str(folder / "local")
     assert result["details"]["volume"] == str(folder / "nvme")
     assert ("in-memory" in result["labels"]) == volatile
+
+
+@pytest.mark.parametrize(("image", "in_memory"), [("$0/image", False), ("image", True)])
+def test_an_overlay_does_not_hide_the_image_under_it(flags, folder, tmp_path, image, in_memory):
+    options = "lowerdir=lower,upperdir=$1/nvme/upper,workdir=$1/nvme/work"
+    script = f'disk "{image}" nvme && mkdir lower nvme/upper nvme/work'
+    script += f' && {{ mount -t overlay -o "{options}" overlay local || exit 77; }}'
+    result = result_after(script, flags, folder, tmp_path)
+    assert ("in-memory" in result["labels"]) == in_memory
+    assert "maybe-cached" in result["labels"]
+
+
+def test_an_image_in_memory_that_is_out_of_sight_is_no_disk(flags, folder, tmp_path):
+    script = "mkdir ram && mount -t tmpfs ram ram && disk ram/image local && umount -l ram"
+    assert "in-memory" in result_after(script, flags, folder, tmp_path)["labels"]
