@@ -95,12 +95,24 @@ open_folder() {
   [[ -z ${REPAIRED-} ]] || note_repair
 }
 
+# The job's end does not excuse a step or a task that had died by itself, before Slurm ended it.
+cut_short() { # STEP CAUSE [DIED]
+  local deaths='Segmentation fault|Bus error|Illegal instruction|Floating point|Aborted|Out Of Memory'
+  if [[ -n ${3-} ]] || awk -v task='^srun: error: .*: tasks? [0-9,-]+: ' -v deaths="$deaths" '
+    /Job step aborted|CANCELLED/ { ending = 1 }
+    $0 ~ task "(" deaths ")" || /: no progress for / || (!ending && $0 ~ task "Killed") { died = 1 }
+    END { exit !died }' "$folder/$1/output.txt" 2>/dev/null; then
+    : >"$folder/$1-crashed.jsonl"
+  fi
+  record cut "$1" "$2"
+}
+
 # From a job that was stopped, or that ended without notice.
 take_over() {
   local last node boot
   last=$(awk -F'\t' '$2 == "began" { last = $3 } $2 == "ended" || $2 == "cut" { last = "" }
     END { print last }' "$folder/campaign.journal")
-  [[ -z $last ]] || record cut "$last" "its job ended without notice"
+  [[ -z $last ]] || cut_short "$last" "its job ended without notice"
   touch "$folder/boots.txt"
   while read -r node boot; do boots[$node]=$boot; done <"$folder/boots.txt"
 }
@@ -286,12 +298,6 @@ has_finished() { # RUNS
   (($(find "$out" -name '*.jsonl' -exec tail -qn1 {} + | grep '^{"record":"end"' | grep -vc '"error":') >= $1))
 }
 
-# The job's end does not excuse a step or a task that had died by itself.
-has_died() {
-  local deaths='Segmentation fault|Bus error|Illegal instruction|Floating point|Aborted|Out Of Memory'
-  grep -qE "^srun: error: .*: tasks? [0-9,-]+: ($deaths)|: no progress for " "$out/output.txt"
-}
-
 run_step() {
   local name runs=1 culprits died=
   number=$(($(grep -c $'\tbegan\t' "$folder/campaign.journal") + 1)) || true
@@ -314,8 +320,7 @@ run_step() {
     [[ -z $culprits ]] || { record cut "$name" "$culprits dropped out" "$culprits" && return; }
   fi
   if [[ -n $stop ]] && ! has_finished "$runs"; then
-    if [[ -n $died ]] || has_died; then : >"$out-crashed.jsonl"; fi
-    record cut "$name" "$stop"
+    cut_short "$name" "$stop" "$died"
     for _ in {1..100}; do [[ -z $(jobs -pr) ]] || sleep 0.1; done # The runs close their files.
     return
   fi

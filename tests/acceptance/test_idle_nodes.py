@@ -127,15 +127,19 @@ def test_a_node_that_a_health_check_drains_is_pointed_out(tmp_path, state):
         assert jobs.report.count("was drained") == jobs.report.count("n3 was drained, for 'NHC") > 0
 
 
-@pytest.mark.parametrize("crashes", [False, True])
-def test_the_time_limit_does_not_excuse_a_task_that_had_crashed(tmp_path, crashes):
+@pytest.mark.parametrize(
+    ("death", "end"),
+    [("", "USR1"), ("BUS", "USR1"), ("KILL", "USR1"), ("", "KILL"), ("BUS", "KILL")],
+)
+def test_the_job_s_end_does_not_excuse_a_task_that_had_crashed(tmp_path, death, end):
+    crashes = bool(death)
     with cluster(nodes=2, leaves=1) as rig:
         jobs = Jobs(rig, tmp_path, MAP)
-        crash = '[ "$SLURM_PROCID" = 0 ] || kill -BUS $$'
+        crash = f'[ "$SLURM_PROCID" = 0 ] || kill -{death} $$'
         go = start_and_hold(jobs, timeout=300, meanwhile=crash if crashes else ":")
         output = jobs.folder / "step-0001-kokkos_umap/output.txt"
-        wait_until(lambda: output.exists() and (not crashes or "Bus error" in output.read_text()))
-        rig.run(["scancel", "--batch", "--signal=USR1", "--name=shakedown"])
+        wait_until(lambda: output.exists() and (not crashes or "task 1: " in output.read_text()))
+        rig.run(["scancel", "--batch", f"--signal={end}", "--name=shakedown"])
         jobs.finish()
         go.touch()
         assert (jobs.run(LAUNCHES=1), jobs.excluded) == (int(crashes), "")
