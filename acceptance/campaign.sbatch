@@ -95,16 +95,29 @@ open_folder() {
   [[ -z ${REPAIRED-} ]] || note_repair
 }
 
+# How srun reports a task that crashed. Any task may abort or time out once its peer is dead.
+task_error='^srun: error: [^ ]*: tasks? [0-9,-]+: '
+crashes='Segmentation fault|Bus error|Illegal instruction|Floating point|Out Of Memory'
+
 # The job's end does not excuse a step or a task that had died by itself, before Slurm ended it.
 cut_short() { # STEP CAUSE [DIED]
-  local deaths='Segmentation fault|Bus error|Illegal instruction|Floating point|Aborted|Out Of Memory'
-  if [[ -n ${3-} ]] || awk -v task='^srun: error: .*: tasks? [0-9,-]+: ' -v deaths="$deaths" '
+  if [[ -n ${3-} ]] || awk -v task="$task_error" -v deaths="$crashes|Aborted" '
     /Job step aborted|CANCELLED/ { ending = 1 }
     $0 ~ task "(" deaths ")" || /: no progress for / || (!ending && $0 ~ task "Killed") { died = 1 }
     END { exit !died }' "$folder/$1/output.txt" 2>/dev/null; then
     : >"$folder/$1-crashed.jsonl"
   fi
   record cut "$1" "$2"
+}
+
+# Nor do the nodes that dropped out excuse a crash on another.
+cut_by_loss() { # STEP NODES
+  local node
+  for node in $(grep -E "$task_error($crashes)" "$folder/$1/output.txt" | cut -d: -f3 |
+    xargs -rn1 scontrol show hostnames); do
+    [[ ,$2, == *",$node,"* ]] || : >"$folder/$1-crashed.jsonl"
+  done
+  record cut "$1" "$2 dropped out" "$2"
 }
 
 # From a job that was stopped, or that ended without notice.
@@ -159,13 +172,23 @@ has_crashed() { # NODE BOOT_ID
   return 1
 }
 
-# A site's health check may know of a fault that no figure shows. drain.sh's own are known.
-note_drained() {
-  local node reason
+campaign_nodes_in() { # STATES; prints each with Slurm's reason
+  sinfo --all --noheader --Node --states="$1" --format='%N %E' | sort -u |
+    awk 'NR == FNR { ours[$0]; next } $1 in ours' "$folder/hosts.txt" -
+}
+
+# A site's health check, or another campaign, may know of a fault that no figure here shows.
+note_states() {
+  local node reason pulled
+  pulled=,$(cat "$folder/exclude.txt" 2>/dev/null), || true
   while read -r node reason; do
-    grep -qxF -- "$node" "$folder/hosts.txt" || continue
-    [[ $reason == shakedown:* ]] || record drained "$node" "${reason:-no reason}"
-  done < <(sinfo --all --noheader --Node --states=drain,fail --format='%N %E' | sort -u)
+    [[ $reason == shakedown:* && $pulled == *",$node,"* ]] ||
+      record drained "$node" "${reason:-no reason}"
+  done < <(campaign_nodes_in drain,fail)
+  while read -r node _; do
+    [[ " ${live[*]} ${lost[*]} $pulled" == *[\ ,]"$node"[\ ,]* ]] ||
+      record silent "$node" "during job $SLURM_JOB_ID"
+  done < <(campaign_nodes_in no_respond)
 }
 
 # Leaves in `live` the nodes that pass, and in `lost` those that do not. Of the campaign's nodes outside
@@ -175,13 +198,13 @@ check() {
   lost=() unchecked=
   mapfile -t asked < <({
     printf '%s\n' "${live[@]}"
-    sinfo --all --noheader --Node --states=down --format=%N | grep -xFf "$folder/hosts.txt"
+    campaign_nodes_in down | cut -d' ' -f1
   } | awk '!seen[$0]++')
   answers=$(check_nodes "${fabric[@]}" "$probe_seconds" "${asked[@]}") || status=$?
-  ((status != 2)) || : >"$folder/job-$SLURM_JOB_ID-check-wrong.jsonl"
+  ((status != 2 && status != 4)) || : >"$folder/job-$SLURM_JOB_ID-check-wrong.jsonl"
   [[ -z $stop ]] || return 0
   ((status == 0 || status == 2)) || fault=("no node answered")
-  ((status != 3)) || fault=("MPI failed on half of the nodes or more")
+  ((status != 3 && status != 4)) || fault=("MPI failed on half of the nodes or more")
   record checked "$own_node" "$(IFS=, && scontrol show hostlist "${live[*]}")" "${fault[@]}"
   [[ -n $answers ]] || return 0
   live=()
@@ -198,7 +221,7 @@ check() {
     fi
   done <<<"$answers"
   save_boots script
-  note_drained
+  note_states
   # Results carry the name that a node calls itself, which need not be Slurm's name for it.
   awk -F'\t' '$2 == "ok" { print $1 "=" $3 }' <<<"$answers" | add_hosts
 }
@@ -317,7 +340,7 @@ run_step() {
     say "step $number did not finish, so the nodes are checked; see $out/output.txt"
     check
     culprits=$(printf '%s\n' "${nodes[@]}" "${lost[@]}" | sort | uniq -d | paste -sd,)
-    [[ -z $culprits ]] || { record cut "$name" "$culprits dropped out" "$culprits" && return; }
+    [[ -z $culprits ]] || { cut_by_loss "$name" "$culprits" && return; }
   fi
   if [[ -n $stop ]] && ! has_finished "$runs"; then
     cut_short "$name" "$stop" "$died"

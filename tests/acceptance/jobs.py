@@ -49,6 +49,13 @@ def wrapped(folder, settings, without=()):
     return folder
 
 
+def with_stand_in(folder, name, script):
+    """A SHAKEDOWN_BIN in which that program runs `script` first."""
+    (folder / name).write_text(f'#!/bin/sh\n{script}\nexec "{program(name)}" "$@"\n')
+    (folder / name).chmod(0o755)
+    return f"{folder}:{Path(program(name)).parent}"
+
+
 class Jobs:
     """One campaign's folder, and the jobs that work in it."""
 

@@ -1,23 +1,15 @@
 """campaign.sbatch on a Slurm of several nodes, where what dies is not needed by the last step."""
 
 import time
-from pathlib import Path
 
 import pytest
 
-from acceptance.jobs import MAP, NET, PING, Jobs, wait_until
+from acceptance.jobs import MAP, NET, PING, Jobs, wait_until, with_stand_in
 from acceptance.test_dead_nodes import IMPATIENT
 from support.cluster import cluster
-from support.launch import preload, program
+from support.launch import preload
 
 ON_N2 = MAP.replace("1Ki", "1Ki host=n2")
-
-
-def with_stand_in(jobs, name, script):
-    """A SHAKEDOWN_BIN in which that program runs `script` first."""
-    (jobs.home / name).write_text(f'#!/bin/sh\n{script}\nexec "{program(name)}" "$@"\n')
-    (jobs.home / name).chmod(0o755)
-    return f"{jobs.home}:{Path(program(name)).parent}"
 
 
 def start_and_hold(jobs, timeout=10, meanwhile=":"):
@@ -25,7 +17,7 @@ def start_and_hold(jobs, timeout=10, meanwhile=":"):
     Each of its tasks keeps running `meanwhile`."""
     go = jobs.home / "go"
     hold = f'[ -z "$SLURM_STEP_ID" ] || until [ -e "{go}" ]; do {meanwhile}; sleep 0.1; done'
-    programs = with_stand_in(jobs, "kokkos_umap", hold)
+    programs = with_stand_in(jobs.home, "kokkos_umap", hold)
     jobs.start("--no-requeue", LAUNCHES=1, TIMEOUT=timeout, SHAKEDOWN_BIN=programs)
     wait_until(lambda: any(jobs.folder.glob("step-*-kokkos_umap")))
     return go
@@ -116,15 +108,19 @@ def test_a_node_outside_the_job_is_named_if_slurm_has_it_down(tmp_path):
             assert "n3 was drained" in jobs.report
 
 
-@pytest.mark.parametrize("state", ["drain", "fail"])
-def test_a_node_that_a_health_check_drains_is_pointed_out(tmp_path, state):
+@pytest.mark.parametrize(
+    ("state", "by"), [("drain", "NHC"), ("fail", "NHC"), ("drain", "shakedown")]
+)
+def test_a_node_that_another_check_drains_is_pointed_out(tmp_path, state, by):
     with cluster(nodes=3, leaves=1) as rig:
         jobs = Jobs(rig, tmp_path, MAP)
         go = start_and_hold(jobs)
-        rig.run(["scontrol", "update", "NodeName=n3", f"State={state}", "Reason=NHC: bad DIMM"])
+        rig.run(["scontrol", "update", "NodeName=n3", f"State={state}", f"Reason={by}: bad DIMM"])
         go.touch()
         assert (jobs.finish(), jobs.excluded) == (0, "")
-        assert jobs.report.count("was drained") == jobs.report.count("n3 was drained, for 'NHC") > 0
+        assert (
+            jobs.report.count("was drained") == jobs.report.count(f"n3 was drained, for '{by}") > 0
+        )
 
 
 @pytest.mark.parametrize(
@@ -152,7 +148,7 @@ def test_a_wrong_answer_that_only_the_check_gets_is_kept(tmp_path, victim, statu
         jobs = Jobs(rig, tmp_path, PING)
         shim = preload("mpi_pingpong_faults")
         fault = f"export VICTIM={victim} FLIP_FROM=0 LD_PRELOAD={shim}:$LD_PRELOAD"
-        programs = with_stand_in(jobs, "mpi_pingpong", f'[ "$1" != --size ] || {fault}')
+        programs = with_stand_in(jobs.home, "mpi_pingpong", f'[ "$1" != --size ] || {fault}')
         assert jobs.run(LAUNCHES=1, SHAKEDOWN_BIN=programs) == status
         assert ("a check of the nodes got a wrong answer" in jobs.report) == bool(status)
         assert ("WRONG: " in jobs.log) == bool(status)
@@ -162,7 +158,7 @@ def test_a_cancel_during_the_check_does_not_excuse_the_step_that_died(tmp_path):
     with cluster(nodes=2, leaves=1) as rig:
         jobs = Jobs(rig, tmp_path, PING)
         script = """case "$*" in *--out*) touch died; exit 1 ;; --size*) [ ! -e died ] || sleep 20 ;; esac"""
-        jobs.start(LAUNCHES=1, SHAKEDOWN_BIN=with_stand_in(jobs, "mpi_pingpong", script))
+        jobs.start(LAUNCHES=1, SHAKEDOWN_BIN=with_stand_in(jobs.home, "mpi_pingpong", script))
         wait_until(lambda: (tmp_path / "died").exists() and "did not finish" in jobs.log)
         rig.run(["scancel", "--name=shakedown"])
         jobs.finish()
@@ -170,3 +166,36 @@ def test_a_cancel_during_the_check_does_not_excuse_the_step_that_died(tmp_path):
         assert "a task crashed or hung before" in jobs.report
         (jobs.folder / "step-0001-mpi_pingpong-crashed.jsonl").unlink()
         assert jobs.run(LAUNCHES=1) == 0
+
+
+@pytest.mark.parametrize("silent", [False, True])
+def test_a_node_outside_the_job_that_does_not_answer_slurm_is_pointed_out(tmp_path, silent):
+    with cluster(nodes=3, leaves=1) as rig:
+        jobs = Jobs(rig, tmp_path, MAP)
+        assert jobs.run(LAUNCHES=1) == 0
+        if silent:
+            rig.control("freeze", "n3")
+            rig.run(["scontrol", "update", "NodeName=n3", "State=NoResp"])
+        assert (jobs.run("--nodes=2", "--exclude=n3", LAUNCHES=1), jobs.excluded) == (0, "")
+        assert ("n3 did not answer Slurm" in jobs.report) == silent
+
+
+@pytest.mark.parametrize(
+    ("victim", "signal", "status"), [(1, "SEGV", 1), (2, "SEGV", 0), (1, "ABRT", 0)]
+)
+def test_a_node_that_dropped_out_excuses_no_crash_on_another(tmp_path, victim, signal, status):
+    with cluster(nodes=3, leaves=1, conf=IMPATIENT) as rig:
+        jobs = Jobs(rig, tmp_path, PING.replace("size=8", "pairing=all size=8"))
+        script = f"""case "$*" in *--out*step-0001*) touch began
+            until [ -e go ] && [ $SLURM_PROCID = {victim} ]; do sleep 0.1; done
+            kill -{signal} $$ ;; esac"""
+        jobs.start(
+            LAUNCHES=1, TIMEOUT=10, SHAKEDOWN_BIN=with_stand_in(tmp_path, "mpi_pingpong", script)
+        )
+        wait_until((tmp_path / "began").exists)
+        rig.control("unplug", "n3")
+        (tmp_path / "go").touch()
+        assert (jobs.finish(), jobs.excluded) == (1, "n3")
+        rig.control("restore", "n3")
+        assert (jobs.run(REPAIRED="n3"), jobs.excluded) == (status, "")
+        assert ("a task crashed or hung before" in jobs.report) == bool(status)

@@ -225,6 +225,27 @@ def test_a_cut_accounts_only_for_the_runs_that_it_ended(campaign, cut, end, outc
 
 
 @pytest.mark.parametrize(
+    ("seconds", "cause", "warned"),
+    [
+        (3, "cancelled", False),
+        (120, "cancelled", True),
+        (120, "its job ended without notice", False),
+    ],
+)
+def test_a_step_that_was_stopped_long_after_it_should_have_ended_is_pointed_out(
+    campaign, seconds, cause, warned
+):
+    machine = Imitation(campaign, 2, ["GPU"])
+    machine.record("began", "first", "ocl_uncoalesced", "n[1-2]", "GPU")
+    machine.seconds += seconds
+    machine.record("cut", "first", cause)
+    machine.resume()
+    done = machine.signoff()
+    assert_result(done, "PASS")
+    assert ("first may have hung: it was stopped after 121 s" in flowed(done.stderr)) == warned
+
+
+@pytest.mark.parametrize(
     "entry", [("began", "x", "ocl_uncoalesced", "n1", "GPU"), ("lots", "n1", "why"), ("lost",)]
 )
 def test_a_step_without_an_end_or_a_damaged_journal_is_incomplete(campaign, entry):

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from acceptance.campaigns import HEADER, STATUS, Page, device, flowed, gpu
-from acceptance.jobs import SCRIPT, runs_in
+from acceptance.jobs import SCRIPT, runs_in, with_stand_in
 from support.launch import SOURCE, program
 
 MAP = "MAP,kokkos_umap,table=flat keys=near capacity=1Ki,time_per_op,best,<=,{},s,{},\n"
@@ -91,13 +91,9 @@ def test_a_hostlist_means_what_it_does_to_scontrol(slurm, campaign, hostlist):
 @pytest.mark.parametrize(("started", "outcome"), [(2, "PASS"), (1, "INCOMPLETE")])
 def test_a_task_that_never_starts_makes_the_campaign_incomplete(slurm, tmp_path, started, outcome):
     """The stand-in for the miniapp starts this many of a step's two tasks."""
-    real = program("kokkos_umap")
-    stand_in = tmp_path / "kokkos_umap"
-    stand_in.write_text(
-        f'#!/bin/sh\n[ -z "$SLURM_STEP_ID" ] || [ $SLURM_PROCID -lt {started} ] && exec "{real}" "$@"\n'
-    )
-    stand_in.chmod(0o755)
-    variables = {"SHAKEDOWN_BIN": f"{tmp_path}:{Path(real).parent}", "DEVICES_PER_NODE": "2"}
+    script = f'[ -z "$SLURM_STEP_ID" ] || [ $SLURM_PROCID -lt {started} ] || exit 1'
+    programs = with_stand_in(tmp_path, "kokkos_umap", script)
+    variables = {"SHAKEDOWN_BIN": programs, "DEVICES_PER_NODE": "2"}
     status, output = submit(slurm, tmp_path, HEADER + MAP.format(1, ""), **variables)
     assert status == STATUS[outcome]
     assert f"RESULT: {outcome} " in output

@@ -376,6 +376,21 @@ def test_a_new_metric_is_owed_by_each_subject_that_only_old_files_show(versions)
     assert "n3: it has no jitter" in verdict["reason"]
 
 
+@pytest.mark.parametrize(
+    ("link", "verdict"), [("inter-node", "PASS"), ("inter-rack", "NOT TESTED")]
+)
+def test_only_a_result_that_the_clause_admits_excuses_an_old_file(versions, link, verdict):
+    def between_n2_and_n3(_, results):
+        for result in results:
+            if {"n2", "n3"} < set(result["subject"].values()):
+                result["case"]["link"] = link
+
+    versions.write("new", jitter, between_n2_and_n3)
+    found = versions.verdict(net("link=inter-node", metric="jitter"), "released", "new")
+    assert found["verdict"] == verdict
+    assert ("it has no jitter" in found["reason"]) == (verdict != "PASS")
+
+
 def test_a_run_that_declares_a_metric_and_lacks_it_is_not_excused(versions):
     versions.write("all", jitter)
     versions.write("lacking", jitter, lambda _, results: results[0]["metrics"].pop("jitter"))

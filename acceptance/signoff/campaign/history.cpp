@@ -104,7 +104,8 @@ std::vector<Loss> History::open_losses() const {
 }
 
 std::vector<std::string> History::upsets() const {
-  std::vector<std::string> upsets = journal_.outages;
+  std::vector<std::string> upsets = likely_hangs(journal_);
+  upsets.insert(upsets.end(), journal_.outages.begin(), journal_.outages.end());
   for (const auto& [node, what, seconds] : journal_.incidents) {
     if (!repair_after(own_name(node), seconds)) add_once(upsets, fmt::format("{} {}", node, what));
   }

@@ -34,7 +34,8 @@ class History {
   std::optional<std::size_t> repair_awaited(double seconds) const;
   // The latest loss of each node that has not been repaired since.
   std::vector<Loss> open_losses() const;
-  // Checks that failed as a whole and were repeated, and incidents that no repair has followed.
+  // Steps that may have hung, checks that failed as a whole and were repeated, and incidents that
+  // no repair has followed.
   std::vector<std::string> upsets() const;
   // Whether a run that did not finish was cut short for a known cause, or was one node's alone and
   // that has been repaired. `step` may be null, and `error` is the run's own last word.

@@ -37,6 +37,8 @@ class JournalReader {
       journal_.incidents.push_back({name, "restarted " + cells[3], *seconds});
     } else if (event == "drained" && is_host_name(name)) {
       journal_.incidents.push_back({name, "was drained, for " + in_quotes(cells[3]), *seconds});
+    } else if (event == "silent" && is_host_name(name)) {
+      journal_.incidents.push_back({name, "did not answer Slurm " + cells[3], *seconds});
     } else if (event == "checked") {
       check(expand_hostlist(cells[3]), cells.size() > 4 ? cells[4] : "", cells[0]);
     } else if (event == "began" && cells.size() > 4) {
@@ -45,7 +47,7 @@ class JournalReader {
       journal_.steps.push_back({(folder_ / name).string(), cells[3], expand_hostlist(cells[4]),
                                 Cells(cells.begin() + 5, cells.end()), *seconds});
     } else if (event == "ended") {
-      step(name).ended = true;
+      step(name).ended = *seconds;
     } else if (event == "cut") {
       step(name).cut = Cut{*seconds, expand_hostlist(cells.size() > 4 ? cells[4] : ""), cells[3]};
     } else {
@@ -96,7 +98,34 @@ class JournalReader {
   std::vector<Debt> debts_;
 };
 
+// The longest that a launch of its clauses took to end.
+std::optional<double> usual_seconds(const Step& step, const Journal& journal) {
+  std::optional<double> longest;
+  for (const Step& other : journal.steps) {
+    const auto is_shared = [&](const std::string& id) { return contains(other.clauses, id); };
+    if (other.ended && std::ranges::all_of(step.clauses, is_shared))
+      longest = std::max(longest.value_or(0), *other.ended - other.began);
+  }
+  return longest;
+}
+
 }  // namespace
+
+std::vector<std::string> likely_hangs(const Journal& journal) {
+  constexpr double start_seconds = 5;  // by which launches may differ, however short
+  std::vector<std::string> hangs;
+  for (const Step& step : journal.steps) {
+    // An end without notice is dated by the next job.
+    if (!step.cut || !step.cut->nodes.empty() || step.cut->cause.ends_with("without notice"))
+      continue;
+    const double seconds = step.cut->seconds - step.began;
+    const std::optional<double> usual = usual_seconds(step, journal);
+    if (!usual || seconds <= 2 * *usual + start_seconds) continue;
+    hangs.push_back(fmt::format("{} may have hung: it was stopped after {} s, and others took {} s",
+                                step.folder, seconds, *usual));
+  }
+  return hangs;
+}
 
 bool is_journal(const std::string& path) { return fs::path(path).filename() == "campaign.journal"; }
 

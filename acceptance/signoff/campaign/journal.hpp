@@ -17,7 +17,7 @@ struct Step {
   std::string folder, miniapp;
   std::vector<std::string> nodes, clauses;
   double began = 0;
-  bool ended = false;
+  std::optional<double> ended = {};
   std::optional<Cut> cut = {};
 };
 
@@ -35,6 +35,9 @@ struct Journal {
   std::vector<std::string> outages;    // checks that failed as a whole, and were repeated
   std::vector<Loss> incidents;         // that may have been for no fault, as a restart between jobs
 };
+
+// Steps that a job's end cut short, after far longer than the same step takes.
+std::vector<std::string> likely_hangs(const Journal& journal);
 
 bool is_journal(const std::string& path);
 // Adds a file's entries. Throws SharedError if it cannot be read.

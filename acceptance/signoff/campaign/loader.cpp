@@ -45,7 +45,8 @@ std::string describe_wrong(const Schema& schema, const Result& result) {
 std::string describe_empty(const std::string& file) {
   for (const auto& [ending, cause] :
        {std::pair("never-started.jsonl", "a launch hung or died in starting"),
-        {"-crashed.jsonl", "a task crashed or hung before the job ended, as its output.txt shows"},
+        {"-crashed.jsonl",
+         "a task crashed or hung before its step was cut short, as its output.txt shows"},
         {"-check-wrong.jsonl",
          "a check of the nodes got a wrong answer, as the job's log shows"}}) {
     if (file.ends_with(ending))

@@ -159,8 +159,7 @@ std::string first_rail_only(const Clause& clause, const Judged& judged) {
 std::string gap_in_range(const Clause& clause, const Judged& judged) {
   for (const Term& term : clause.terms) {
     const std::size_t at = term.value.find('[');
-    if (term.names_hosts() || at == std::string::npos ||
-        !glob_matches("[[][0-9]-[0-9]]", term.value.substr(at, 5)) ||
+    if (at == std::string::npos || !glob_matches("[[][0-9]-[0-9]]", term.value.substr(at, 5)) ||
         !contains(std::array{"mount", "path", "rail"}, term.key))
       continue;
     for (char digit = term.value[at + 1]; digit <= term.value[at + 3]; ++digit) {

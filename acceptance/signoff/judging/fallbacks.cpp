@@ -18,6 +18,15 @@ bool lacks_mount(std::filesystem::path folder, const std::string& mount, const T
 
 }  // namespace
 
+Fields misfit_of(const Exhibit& e, const std::vector<Term>& terms) {
+  for (const Term& term : terms) {
+    const Value* value =
+        (e.run->storage.has(term.key) ? e.run->storage : *e.parameters).find(term.key);
+    if (value != nullptr && !term.holds(*value)) return {{term.key, *value}};
+  }
+  return {};
+}
+
 Fallbacks::Fallbacks(const Hosts& hosts, const Clause& clause)
     : hosts_(hosts), clause_(clause), terms_(clause.terms) {
   constexpr std::array found_by_runs = {"threads", "backend", "filesystem", "mount"};
@@ -27,15 +36,6 @@ Fallbacks::Fallbacks(const Hosts& hosts, const Clause& clause)
 Fallbacks::Place Fallbacks::place_of(const Exhibit& e, Id host) {
   const Value* path = e.subject->find("path");
   return path != nullptr ? Place(host, 0, path->text()) : Place(host, run_of(e).tasks, "");
-}
-
-Fields Fallbacks::misfit_of(const Exhibit& e) const {
-  for (const Term& term : terms_) {
-    const Value* value =
-        (e.run->storage.has(term.key) ? e.run->storage : *e.parameters).find(term.key);
-    if (value != nullptr && !term.holds(*value)) return {{term.key, *value}};
-  }
-  return {};
 }
 
 bool Fallbacks::is_meant(const Exhibit& e) const {
@@ -66,7 +66,7 @@ void Fallbacks::note(const Exhibits& exhibits) {
   last_.clear();
   if (terms_.empty()) return;
   for (const Exhibit& e : exhibits) {
-    const Finds finds{e.run->launch, misfit_of(e), is_meant(e)};
+    const Finds finds{e.run->launch, misfit_of(e, terms_), is_meant(e)};
     if (!run_of(e).states_load || (e.set_aside && !finds.is_meant)) continue;
     for (const Id host : *e.hosts) {
       Finds& last = last_.try_emplace(place_of(e, host), finds).first->second;

@@ -4,6 +4,9 @@
 
 namespace shakedown::signoff {
 
+// The first of these terms that the case or the storage does not meet, with what it had; or empty.
+Fields misfit_of(const Exhibit& e, const std::vector<Term>& terms);
+
 // A term on what a run found, such as its threads or its mount, would pass over the very launches
 // in which a node had lost that. One of these serves one clause.
 class Fallbacks {
@@ -23,7 +26,6 @@ class Fallbacks {
   };
 
   static Place place_of(const Exhibit& e, Id host);
-  Fields misfit_of(const Exhibit& e) const;
   bool is_meant(const Exhibit& e) const;
   std::string misplaced_folder() const;
 

@@ -4,6 +4,7 @@
 
 #include "acceptance/signoff/judging/debts.hpp"
 #include "acceptance/signoff/judging/exhibits.hpp"
+#include "acceptance/signoff/judging/fallbacks.hpp"
 #include "acceptance/signoff/judging/hardware.hpp"
 #include "acceptance/signoff/judging/leftovers.hpp"
 #include "acceptance/signoff/judging/loads.hpp"
@@ -84,20 +85,23 @@ void drop_unpaired_launches(const App& app, const Case& wanted,
   });
 }
 
-// Nor does a version that lacked the metric, once another has measured the same hardware.
-void drop_superseded(const App& app, const Clause& clause, std::vector<const Reading*>& readings) {
+// Nor does a version that lacked the metric, once another has measured the same hardware as the
+// clause asks.
+void drop_superseded(const App& app, const BoundClause& bound, const Archive& archive,
+                     std::vector<const Reading*>& readings) {
+  const Clause& clause = bound.clause;
   const auto predates = [&](const Reading* reading) {
     return reading->age > 0 && !reading->set_aside && reading->status != Status::wrong &&
            app.schema_behind(*reading).metric(clause.metric) == nullptr;
   };
   if (std::ranges::none_of(readings, predates)) return;
-  const Measure measure = measure_of(app.schema, clause.metric, clause.stat);
   std::set<Id> measured;
-  for (const Reading* reading : readings) {
-    if (!reading->figure(measure.metric, measure.stat)) continue;
-    measured.insert(reading->identity);
-    if (const auto others = app.aliases.find(reading->identity); others != app.aliases.end())
-      measured.insert(others->second.begin(), others->second.end());
+  for (const Exhibit& e : archive.exhibits(readings, clause)) {
+    if (!e.figure || e.set_aside || !misfit_of(e, bound.filters).empty() ||
+        (clause.ranks_per_node > 0 && clause.ranks_per_node != e.run->ranks_per_node))
+      continue;
+    measured.insert(e.identity);
+    if (e.aliases != nullptr) measured.insert(e.aliases->begin(), e.aliases->end());
   }
   std::erase_if(readings, [&](const Reading* reading) {
     return predates(reading) && measured.contains(reading->identity);
@@ -120,14 +124,14 @@ void note_uneven_parts(Finding& finding, const Hosts& hosts, const Standings& st
   finding.warnings.push_back(fmt::format("{} has {}; {}", clause.id, uneven, advice));
 }
 
-std::vector<const Reading*> readings_for(const Finding& finding, const Case& wanted,
-                                         Archive& archive) {
+std::vector<const Reading*> readings_for(const Finding& finding, const BoundClause& bound,
+                                         const Case& wanted, Archive& archive) {
   std::vector<const Reading*> readings = archive.readings(wanted, finding.hosts());
   drop_unpaired_launches(*finding.app, wanted, readings);
   std::erase_if(readings, [&](const Reading* reading) {
     return reading->scope != Scope::any && reading->scope != scope_of(finding.clause.metric);
   });
-  drop_superseded(*finding.app, finding.clause, readings);
+  drop_superseded(*finding.app, bound, archive, readings);
   return readings;
 }
 
@@ -212,7 +216,7 @@ class Bench {
       return first_of({debts(wanted, evidence, lasting, aside), renewals.reason, underload.reason});
     };
     const Judgement judgement = rule(app_.schema, bound, machine_, [&](const Case& wanted) {
-      std::vector<const Reading*> readings = readings_for(finding, wanted, archive_);
+      std::vector<const Reading*> readings = readings_for(finding, bound, wanted, archive_);
       for (const Reading* reading : readings) inquest_.note_rail(app_.subjects[reading->subject]);
       Exhibits exhibits = archive_.exhibits(readings, bound.clause);
       debts.note(readings, exhibits);
