@@ -110,13 +110,19 @@ cut_short() { # STEP CAUSE [DIED]
   record cut "$1" "$2"
 }
 
+crashes_in() { # STEP PATTERN; prints each node with srun's word for it
+  local list how
+  while IFS=: read -r _ _ list _ how; do
+    scontrol show hostnames "${list# }" | awk -v how="$how" '{ print $0 how }'
+  done < <(grep -E "$task_error($2)" "$folder/$1/output.txt")
+}
+
 # Nor do the nodes that dropped out excuse a crash on another.
 cut_by_loss() { # STEP NODES
   local node
-  for node in $(grep -E "$task_error($crashes)" "$folder/$1/output.txt" | cut -d: -f3 |
-    xargs -rn1 scontrol show hostnames); do
+  while read -r node _; do
     [[ ,$2, == *",$node,"* ]] || : >"$folder/$1-crashed.jsonl"
-  done
+  done < <(crashes_in "$1" "$crashes")
   record cut "$1" "$2 dropped out" "$2"
 }
 
@@ -322,7 +328,7 @@ has_finished() { # RUNS
 }
 
 run_step() {
-  local name runs=1 culprits died=
+  local name runs=1 culprits node how died=
   number=$(($(grep -c $'\tbegan\t' "$folder/campaign.journal") + 1)) || true
   name=$(printf 'step-%04d-%s' "$number" "${step[0]}")
   out=$folder/$name
@@ -352,6 +358,10 @@ run_step() {
     : >"$out/never-started.jsonl"
     say "a task of step $number never started; once you know why, remove $out/never-started.jsonl"
   fi
+  # One that crashes as it exits has written all of its results.
+  while read -r node how; do
+    record crashed "$node" "$how in $name"
+  done < <(crashes_in "$name" "$crashes|Aborted")
   record ended "$name" "job $SLURM_JOB_ID"
 }
 

@@ -35,7 +35,7 @@ class Hearing {
       const bool about = is_about(e);
       if (about && e.set_aside) set_aside.push_back(e);
       if (about || e.set_aside) return e.set_aside;
-      if (nearest.empty()) nearest = describe(e);
+      if (nearest.empty()) nearest = trim(describe(e) + ' ' + e.run->storage.str());
       if (e.hosts->size() == 2 && !passes_filters(e.parameters->only({"hops"}), {}, false))
         elsewhere.insert(std::minmax(e.hosts->front(), e.hosts->back()));
       if (clause_.is_aggregate()) had_help_[{e.run, e.parameters->only({"link"}).str()}] = true;

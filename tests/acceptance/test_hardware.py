@@ -164,3 +164,17 @@ def test_a_mount_of_a_range_that_no_node_measured_is_pointed_out(campaign, disks
         write(campaign, HOSTS, mount=f"/scratch/nvme{number}", folder=f"/nvme{number}")
     finished = campaign.signoff(clauses=[storage("mount=/scratch/nvme[0-1]")])
     assert ("nothing with mount=/scratch/nvme1 was" in finished.stderr) == warned
+
+
+@pytest.mark.parametrize(("last", "warned"), [(4, False), (5, True)])
+def test_a_host_of_a_range_in_a_glob_that_never_ran_is_pointed_out(campaign, last, warned):
+    write(campaign, HOSTS)
+    finished = campaign.signoff(clauses=[storage(f"host=n[1-{last}]*")])
+    assert_result(finished, "PASS")
+    assert ("nothing with host=n5* was" in finished.stderr) == warned
+
+
+def test_the_file_system_that_was_found_in_place_of_the_clause_s_is_named(campaign):
+    write(campaign, HOSTS, filesystem="xfs")
+    finished = campaign.signoff(clauses=[storage("filesystem=lustre")])
+    assert "filesystem=xfs mount=" in " ".join(finished.stdout.split())

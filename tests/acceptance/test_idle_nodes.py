@@ -7,7 +7,7 @@ import pytest
 from acceptance.jobs import MAP, NET, PING, Jobs, wait_until, with_stand_in
 from acceptance.test_dead_nodes import IMPATIENT
 from support.cluster import cluster
-from support.launch import preload
+from support.launch import preload, program
 
 ON_N2 = MAP.replace("1Ki", "1Ki host=n2")
 
@@ -199,3 +199,14 @@ def test_a_node_that_dropped_out_excuses_no_crash_on_another(tmp_path, victim, s
         rig.control("restore", "n3")
         assert (jobs.run(REPAIRED="n3"), jobs.excluded) == (status, "")
         assert ("a task crashed or hung before" in jobs.report) == bool(status)
+
+
+@pytest.mark.parametrize("victim", [9, 1])
+def test_a_task_that_crashes_after_its_last_result_is_pointed_out(tmp_path, victim):
+    with cluster(nodes=2, leaves=1) as rig:
+        jobs = Jobs(rig, tmp_path, MAP)
+        crash = f'"{program("kokkos_umap")}" "$@"; kill -BUS $$'
+        script = f'[ -z "$SLURM_STEP_ID" ] || [ $SLURM_PROCID != {victim} ] || {{ {crash}; }}'
+        programs = with_stand_in(tmp_path, "kokkos_umap", script)
+        assert (jobs.run(LAUNCHES=1, SHAKEDOWN_BIN=programs), jobs.excluded) == (0, "")
+        assert ("n2 had a task end with Bus error" in jobs.report) == (victim == 1)

@@ -39,6 +39,8 @@ class JournalReader {
       journal_.incidents.push_back({name, "was drained, for " + in_quotes(cells[3]), *seconds});
     } else if (event == "silent" && is_host_name(name)) {
       journal_.incidents.push_back({name, "did not answer Slurm " + cells[3], *seconds});
+    } else if (event == "crashed" && is_host_name(name)) {
+      journal_.incidents.push_back({name, "had a task end with " + cells[3], *seconds});
     } else if (event == "checked") {
       check(expand_hostlist(cells[3]), cells.size() > 4 ? cells[4] : "", cells[0]);
     } else if (event == "began" && cells.size() > 4) {

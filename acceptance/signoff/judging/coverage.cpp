@@ -155,20 +155,26 @@ std::string first_rail_only(const Clause& clause, const Judged& judged) {
                      clause.id, clause.ranks_per_node);
 }
 
+// Whether a result has what a term on a host, a folder or a rail asks for.
+bool any_fits(const Hosts& hosts, const Term& term, const Judged& judged) {
+  std::vector<std::string> absent;
+  if (term.names_hosts()) return !hosts.select(term.value, absent).empty() && absent.empty();
+  return std::ranges::any_of(judged, [&](const Exhibit& e) {
+    const Value* value = (term.key == "mount" ? e.run->storage : *e.subject).find(term.key);
+    return value != nullptr && term.holds(*value);
+  });
+}
+
 // A glob only selects, but its author may mean that each digit of a range is there.
-std::string gap_in_range(const Clause& clause, const Judged& judged) {
+std::string gap_in_range(const Hosts& hosts, const Clause& clause, const Judged& judged) {
   for (const Term& term : clause.terms) {
     const std::size_t at = term.value.find('[');
     if (at == std::string::npos || !glob_matches("[[][0-9]-[0-9]]", term.value.substr(at, 5)) ||
-        !contains(std::array{"mount", "path", "rail"}, term.key))
+        !contains(std::array{"host", "peer", "mount", "path", "rail"}, term.key))
       continue;
     for (char digit = term.value[at + 1]; digit <= term.value[at + 3]; ++digit) {
       const Term one{term.key, term.op, std::string(term.value).replace(at, 5, 1, digit)};
-      const auto fits = [&](const Exhibit& e) {
-        const Value* value = (term.key == "mount" ? e.run->storage : *e.subject).find(term.key);
-        return value != nullptr && one.holds(*value);
-      };
-      if (std::ranges::any_of(judged, fits)) continue;
+      if (any_fits(hosts, one, judged)) continue;
       return printable(
           fmt::format("in {}, nothing with {}={} was measured; to require it, give it a clause",
                       clause.id, one.key, one.value));
@@ -190,7 +196,7 @@ std::vector<std::string> gaps_in_coverage(const Hosts& hosts, const App& app, co
           sum_of_nodes(clause, judged),
           only_from_peer(hosts, clause, judged),
           one_way_only(hosts, clause, judged),
-          gap_in_range(clause, judged)};
+          gap_in_range(hosts, clause, judged)};
 }
 
 }  // namespace shakedown::signoff

@@ -87,8 +87,9 @@ std::string Debts::operator()(const Case& wanted, const Exhibits& evidence, cons
   if (last != nullptr) fewest_launches_ = std::min(launches, fewest_launches_.value_or(launches));
   std::string too_few;
   if (last != nullptr && launches < clause_.launches) {
-    too_few = fmt::format("it needs {} launches, and has {} of {}; run it again", clause_.launches,
-                          launches, describe_trail(hosts_, app_.schema, *last));
+    too_few = fmt::format("it needs {} launches, and has {} of {}; run it again{}",
+                          clause_.launches, launches, describe_trail(hosts_, app_.schema, *last),
+                          launches == 1 ? ", or if that was a spot check, move its file away" : "");
   }
   return first_of(
       {too_few, unplaced_, unlisted_move(campaign_, history_, evidence, set_aside),
