@@ -210,3 +210,19 @@ def test_a_task_that_crashes_after_its_last_result_is_pointed_out(tmp_path, vict
         programs = with_stand_in(tmp_path, "kokkos_umap", script)
         assert (jobs.run(LAUNCHES=1, SHAKEDOWN_BIN=programs), jobs.excluded) == (0, "")
         assert ("n2 had a task end with Bus error" in jobs.report) == (victim == 1)
+
+
+def test_nodes_behind_a_dead_uplink_are_not_cleared_among_themselves(tmp_path):
+    with cluster(nodes=4, leaves=2, conf=IMPATIENT) as rig:
+        jobs = Jobs(rig, tmp_path, PING)
+        rig.control("unplug", "leaf2")
+        for node in ("n3", "n4"):
+            assert jobs.run("--nodes=3", f"--nodelist=n1,n2,{node}", LAUNCHES=1, TIMEOUT=10) == 1
+        assert jobs.excluded == "n3,n4"
+        assert (jobs.run("--nodes=2", "--nodelist=n3,n4", REPAIRED="n3,n4"), jobs.excluded) == (
+            1,
+            "",
+        )
+        assert "MPI could not reach n3 from n1, and no check has had both" in jobs.report
+        rig.control("restore", "leaf2")
+        assert jobs.run() == 0

@@ -53,6 +53,22 @@ def test_one_task_does_not_stand_for_one_on_each_socket(campaign, later, outcome
     assert_result(campaign.signoff(clauses=[clause]), outcome)
 
 
+@pytest.mark.parametrize(
+    ("gbs", "cpus", "outcome", "warned"),
+    [(50, "32-47", "PASS", False), (50, "16-31", "INCOMPLETE", True), (100, "16-31", "PASS", True)],
+)
+def test_a_socket_that_failed_is_not_retested_on_another(campaign, gbs, cpus, outcome, warned):
+    for host in ("n1", "n2", "n3"):
+        on_sockets(
+            campaign, host, 2, 16, gbs if host == "n2" else 100, cpus=["0-15", "32-47"], **BEFORE
+        )
+    on_sockets(campaign, "n2", 2, 16, cpus=["0-15", cpus], **AFTER)
+    finished = judge(campaign, "MAP,kokkos_umap,,bandwidth,median,>=,90,GB/s,,")
+    assert_result(finished, outcome)
+    assert ("(CPUs 32-47)" in flowed(finished.stdout)) == (outcome != "PASS")
+    assert ("n2 ran on other CPUs than most" in finished.stderr) == warned
+
+
 MAP = "MAP,kokkos_umap,{},bandwidth,median,>=,75,%,,"
 
 

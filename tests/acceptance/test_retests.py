@@ -16,6 +16,7 @@ from acceptance.campaigns import (
     gpu,
     net,
     pair,
+    seen,
     storage,
     task_of,
 )
@@ -284,3 +285,40 @@ def test_a_client_that_is_slow_by_itself_is_pointed_out(campaign, gbs, warned):
     finished = campaign.signoff(clauses=[of_each("90,%").replace(",,", ",nodes>=4,", 1)])
     assert_result(finished, "PASS")
     assert ("a result at 50.0 % of its peers" in finished.stderr) == warned
+
+
+GATHER = DECLARATIONS["mpi_pingpong"] | {"miniapp": "pgas_gather", "ranks_per_node": 4, "ranks": 8}
+
+
+@pytest.mark.parametrize(("fail", "size"), [(lambda r: r, 8), (wrong, 8), (wrong, 16)])
+@pytest.mark.parametrize(("senders", "outcome"), [(4, "PASS"), (2, "INCOMPLETE")])
+def test_as_many_ranks_must_send_after_a_repair(campaign, fail, size, senders, outcome):
+    campaign.launch(
+        *[pair("n2", "n1", size=size)] * 3, fail(pair("n2", "n1", 5, size)), **GATHER, **BEFORE
+    )
+    for bytes in {8, size}:
+        campaign.launch(*[pair("n2", "n1", size=bytes)] * senders, **GATHER, **AFTER)
+    assert_result(judge(campaign, net().replace("mpi_pingpong", "pgas_gather")), outcome)
+
+
+@pytest.mark.parametrize(("nic", "warned"), [("mlx5_1:1", False), ("mlx5_0:1", True)])
+def test_a_retest_through_another_nic_is_pointed_out(campaign, nic, warned):
+    campaign.launch(
+        pair("n2", "n1", 5), environment={"UCX_NET_DEVICES": "mlx5_1:1"}, **GATHER, **BEFORE
+    )
+    campaign.launch(pair("n2", "n1"), environment={"UCX_NET_DEVICES": nic}, **GATHER, **AFTER)
+    finished = judge(campaign, net().replace("mpi_pingpong", "pgas_gather"))
+    assert_result(finished, "PASS")
+    assert ("'UCX_NET_DEVICES=mlx5_1:1' before its repair" in flowed(finished.stderr)) == warned
+
+
+@pytest.mark.parametrize(
+    ("cards", "on_node", "outcome"),
+    [([0, 1], 2, "VERIFIED"), ([0], 1, "VERIFIED"), ([0], 2, "INCOMPLETE")],
+)
+def test_a_card_that_was_wrong_is_owed_while_it_is_only_hidden(campaign, cards, on_node, outcome):
+    campaign.launch(gpu("n2"), wrong(gpu("n2", number=1)), **BEFORE)
+    shown = [seen("n2", number, on_node=on_node) for number in cards]
+    campaign.launch(*(gpu("n2", number=number) for number in cards), *shown, **AFTER)
+    (campaign.folder / "repairs").write_text("n2 2026-01-01T10:00Z")
+    assert_result(campaign.signoff("--repairs=repairs"), outcome)

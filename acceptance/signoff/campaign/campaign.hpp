@@ -96,7 +96,8 @@ struct Run : Witness {
   std::string folder = {};                  // that it was told to write in
   std::string filesystem = {}, mount = {};  // those of `storage`; empty if not stated
   std::string volume = {};                  // the first mount of that disk, which may have several
-  std::string cpu_list = {};                // of one of several tasks on a node
+  std::string cpu_list = {};                // that its threads had
+  std::string network = {};                 // the variables that choose its NICs and transport
   std::string step = {}, step_hosts = {};   // empty outside srun
   std::string task = {};  // tells it from the others of its launch, if the file can
   int tasks = 1;          // that its launcher started on the node, each a run of its own; else 0

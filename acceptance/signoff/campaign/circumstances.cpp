@@ -24,6 +24,19 @@ void note_launcher(const Fields& environment, Run& run) {
   }
 }
 
+std::string network_settings(const Fields& environment) {
+  static const std::vector<std::string> names = {"UCX_NET_DEVICES",
+                                                 "UCX_TLS",
+                                                 "MPIR_CVAR_CH4_OFI_PREF_NIC",
+                                                 "MPICH_OFI_NIC_POLICY",
+                                                 "MPICH_OFI_NIC_MAPPING",
+                                                 "FI_PROVIDER",
+                                                 "I_MPI_FABRICS",
+                                                 "OMPI_MCA_pml",
+                                                 "OMPI_MCA_btl"};
+  return environment.only(names).str();
+}
+
 void note_storage(const Result& result, Run& run) {
   run.storage = result.details.only({"filesystem", "mount"});
   if (run.storage.has("filesystem")) run.filesystem = run.storage.text("filesystem");
@@ -43,14 +56,14 @@ Run circumstances_of(const RunRecord& run) {
   for (const auto& [name, value] : run.environment.only({"OMP_NUM_THREADS", "KOKKOS_NUM_THREADS"}))
     facts.threads_set = std::max(1ULL, std::strtoull(value.text().c_str(), nullptr, 10));
   facts.folder = folder_of(run);
+  if (run.ranks > 1) facts.network = network_settings(run.environment);
   return facts;
 }
 
 void note_circumstances(const Result& result, Run& run) {
   run.has_results = true;
   if (run.storage.empty() && result.subject.has("path")) note_storage(result, run);
-  if (run.tasks > 1 && result.details.has("cpu_list"))
-    run.cpu_list = result.details.text("cpu_list");
+  if (result.details.has("cpu_list")) run.cpu_list = result.details.text("cpu_list");
 }
 
 std::vector<std::pair<std::string, std::string>> software_of(const RunRecord& run) {

@@ -11,19 +11,16 @@ std::set<Id> crowded_runs(const Campaign& campaign, const App& app) {
     if (!series.parameters.has("threads")) continue;
     for (const Reading& reading : series.readings) {
       const Run& run = campaign.runs[reading.run];
-      if (run.cpu_list.empty() || run.hosts.empty() || reading.set_aside) continue;
+      if (run.tasks < 2 || run.cpu_list.empty() || run.hosts.empty() || reading.set_aside) continue;
       teams[{run.hosts.front(), run.launch}][reading.run] = series.parameters.count("threads");
     }
   }
   std::set<Id> crowded;
   for (const auto& [place, tasks] : teams) {
-    std::set<std::string> cpus;
+    Cpus cpus;
     std::uint64_t threads = 0;
     for (const auto& [id, own] : tasks) {
-      const Run& run = campaign.runs[id];
-      within(run.file + ", cpu_list", [&] {
-        for (const std::string& cpu : expand_hostlist('[' + run.cpu_list + ']')) cpus.insert(cpu);
-      });
+      cpus.merge(cpus_of(campaign.runs[id]));
       threads += own;
     }
     if (threads <= cpus.size()) continue;
@@ -33,6 +30,13 @@ std::set<Id> crowded_runs(const Campaign& campaign, const App& app) {
 }
 
 }  // namespace
+
+Cpus cpus_of(const Run& run) {
+  if (run.cpu_list.empty()) return {};
+  const std::vector<std::string> cpus =
+      within(run.file + ", cpu_list", [&] { return expand_hostlist('[' + run.cpu_list + ']'); });
+  return {cpus.begin(), cpus.end()};
+}
 
 void label_crowded_tasks(Campaign& campaign) {
   std::map<Id, Id> relabelled;  // remarks

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <set>
 #include <utility>
 
@@ -33,6 +34,8 @@ class JournalReader {
       journal_.losses.push_back({name, cells[3], *seconds});
       checked_.erase(name);
       for (Debt& debt : debts_) debt.nodes.erase(name);
+      reached_->erase(name);
+      if (cells[3].find("MPI cannot reach") != std::string::npos) cut_off_[name] = reached_;
     } else if (event == "restarted" && is_host_name(name)) {
       journal_.incidents.push_back({name, "restarted " + cells[3], *seconds});
     } else if (event == "drained" && is_host_name(name)) {
@@ -65,6 +68,14 @@ class JournalReader {
                            outage.empty() ? "no check has followed the last step" : outage,
                            first_few({nodes.begin(), nodes.end()}, 4)));
     }
+    for (const auto& [node, others] : cut_off_) {
+      if (others->empty()) continue;
+      journal_.unchecked.push_back(fmt::format(
+          "MPI could not reach {0} from {1}, and no check has had both since; submit one "
+          "job on {0}, {1} and any others that were cut off",
+          node, *others->begin()));
+      break;
+    }
   }
 
  private:
@@ -83,6 +94,11 @@ class JournalReader {
       return is_covered;
     });
     checked_ = fault.empty() ? nodes : Nodes();
+    std::erase_if(cut_off_, [&](const auto& entry) {
+      const auto is_here = [&](const std::string& node) { return checked_.contains(node); };
+      return is_here(entry.first) && std::ranges::any_of(*entry.second, is_here);
+    });
+    reached_ = std::make_shared<Nodes>(checked_);
     if (!fault.empty())
       debts_.push_back({nodes, fmt::format("at the check of {}, {}", time, fault)});
   }
@@ -98,6 +114,9 @@ class JournalReader {
   std::map<std::string, std::size_t> positions_;
   Nodes checked_;  // by the last check, if no step has begun since
   std::vector<Debt> debts_;
+  // Nodes behind a dead uplink reach each other, so each owes a check with one that it did not.
+  std::shared_ptr<Nodes> reached_ = std::make_shared<Nodes>();  // those that passed the last check
+  std::map<std::string, std::shared_ptr<const Nodes>> cut_off_;
 };
 
 // The longest that a launch of its clauses took to end.

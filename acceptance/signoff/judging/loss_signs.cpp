@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "acceptance/signoff/judging/cores.hpp"
+
 namespace shakedown::signoff {
 namespace {
 
@@ -100,7 +102,8 @@ std::string one_disk_as_two(const Campaign& campaign) {
 
 std::vector<std::string> signs_of_losses(const Campaign& campaign) {
   std::vector<std::string> signs = {changed_nics(campaign), hidden_cards(campaign),
-                                    lost_mounts(campaign), one_disk_as_two(campaign)};
+                                    lost_mounts(campaign), one_disk_as_two(campaign),
+                                    odd_cpus(campaign)};
   std::erase(signs, "");
   return signs;
 }

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "acceptance/signoff/judging/cores.hpp"
 #include "acceptance/signoff/judging/mounts.hpp"
 #include "acceptance/signoff/judging/racks.hpp"
 #include "acceptance/signoff/judging/recabling.hpp"
@@ -119,6 +120,29 @@ void add_brief_directions(const Clause& clause, const Exhibits& evidence, const 
   }
 }
 
+// The middle one of an odd number of nodes sends with only some of its ranks, and so of its NICs.
+void add_thin_directions(const Exhibits& evidence, const Exhibits& set_aside, Exhibits& owed) {
+  using Way = std::pair<Id, Id>;  // a pair, and its sender
+  const auto most_ranks = [](const Exhibits& exhibits) {
+    std::map<std::pair<Way, const Witness*>, std::size_t> in_run;
+    std::map<Way, std::pair<std::size_t, const Exhibit*>> most;
+    for (const Exhibit& e : exhibits) {
+      if (e.run->ranks_per_node < 2 || e.hosts->size() != 2 || !has_direction(e)) continue;
+      const Way way(e.identity, e.hosts->front());
+      const std::size_t ranks = ++in_run[{way, e.run}];
+      if (ranks > most[way].first) most[way] = {ranks, &e};
+    }
+    return most;
+  };
+  const auto before = most_ranks(set_aside);
+  if (before.empty()) return;
+  for (const auto& [way, now] : most_ranks(evidence)) {
+    const auto then = before.find(way);
+    if (then != before.end() && now.first < then->second.first)
+      owed.push_back(*then->second.second);
+  }
+}
+
 // A figure of a whole run, or of a client of shared servers, depends on the size of the run, so
 // smaller runs cannot take its place, nor one as large with fewer ranks.
 void add_missing_scale(const Clause& clause, const Exhibits& evidence, const Exhibits& set_aside,
@@ -171,7 +195,9 @@ void add_missing_threads(const Exhibits& evidence, const Exhibits& set_aside, Ex
 std::string describe_load(const Exhibit& e) {
   const std::uint64_t ranks = e.run->ranks_per_node, threads = threads_of(e);
   return (ranks > 0 ? " with " + counted(ranks, "rank") + " on each node" : "") +
-         (threads > 0 ? ", on " + counted(threads, "thread") : "");
+         (ranks > 1 && has_direction(e) ? ", of which as many send" : "") +
+         (threads > 0 ? ", on " + counted(threads, "thread") : "") +
+         (run_of(e).cpu_list.empty() ? "" : " (CPUs " + printable(run_of(e).cpu_list) + ")");
 }
 
 }  // namespace
@@ -222,7 +248,10 @@ Renewals Renewer::operator()(const Case& wanted, const Exhibits& evidence, const
     add_missing_devices(evidence, ours, owed.subjects);
     add_missing_others(evidence, ours, owed.subjects);
     add_brief_directions(clause_, evidence, ours, owed.subjects);
+    add_thin_directions(evidence, ours, owed.subjects);
     add_missing_threads(evidence, ours, owed.subjects);
+    std::ranges::copy(failed_on_other_cpus(clause_, evidence, ours),
+                      std::back_inserter(owed.subjects));
     owed.retests = unconvincing_retests(clause_, lasting, set_aside);
     owed.reason = unrepaired_node(evidence, ours);
   }

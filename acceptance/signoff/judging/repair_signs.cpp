@@ -123,6 +123,33 @@ void note_wrong_cards_kept(const Campaign& campaign, std::vector<std::string>& d
   }
 }
 
+// Only mpi_pingpong's results name their NICs, and only some settings do.
+void note_other_networks(const History& history, const Campaign& campaign,
+                         std::vector<std::string>& doubts) {
+  const auto describe = [](const std::string& settings) {
+    return settings.empty() ? "MPI's defaults" : in_quotes(settings);
+  };
+  std::map<std::pair<Id, std::string>, std::set<std::string>> since;  // by host and miniapp
+  for (const Run& run : campaign.runs) {
+    if (run.outdated || !run.has_results || run.hosts.size() < 2) continue;
+    for (const Id host : run.hosts) since[{host, run.miniapp}].insert(run.network);
+  }
+  for (const Run& run : campaign.runs) {
+    if (!run.outdated || !run.has_results || run.hosts.size() < 2) continue;
+    for (const Id host : run.hosts) {
+      const std::set<std::string>& now = since[{host, run.miniapp}];
+      const std::string& name = campaign.hosts.names[host];
+      if (now.empty() || now.contains(run.network) || !history.was_repaired(name, run.began))
+        continue;
+      doubts.push_back(fmt::format(
+          "{} ran {} with {} before its repair, and with {} since; check that the retest used the "
+          "same NICs",
+          name, run.miniapp, describe(run.network), describe(*now.begin())));
+      return;
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<std::string> doubts_about_repairs(const History& history, const Campaign& campaign) {
@@ -165,6 +192,7 @@ std::vector<std::string> doubts_about_repairs(const History& history, const Camp
   }
   note_cards_taken_out(campaign, doubts);
   note_wrong_cards_kept(campaign, doubts);
+  note_other_networks(history, campaign, doubts);
   return doubts;
 }
 

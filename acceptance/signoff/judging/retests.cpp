@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <ranges>
+
 #include "acceptance/signoff/campaign/sightings.hpp"
 #include "common/results/table.hpp"
 
@@ -14,7 +16,26 @@ struct Attempt {
   const Run* run;
   const Case* parameters;
   const std::vector<Id>* hosts;
+  std::size_t ranks;  // that gave one for this subject in that run
 };
+
+// Of one case, whichever results `fits` picks.
+std::vector<Attempt> attempts_in(const Campaign& campaign, const App& app, const Series& series,
+                                 bool (*fits)(const Reading&)) {
+  std::map<std::pair<Id, Id>, std::size_t> ranks;
+  for (const Reading& reading : series.readings) {
+    if (campaign.runs[reading.run].ranks_per_node > 1) ++ranks[{reading.run, reading.subject}];
+  }
+  std::vector<Attempt> attempts;
+  for (const Reading& reading : series.readings) {
+    if (!fits(reading)) continue;
+    const auto found = ranks.find({reading.run, reading.subject});
+    attempts.push_back({&app.subjects[reading.subject], &campaign.runs[reading.run],
+                        &series.parameters, &campaign.hosts_behind(app, reading),
+                        found != ranks.end() ? found->second : 1});
+  }
+  return attempts;
+}
 
 // Where the card went after that launch.
 Slot whereabouts(Slot slot, Id launch, std::span<const Move> moves) {
@@ -38,8 +59,8 @@ std::vector<std::string> device_names(const Attempt& attempt, std::span<const Mo
   return {is_uuid(card) ? card : place, place};
 }
 
-// With as many ranks, threads and pairs that crossed with it, on the same mount and through the
-// same NICs.
+// With as many ranks, senders, threads and pairs that crossed with it, on the same mount and
+// through the same NICs.
 bool is_as_hard(const Attempt& right, const Attempt& wrong) {
   const auto threads = [](const Attempt& attempt) {
     return attempt.parameters->has("threads") ? attempt.parameters->count("threads") : 0;
@@ -53,6 +74,7 @@ bool is_as_hard(const Attempt& right, const Attempt& wrong) {
   const bool shares_uplinks = rule_holds("pairing=far", *wrong.parameters);
   return (!shares_uplinks || right.run->hosts.size() >= wrong.run->hosts.size()) &&
          right.run->ranks_per_node >= wrong.run->ranks_per_node &&
+         (!has_direction(*wrong.parameters, *wrong.run) || right.ranks >= wrong.ranks) &&
          (wrong.subject->fields.has("device_id") || threads(right) >= threads(wrong)) &&
          (wrong.run->mount.empty() || right.run->volume == wrong.run->volume) &&
          std::ranges::all_of(*wrong.hosts, has_its_nics);
@@ -61,24 +83,19 @@ bool is_as_hard(const Attempt& right, const Attempt& wrong) {
 // The right answers of one miniapp.
 class RightAnswers {
  public:
-  RightAnswers(const Campaign& campaign, const App& app) : axes_(app.schema.axis_names()) {
-    std::set<Id> subjects;
+  RightAnswers(const Campaign& campaign, const App& app)
+      : app_(app), axes_(app.schema.axis_names()) {
+    const auto is_right = [](const Reading& r) { return r.status == Status::verified; };
+    std::set<const Subject*> subjects;
     for (const Series& series : app.series) {
       auto& by_host = attempts_[series.parameters.only(axes_).str()];
-      for (const Reading& reading : series.readings) {
-        if (reading.status != Status::verified) continue;
-        const Attempt attempt = attempt_of(campaign, app, reading);
+      for (const Attempt& attempt : attempts_in(campaign, app, series, is_right)) {
         for (const Id host : *attempt.hosts) by_host[host].push_back(attempt);
-        if (!subjects.insert(reading.subject).second) continue;
+        if (!subjects.insert(attempt.subject).second) continue;
         for (const std::string& name : device_names(attempt))
           devices_[name].insert(attempt.hosts->front());
       }
     }
-  }
-
-  static Attempt attempt_of(const Campaign& campaign, const App& app, const Reading& reading) {
-    return {&app.subjects[reading.subject], &campaign.runs[reading.run],
-            &app.series[reading.series].parameters, &campaign.hosts_behind(app, reading)};
   }
 
   bool make_up_for(const Attempt& wrong, const Campaign& campaign) {
@@ -88,6 +105,18 @@ class RightAnswers {
   }
 
  private:
+  // Whether a launch since the repair was shown that card, or not all that are on its node's bus.
+  bool may_remain(const Slot& slot) const {
+    std::set<std::string> shown;
+    std::uint64_t on_node = 0;
+    const auto [first, last] = app_.devices.equal_range(slot.first);
+    for (const auto& [host, device] : std::ranges::subrange(first, last)) {
+      if (!device.has("gone")) shown.insert(device.text("device_id"));
+      if (device.has("on_node")) on_node = std::max(on_node, device.count("on_node"));
+    }
+    return shown.contains(slot.second) || shown.size() < on_node;
+  }
+
   // A card is owed wherever it went. If it is gone, its successor in the slot is, or else any.
   bool repeat(const Attempt& wrong, std::span<const Move> moves) {
     const std::vector<std::string> names = device_names(wrong, moves);
@@ -125,23 +154,27 @@ class RightAnswers {
     });
   }
 
-  // The same for each card of a pair, in its part as sender or receiver.
+  // The same for each card of a pair, in its part as sender or receiver, and for a lone one that
+  // was only hidden.
   bool follow_cards(const Attempt& wrong, std::span<const Move> moves) {
     const std::vector<Slot> ends = devices_in(wrong.subject->fields, wrong.subject->hosts);
     auto& by_host = attempts_[wrong.parameters->only(axes_).str()];
-    for (std::size_t end = 0; ends.size() == 2 && end < 2; ++end) {
+    for (std::size_t end = 0; end < ends.size(); ++end) {
       const Slot slot = whereabouts(ends[end], wrong.run->launch, moves);
       const auto has_card = [&](const Attempt& right) {
         const std::vector<Slot> now = devices_in(right.subject->fields, right.subject->hosts);
-        return right.run->launch > wrong.run->launch && now.size() == 2 &&
+        return right.run->launch > wrong.run->launch && now.size() == ends.size() &&
                (has_direction(*wrong.parameters, *wrong.run) ? now[end] == slot
                                                              : contains(now, slot));
       };
-      if (slot != ends[end] && std::ranges::none_of(by_host[slot.first], has_card)) return false;
+      if ((slot != ends[end] || may_remain(slot)) &&
+          std::ranges::none_of(by_host[slot.first], has_card))
+        return false;
     }
     return true;
   }
 
+  const App& app_;
   std::vector<std::string> axes_;
   std::map<std::string, std::map<Id, std::vector<Attempt>>> attempts_;  // by axes, then host
   std::map<std::string, std::set<Id>> devices_;                         // and their hosts
@@ -153,15 +186,15 @@ std::vector<std::string> wrong_answers_not_retested(const Campaign& campaign) {
   std::vector<std::string> open;
   for (const auto& [name, app] : campaign.apps) {
     std::optional<RightAnswers> right;
-    std::set<Id> named;  // runs
+    std::set<const Run*> named;
+    const auto was_wrong = [](const Reading& reading) { return reading.was_wrong; };
     for (const Series& series : app.series) {
-      for (const Reading& reading : series.readings) {
-        if (!reading.was_wrong || named.contains(reading.run)) continue;
-        const Attempt wrong = RightAnswers::attempt_of(campaign, app, reading);
-        if (wrong.hosts->empty()) continue;
+      if (std::ranges::none_of(series.readings, was_wrong)) continue;
+      for (const Attempt& wrong : attempts_in(campaign, app, series, was_wrong)) {
+        if (wrong.hosts->empty() || named.contains(wrong.run)) continue;
         if (!right) right.emplace(campaign, app);
         if (right->make_up_for(wrong, campaign)) continue;
-        named.insert(reading.run);
+        named.insert(wrong.run);
         open.push_back(
             fmt::format("{} was wrong before a repair in {} {}; launch that again as in {}, "
                         "wherever its cards now are, or if it no longer exists, move the file away",

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "acceptance/signoff/campaign/campaign.hpp"
+
+// As many threads may run on other CPUs, and pass a bad core or socket by.
+namespace shakedown::signoff {
+
+// The results that failed before a repair, on CPUs that their host has not used since. A host that
+// now has fewer in all is left to the rule on threads.
+Exhibits failed_on_other_cpus(const Clause& clause, const Exhibits& evidence,
+                              const Exhibits& set_aside);
+
+// Empty unless some hosts used as many CPUs as most did, but other ones.
+std::string odd_cpus(const Campaign& campaign);
+
+}  // namespace shakedown::signoff
