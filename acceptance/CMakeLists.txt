@@ -60,7 +60,9 @@ add_executable(signoff signoff/main.cpp)
 target_link_libraries(signoff PRIVATE signoff_lib)
 install(TARGETS signoff)
 
+set(scripts check_nodes launch_step)
+list(TRANSFORM scripts PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
 add_custom_command(TARGET signoff POST_BUILD
-  COMMAND ${CMAKE_COMMAND} -E copy ${CMAKE_CURRENT_SOURCE_DIR}/check_nodes $<TARGET_FILE_DIR:signoff>)
-set_property(TARGET signoff APPEND PROPERTY LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/check_nodes)
-install(PROGRAMS check_nodes TYPE BIN)
+  COMMAND ${CMAKE_COMMAND} -E copy ${scripts} $<TARGET_FILE_DIR:signoff>)
+set_property(TARGET signoff APPEND PROPERTY LINK_DEPENDS ${scripts})
+install(PROGRAMS ${scripts} TYPE BIN)

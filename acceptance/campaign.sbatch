@@ -23,7 +23,7 @@ record() { (IFS=$'\t' && echo "$(now)"$'\t'"$*") >>"$folder/campaign.journal"; }
 [[ -n ${SLURM_JOB_NODELIST-} && $# -ge 1 && $# -le 2 ]] ||
   die "usage: sbatch --nodes=N campaign.sbatch CONTRACT [FOLDER]"
 PATH=${SHAKEDOWN_BIN:+$SHAKEDOWN_BIN:}$PATH
-for name in signoff check_nodes; do
+for name in signoff check_nodes launch_step; do
   command -v "$name" >/dev/null || die "$name is in neither SHAKEDOWN_BIN nor PATH"
 done
 folder=${2:-campaign-$SLURM_JOB_ID}
@@ -38,6 +38,7 @@ for name in IO_DIR RANKS_PER_NODE IO_RANKS_PER_NODE DEVICES_PER_NODE TRACES; do
     printf -v "$name" %s "$(sed -n "s/^$name=//p" "$folder/settings.txt")"
   value=${!name-}
   [[ $name != IO_DIR || ${value:-/} == /* ]] || value=$PWD/$value
+  [[ $name != IO_DIR ]] || io_dir=$value
   [[ -z $value ]] || settings+=("$name=$value")
 done
 [[ -z ${REPAIRED-} && ! -e $folder/repairs.txt ]] || : "${LAUNCHES:=1}"
@@ -240,14 +241,16 @@ judge() {
     --drain-file "$folder/drain.sh" "$folder"
 }
 
+plan_options=(--plan --on "$folder/live.txt" --launches "$LAUNCHES"
+  --ranks-per-node={mpi_pingpong,pgas_gather}"=$RANKS_PER_NODE"
+  --ranks-per-node={nc4_parallel_io="$IO_RANKS_PER_NODE",kokkos_umap="$DEVICES_PER_NODE"})
+
 # Sets `step` to the plan's first line that can still help, and `owed` to the launches of all such.
 # One that has had its LAUNCHES without progress cannot; a soak that must start anew gets two.
 choose_step() {
   local plan cells key tried chosen=
   printf '%s\n' "${live[@]}" >"$folder/live.txt"
-  plan=$(judge --plan --on "$folder/live.txt" --launches "$LAUNCHES" \
-    --ranks-per-node={mpi_pingpong,pgas_gather}="$RANKS_PER_NODE" \
-    --ranks-per-node={nc4_parallel_io="$IO_RANKS_PER_NODE",kokkos_umap="$DEVICES_PER_NODE"}) || return
+  plan=$(judge "${plan_options[@]}") || return
   owed=0
   while IFS=$'\t' read -ra cells; do
     key="${cells[*]:0:4} ${cells[*]:6}"
@@ -263,64 +266,20 @@ choose_step() {
   tries[$chosen]=$((tried + 1))
 }
 
-# launch NODE...: the step, with a share of each node for each rank. The smallest node sets it.
-launch() {
-  local miniapp=${step[0]} ranks=${step[2]} least_cpus least_gpus options flags=()
-  least_cpus=$(for node; do echo "${cpus[$node]-1}"; done | sort -n | sed -n 1p)
-  least_gpus=$(for node; do echo "${gpus[$node]-0}"; done | sort -n | sed -n 1p)
-  options=(--overlap --nodelist="$(IFS=, && echo "$*")" --nodes=$# --ntasks=$(($# * ranks))
-    --ntasks-per-node="$ranks" --distribution="${step[3]}" --cpu-bind=cores)
-  ((least_gpus == 0)) || options+=(--gres="gpu:$least_gpus")
-  if ((ranks > 1)) || is_per_task "$miniapp"; then
-    options+=(--cpus-per-task=$((least_cpus > ranks ? least_cpus / ranks : 1)))
-  fi
-  # Where each task is a run of its own, one that fails must not end the others.
-  if is_per_task "$miniapp"; then
-    options+=(--kill-on-bad-exit=0 --wait=0 --no-kill)
-  else
-    options+=(--kill-on-bad-exit)
-  fi
+# In the background, so that a signal is heard meanwhile.
+start_step() {
+  local miniapp=${step[0]} ranks=${step[2]} mode=together flags=() facts
+  ! is_per_task "$miniapp" || mode=apart
   [[ $miniapp != nc4_parallel_io ]] || flags=(--dir "$IO_DIR")
   [[ $miniapp != pgas_gather || -z ${TRACES-} ]] || flags=(--traces "$TRACES")
   [[ $miniapp != ocl_uncoalesced || $ranks != 1 ]] || flags=(--device all)
   for id in "${step[@]:6}"; do flags+=("--clause=$id"); done
-  exec srun "${options[@]}" "$miniapp" "${flags[@]}" \
-    --limits "$contract" --timeout "$TIMEOUT" --out "$out"
-}
-
-# Tasks that run by themselves get all of their own node, so each kind of node has a launch.
-launch_step() {
-  local -A kinds
-  local sruns=() shell=$BASHPID watcher pid
-  trap : TERM INT HUP
-  for node in "${nodes[@]}"; do
-    if is_per_task "${step[0]}"; then kind="${cpus[$node]-} ${gpus[$node]-}"; else kind=all; fi
-    kinds[$kind]+=" $node"
-  done
-  # shellcheck disable=SC2086 # Each name is a word.
-  for kind in "${!kinds[@]}"; do launch ${kinds[$kind]} & sruns+=($!); done
-  watch_tasks "$shell" &
-  watcher=$!
-  for pid in "${sruns[@]}"; do while kill -0 "$pid" 2>/dev/null; do wait "$pid" || true; done; done
-  kill "$watcher" 2>/dev/null || true
-}
-
-# srun may wait for ever for a task whose node restarted, and no other task misses it. Silence alone
-# may only be a slow node.
-watch_tasks() { # PARENT, the process that started the sruns
-  local size='' before node state boot
-  is_per_task "${step[0]}" || return 0
-  while sleep "$TIMEOUT"; do
-    before=$size size=$(stat -c %s "$out/output.txt")
-    [[ $size == "$before" ]] || continue
-    while IFS=$'\t' read -r node state _ _ boot _; do
-      [[ $state != ok || $boot != "${boots[$node]-$boot}" ]] || continue
-      pkill -P "$1" -x srun || true
-      sleep "$probe_seconds"
-      pkill -KILL -P "$1" -x srun
-      return
-    done < <(check_nodes "$probe_seconds" "${nodes[@]}")
-  done
+  facts=$(for node in "${nodes[@]}"; do
+    echo "$node ${cpus[$node]-1} ${gpus[$node]-0} ${boots[$node]-}"
+  done)
+  : >>"$out/output.txt"
+  launch_step $mode "$ranks" "${step[3]}" "$TIMEOUT" "$probe_seconds" "$out/output.txt" \
+    "$miniapp" "${flags[@]}" --limits "$contract" --timeout "$TIMEOUT" --out "$out" <<<"$facts" &
 }
 
 has_finished() { # RUNS
@@ -338,8 +297,9 @@ run_step() {
     "for ${step[*]:6:8}${step[14]+ and others}; time left $(squeue -h -j "$SLURM_JOB_ID" -o %L)"
   record began "$name" "${step[@]:0:2}" "${step[@]:6}"
   mkdir -p "$out"
+  [[ ${step[0]} != nc4_parallel_io ]] || echo "$io_dir" >>"$folder/io_dirs.txt"
   unchecked=yes
-  launch_step </dev/null >>"$out/output.txt" 2>&1 &
+  start_step
   wait $! || true
   if ! has_finished "$runs" && [[ -z $stop ]]; then
     [[ $(squeue -h -j "$SLURM_JOB_ID" -o %T) != RUNNING ]] || died=yes
@@ -365,13 +325,26 @@ run_step() {
   record ended "$name" "job $SLURM_JOB_ID"
 }
 
+run_plan() { while [[ -z $stop ]] && choose_step && [[ -z $stop ]]; do run_step; done; }
+
+# Figures of another folder may have met the clauses. Once this one has been tried, it is owed too.
+try_io_dir() {
+  [[ -z $stop && -n $io_dir && -v installed[nc4_parallel_io] ]] || return 0
+  ! grep -qsxF -- "$io_dir" "$folder/io_dirs.txt" || return 0
+  while [[ -z $stop ]] && IFS=$'\t' read -ra step <&3; do
+    [[ ${step[0]} != nc4_parallel_io ]] || { owed=${step[4]} && run_step; }
+  done 3< <(signoff "${plan_options[@]}" --limits "$contract" --hosts "$folder/hosts.txt")
+  run_plan
+}
+
 trap 'exit 1' EXIT # The shell's own errors give 2, which would read as WRONG.
 check_contract "$1"
 open_folder "$1"
 trap 'stop="the time limit was near" && scancel --signal=TERM "$SLURM_JOB_ID"' USR1
 trap 'stop=${stop:-the job was cancelled, requeued or out of time}' TERM INT HUP
 check
-while [[ -z $stop ]] && choose_step && [[ -z $stop ]]; do run_step; done
+run_plan
+try_io_dir
 [[ -n $stop || -z $unchecked ]] || check # A node may have died while no step needed it.
 if [[ -n $stop ]]; then
   say "stopped, since $stop; to go on, submit it again with $folder"

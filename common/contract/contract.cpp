@@ -43,7 +43,7 @@ bool holds_clause(std::string text) {
 void pass_over(Row row, const std::string& file_name, Contract& contract) {
   for (const std::string& line : split(replace_all(row.text, "\"", ""), '\n')) {
     const std::string what = fmt::format("{}, line {} looks like a clause", file_name, row.line++);
-    if (!holds_clause(line) && !line.starts_with("#REF!")) continue;
+    if (!holds_clause(line) && !rule_holds("v=#[A-Z¡]*[A-Z]!*,#N[V/]*", {{"v", line}})) continue;
     const bool meant = glob_matches("#[!0-9]*", line);
     if (!meant) contract.doubt = what + ", and is not read; check its place, quotes and separator";
     if (contract.warnings.size() >= most_clauses) continue;

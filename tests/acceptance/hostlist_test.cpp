@@ -46,16 +46,27 @@ TEST(HostFile, AMistakeNamesItsLine) {
 
 TEST(HostFile, OpensAsLaunchersSlurmAndSpreadsheetsWriteIt) {
   for (const char* text :
-       {"n0 slot=1\nn1 slot=1", "n0 4 n1 4", "n0 slots=4 max-slots=8\nn1 ifhn=ib1",
-        "  4 n0\n  4 n1", "NodeName=n0\nNodeName=n1",
+       {"n0 slot=1\nn1 slot=1",
+        "n0 4 n1 4",
+        "n0 slots=4 max-slots=8\nn1 ifhn=ib1",
+        "  4 n0\n  4 n1",
+        "NodeName=n0\nNodeName=n1",
         "NodeName=DEFAULT CPUs=2\nnodename=n[0-1] State=UNKNOWN\nPartitionName=all Nodes=ALL",
         "PARTITION AVAIL TIMELIMIT NODES STATE NODELIST\nbatch* up 1-00:00:00 2 idle n0,n1",
         "NODELIST   NODES PARTITION STATE\nn0 1 batch* idle\nn1 1 batch* down*",
         "Sat Dec 26 08:00:00 2026\nNODELIST NODES PARTITION REASON\nn[0-1] 2 batch* Not responding",
-        "PARTITION|NODELIST\nbatch|n[0-1]", "Hostname\nn0\nn1", "Rack,Nodes,BMC\nr1,n[0-1],n0-bmc",
-        "Nodes\nn0 n1", "Host,Count\nn[0-1],2", "Ticket,Host\n#4711,n0 # new\n,n1",
-        "Host,Peer\nn0,n1\nn1,n0", "Rack;Node\nr1;n0\n;\nr1;n1",
-        "Serial,Host\nA1,n0 # new\n#N/A,n1\n#A3,n2", "Compute nodes,\nHost,Rack\n\"n0\",1\nn1,"}) {
+        "PARTITION|NODELIST\nbatch|n[0-1]",
+        "Hostname\nn0\nn1",
+        "Rack,Nodes,BMC\nr1,n[0-1],n0-bmc",
+        "Nodes\nn0 n1",
+        "Host,Count\nn[0-1],2",
+        "Ticket,Host\n#4711,n0 # new\n,n1",
+        "Host,Peer\nn0,n1\nn1,n0",
+        "Rack;Node\nr1;n0\n;\nr1;n1",
+        "Serie;Host\n#NV;n0\n#BEZUG!;n1 #NEW\n########",
+        "Serial;Host\n#####;n0\n#SPILL!;n1",
+        "Serial,Host\nA1,n0 # new\n#N/A,n1\n#A3,n2",
+        "Compute nodes,\nHost,Rack\n\"n0\",1\nn1,"}) {
     EXPECT_THAT(parse_host_file(text, "f"), ElementsAre("n0", "n1")) << text;
   }
 }

@@ -119,3 +119,14 @@ class Jobs:
 
     def verdicts(self):
         return {verdict["id"]: verdict["verdict"] for verdict in self.records("verdict")}
+
+
+def start_and_hold(jobs, timeout=10, meanwhile=":"):
+    """Until the last step has begun, which goes on once the file that is returned exists.
+    Each of its tasks keeps running `meanwhile`."""
+    go = jobs.home / "go"
+    hold = f'[ -z "$SLURM_STEP_ID" ] || until [ -e "{go}" ]; do {meanwhile}; sleep 0.1; done'
+    programs = with_stand_in(jobs.home, "kokkos_umap", hold)
+    jobs.start("--no-requeue", LAUNCHES=1, TIMEOUT=timeout, SHAKEDOWN_BIN=programs)
+    wait_until(lambda: any(jobs.folder.glob("step-*-kokkos_umap")))
+    return go

@@ -130,3 +130,15 @@ def test_a_repair_is_recorded_though_an_earlier_job_had_the_same_id(rig, tmp_pat
     repairs.write_text(f"n1 2026-01-01T00:00:00Z job {int(jobs.job) + 1}\n")
     assert jobs.run("--nodes=1", "--nodelist=n1", REPAIRED="n1") == 0
     assert len(jobs.entries("began")) == 2
+
+
+@pytest.mark.parametrize(("exists", "status"), [(True, 0), (False, 1)])
+def test_a_new_io_dir_is_measured_though_nothing_is_owed(tmp_path, exists, status):
+    with cluster(nodes=2, leaves=1) as rig:
+        jobs = Jobs(rig, tmp_path, DISK + ",in-memory", columns=",allow")
+        assert jobs.run(LAUNCHES=1) == 0
+        if exists:
+            (tmp_path / "scratch").mkdir()
+        for _ in range(2):
+            assert jobs.run(LAUNCHES=1, IO_DIR=tmp_path / "scratch") == status
+            assert len(jobs.entries("began")) == 2

@@ -255,7 +255,7 @@ HARD = RATE.format(">=,1,TB/s")
     ("rows", "outcome", "says"),
     [
         (['"# racks of 19"""'], "PASS", ""),
-        (["#REF!,,,"], "PASS", "line 3 looks like a clause"),
+        *[([f"{cell},,,"], "PASS", "line 3 looks like") for cell in ("#REF!", "#¡REF!", "#NV")],
         ([f'"# {HARD}"'], "PASS", "line 3 looks like a clause, and is commented out"),
         ([f'"{HARD.replace("RATE", "#2")}"'], "INCOMPLETE", "line 3 looks like a clause"),
         (

@@ -158,11 +158,12 @@ def test_a_folder_may_be_typed_with_a_slash_at_its_end(campaign, where, outcome)
     assert_result(campaign.signoff(clauses=[storage(where)]), outcome)
 
 
+@pytest.mark.parametrize("range", ["[0-1]", "[0,1]", "[01]"])
 @pytest.mark.parametrize(("disks", "warned"), [("01", False), ("0", True)])
-def test_a_mount_of_a_range_that_no_node_measured_is_pointed_out(campaign, disks, warned):
+def test_a_mount_of_a_range_that_no_node_measured_is_pointed_out(campaign, range, disks, warned):
     for number in disks:
         write(campaign, HOSTS, mount=f"/scratch/nvme{number}", folder=f"/nvme{number}")
-    finished = campaign.signoff(clauses=[storage("mount=/scratch/nvme[0-1]")])
+    finished = campaign.signoff(clauses=[storage(f'"mount=/scratch/nvme{range}"')])
     assert ("nothing with mount=/scratch/nvme1 was" in finished.stderr) == warned
 
 
@@ -178,3 +179,11 @@ def test_the_file_system_that_was_found_in_place_of_the_clause_s_is_named(campai
     write(campaign, HOSTS, filesystem="xfs")
     finished = campaign.signoff(clauses=[storage("filesystem=lustre")])
     assert "filesystem=xfs mount=" in " ".join(finished.stdout.split())
+
+
+@pytest.mark.parametrize(("last", "outcome"), [(2, "PASS"), (12, "INCOMPLETE")])
+def test_a_glob_cannot_count_past_nine(campaign, last, outcome):
+    write(campaign, HOSTS, mount="/data1", folder="/1")
+    finished = campaign.signoff(clauses=[storage(f"mount=/data[1-{last}]")])
+    assert_result(finished, outcome)
+    assert ("no list or range of numbers" in finished.stderr) == (outcome != "PASS")

@@ -63,3 +63,12 @@ def test_launches_of_one_node_do_not_outvote_those_of_all(campaign, together, ou
     for step, host in enumerate(HOSTS * 2, 10):
         launch(campaign, step, cards([host]), AFTER)
     assert_owed_together(campaign, outcome)
+
+
+@pytest.mark.parametrize(("gbs", "outcome"), [(100, "PASS"), (50, "INCOMPLETE")])
+def test_a_node_that_fails_the_joint_retest_does_not_make_up_for_it_alone(campaign, gbs, outcome):
+    launch(campaign, 1, [gpu(host, 50) for host in HOSTS], BEFORE)
+    launch(campaign, 2, [gpu(host, gbs if host == "n2" else 100) for host in HOSTS], AFTER)
+    for step in range(3, 6):
+        launch(campaign, step, [gpu("n2")], AFTER)
+    assert_owed_together(campaign, outcome)

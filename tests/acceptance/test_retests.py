@@ -274,7 +274,7 @@ def test_a_bad_node_is_not_cleared_by_its_partners_repair(
         campaign, net().replace("2,us", limit), repairs=f"{repaired} 2026-01-01T10:00Z"
     )
     assert_result(finished, outcome)
-    assert ("n6 failed with most" in flowed(finished.stdout)) == (outcome != "PASS")
+    assert ("n6 failed with several" in flowed(finished.stdout)) == (outcome != "PASS")
 
 
 @pytest.mark.parametrize(("gbs", "warned"), [(10, False), (5, True)])
@@ -322,3 +322,26 @@ def test_a_card_that_was_wrong_is_owed_while_it_is_only_hidden(campaign, cards, 
     campaign.launch(*(gpu("n2", number=number) for number in cards), *shown, **AFTER)
     (campaign.folder / "repairs").write_text("n2 2026-01-01T10:00Z")
     assert_result(campaign.signoff("--repairs=repairs"), outcome)
+
+
+@pytest.mark.parametrize("partners", ["a[1-3]", "a[1-5]"])
+@pytest.mark.parametrize(("listed", "outcome"), [(",a0", "PASS"), ("", "INCOMPLETE")])
+def test_nor_is_one_of_its_nics(campaign, partners, listed, outcome):
+    def is_slow(host, peer, rail):
+        return (host, rail) == ("a0", 1) and int(peer[1]) <= int(partners[-2])
+
+    tree = Tree({"top/A": 6})
+    campaign.launch(*tree.results(is_slow, rails=4), **FABRIC, **BEFORE)
+    campaign.launch(*tree.results(lambda *_: False, rails=4), **FABRIC, **AFTER)
+    clause = "NET,mpi_pingpong,rails=all,bandwidth,median,>=,9,GB/s,,"
+    finished = judge(campaign, clause, repairs=f"{partners}{listed} 2026-01-01T10:00Z")
+    assert_result(finished, outcome)
+    assert ("a0 failed with several" in flowed(finished.stdout)) == (outcome != "PASS")
+
+
+@pytest.mark.parametrize(("hour", "warned"), [(10, False), (8, True)])
+def test_a_repair_of_the_other_end_of_a_pair_is_not_taken_for_misdated(campaign, hour, warned):
+    campaign.launch(pair("n1", "n2", 5), **BEFORE)
+    campaign.launch(pair("n1", "n2"), **AFTER)
+    finished = judge(campaign, net(), repairs=f"n1 2026-01-01T10:00Z\nn2 2026-01-01T{hour:02}:30Z")
+    assert ("n2 sets no result aside" in flowed(finished.stderr)) == warned

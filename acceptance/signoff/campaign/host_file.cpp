@@ -28,14 +28,22 @@ bool has_digit(const std::string& text) {
   return text.find_first_of("0123456789") != std::string::npos;
 }
 
-// What a spreadsheet writes for a failed formula is a cell like any other.
+// Whether `text` starts with what a spreadsheet writes, in any language, for a failed formula or
+// for a cell that is too narrow.
+bool is_error_cell(std::string_view text) {
+  constexpr std::array not_available = {"#N/A", "#NV", "#N/V", "#N/D", "#N/B", "#I/T", "#Н/Д"};
+  const std::string cell(text.substr(0, text.find_first_of(",;|\t \"\r")));
+  const bool is_in_row =
+      cell.size() < text.size() && contains(std::string_view(",;\t"), text[cell.size()]);
+  return contains(not_available, cell) ||
+         (glob_matches("#???*[?!]", cell) && !glob_matches("*[a-z]*", cell)) ||
+         (is_in_row && cell.starts_with("###"));
+}
+
 std::string_view without_comment(std::string_view line) {
-  constexpr std::array errors = {"#N/A",    "#REF!", "#VALUE!", "#NAME?",
-                                 "#DIV/0!", "#NUM!", "#NULL!"};
   std::size_t mark = line.find('#');
-  const auto is_here = [&](const char* error) { return line.substr(mark).starts_with(error); };
-  while (mark < line.size() && std::ranges::any_of(errors, is_here))
-    mark = line.find('#', mark + 1);
+  while (mark < line.size() && is_error_cell(line.substr(mark)))
+    mark = line.find('#', line.find_first_not_of('#', mark));
   return line.substr(0, mark);
 }
 

@@ -46,6 +46,8 @@ class JournalReader {
       journal_.incidents.push_back({name, "had a task end with " + cells[3], *seconds});
     } else if (event == "checked") {
       check(expand_hostlist(cells[3]), cells.size() > 4 ? cells[4] : "", cells[0]);
+      for (const std::string& node : checked_)
+        journal_.last_checks[node] = std::max(journal_.last_checks[node], *seconds);
     } else if (event == "began" && cells.size() > 4) {
       if (!checked_.empty()) debts_.push_back({std::exchange(checked_, {})});
       positions_[name] = journal_.steps.size();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -31,9 +32,10 @@ struct Journal {
   std::vector<Step> steps;
   std::vector<Loss> losses;
   std::vector<std::string> damage;
-  std::vector<std::string> unchecked;  // why some nodes may no longer work
-  std::vector<std::string> outages;    // checks that failed as a whole, and were repeated
-  std::vector<Loss> incidents;         // that may have been for no fault, as a restart between jobs
+  std::vector<std::string> unchecked;         // why some nodes may no longer work
+  std::vector<std::string> outages;           // checks that failed as a whole, and were repeated
+  std::map<std::string, double> last_checks;  // that passed as a whole, by node
+  std::vector<Loss> incidents;  // that may have been for no fault, as a restart between jobs
 };
 
 // Steps that a job's end cut short, after far longer than the same step takes.

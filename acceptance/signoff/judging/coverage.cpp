@@ -165,15 +165,35 @@ bool any_fits(const Hosts& hosts, const Term& term, const Judged& judged) {
   });
 }
 
-// A glob only selects, but its author may mean that each digit of a range is there.
+// What a glob's brackets list, one by one: a hostlist's numbers, or else characters.
+std::vector<std::string> members_of(const std::string& brackets, bool of_hosts) try {
+  constexpr std::size_t most_members = 1000;
+  if (brackets[1] == '!' || brackets[1] == '^' || (of_hosts && brackets == "[0-9]")) return {};
+  std::vector<std::string> members;
+  if (glob_matches("*[,-][0-9][0-9]*", brackets)) {
+    members = expand_hostlist(brackets);
+    members.resize(std::min(members.size(), most_members));
+    return members;
+  }
+  for (const char c : std::string_view("0123456789abcdefghijklmnopqrstuvwxyz")) {
+    if (glob_matches(brackets, std::string(1, c))) members.emplace_back(1, c);
+  }
+  return members;
+} catch (const SharedError&) {
+  return {};
+}
+
+// A glob only selects, but its author may mean that all in its brackets is there.
 std::string gap_in_range(const Hosts& hosts, const Clause& clause, const Judged& judged) {
   for (const Term& term : clause.terms) {
-    const std::size_t at = term.value.find('[');
-    if (at == std::string::npos || !glob_matches("[[][0-9]-[0-9]]", term.value.substr(at, 5)) ||
+    const std::size_t at = term.value.find('['), end = term.value.find(']', at);
+    if (end == std::string::npos || (term.names_hosts() && !glob_matches("*[*?]*", term.value)) ||
         !contains(std::array{"host", "peer", "mount", "path", "rail"}, term.key))
       continue;
-    for (char digit = term.value[at + 1]; digit <= term.value[at + 3]; ++digit) {
-      const Term one{term.key, term.op, std::string(term.value).replace(at, 5, 1, digit)};
+    const std::string brackets = term.value.substr(at, end + 1 - at);
+    for (const std::string& member : members_of(brackets, term.names_hosts())) {
+      const Term one{term.key, term.op,
+                     std::string(term.value).replace(at, brackets.size(), member)};
       if (any_fits(hosts, one, judged)) continue;
       return printable(
           fmt::format("in {}, nothing with {}={} was measured; to require it, give it a clause",

@@ -6,6 +6,19 @@
 #include "common/results/table.hpp"
 
 namespace shakedown::signoff {
+namespace {
+
+using PairEnd = std::pair<Id, std::string>;  // of a pair: a host, and its GPU or rail if it has one
+
+std::pair<PairEnd, PairEnd> ends_of(const Exhibit& e) {
+  const auto part = [&](const char* device) {
+    const Value* value = e.subject->find(e.subject->has(device) ? device : "rail");
+    return value != nullptr ? value->text() : "";
+  };
+  return {{e.hosts->front(), part("device_id")}, {e.hosts->back(), part("peer_device_id")}};
+}
+
+}  // namespace
 
 Misses former_misses(const Clause& clause, const Exhibits& evidence, Exhibits set_aside) {
   Misses misses;
@@ -54,33 +67,42 @@ std::optional<Id> culprit_left_alone(const Clause& clause, const Exhibits& evide
   });
   const Misses misses = former_misses(clause, evidence, set_aside);
   if (misses.empty()) return std::nullopt;
-  std::map<Id, std::map<Id, Tally>> partners;  // by host
-  std::map<Id, Id> unrepaired;                 // and its last such launch
+  std::map<PairEnd, std::map<PairEnd, Tally>> partners;
+  std::map<PairEnd, Id> unrepaired;  // and its last such launch
   for (const Exhibit& e : set_aside) {
     const bool missed = misses.contains(vote_of(e));
-    for (const auto& [host, peer] : {std::pair(e.hosts->front(), e.hosts->back()),
-                                     std::pair(e.hosts->back(), e.hosts->front())}) {
-      partners[host][peer].add(missed);
-      if (missed && !is_excused(host, run_of(e)))
-        unrepaired[host] = std::max(unrepaired[host], e.run->launch);
+    const auto [first, second] = ends_of(e);
+    for (const auto& [own, other] : {std::pair(first, second), {second, first}}) {
+      partners[own][other].add(missed);
+      if (missed && !is_excused(own.first, run_of(e)))
+        unrepaired[own] = std::max(unrepaired[own], e.run->launch);
     }
   }
-  // What it did with other partners at that time stands, and speaks for it or against it.
+  std::map<Id, Id> first_standing;  // launch, by host
   for (const Exhibit& e : evidence) {
     for (const Id host : *e.hosts) {
-      const auto found = unrepaired.find(host);
-      if (found != unrepaired.end() && e.run->launch <= found->second) unrepaired.erase(found);
+      Id& launch = first_standing.try_emplace(host, e.run->launch).first->second;
+      launch = std::min(launch, e.run->launch);
     }
   }
-  const auto did_well = [&](Id host) {
-    return std::ranges::any_of(partners[host],
-                               [](const auto& pair) { return !pair.second.mostly_missed(); });
+  const auto count_failed = [&](const PairEnd& end) -> std::size_t {
+    return std::ranges::count_if(partners[end],
+                                 [](const auto& pair) { return pair.second.mostly_missed(); });
   };
-  for (const auto& [host, launch] : unrepaired) {
-    const std::size_t witnesses = std::ranges::count_if(partners[host], [&](const auto& pair) {
-      return pair.second.mostly_missed() && did_well(pair.first);
-    });
-    if (witnesses >= 2 && 2 * witnesses > partners[host].size()) return host;
+  for (const auto& [end, launch] : unrepaired) {
+    std::size_t witnesses = 0, sound_witnesses = 0;  // They did well with some others, or with all.
+    for (const auto& [partner, tally] : partners[end]) {
+      if (!tally.mostly_missed()) continue;
+      const std::size_t failed = count_failed(partner);
+      if (failed == partners[partner].size()) continue;
+      ++witnesses;
+      if (failed == 1) ++sound_witnesses;
+    }
+    // If what it did with other partners at that time stands, the fault may be an uplink's.
+    const auto standing = first_standing.find(end.first);
+    const bool is_all = standing == first_standing.end() || standing->second > launch;
+    if (sound_witnesses >= 3 || (is_all && witnesses >= 2 && 2 * witnesses > partners[end].size()))
+      return end.first;
   }
   return std::nullopt;
 }

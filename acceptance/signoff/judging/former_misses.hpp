@@ -17,8 +17,8 @@ std::string miss_before_repair(const Clause& clause, Exhibits set_aside);
 std::string masked_client(const Clause& clause, const Exhibits& evidence,
                           const Exhibits& set_aside);
 
-// A node that was slow or wrong with most of its partners, and whose misses only their repair set
-// aside.
+// A node that was slow or wrong with most of its partners, or with three that had no other fault,
+// on any rail or GPU; and whose misses only their repair set aside.
 std::optional<Id> culprit_left_alone(const Clause& clause, const Exhibits& evidence,
                                      Exhibits set_aside,
                                      const std::function<bool(Id, const Run&)>& is_excused);

@@ -56,6 +56,19 @@ class Attendance {
     return launches;
   }
 
+  // Whether they have been launched together, and none that missed in most of those launches has
+  // made up for it apart.
+  bool clears(const Group& group) {
+    const std::set<Id> joint = launches_like(group);
+    const auto is_cleared_apart = [&](const Exhibit* e) {
+      return joint.contains(e->run->launch) && misses_.contains(vote_of(*e)) &&
+             is_outvoted(*e, joint);
+    };
+    return !joint.empty() && std::ranges::none_of(group, [&](const auto& member) {
+      return std::ranges::any_of(by_host_[member.first], is_cleared_apart);
+    });
+  }
+
   bool outvotes(const Group& group) {
     const std::set<Id> joint = launches_like(group);
     const std::size_t outvoted = std::ranges::count_if(
@@ -92,7 +105,7 @@ Exhibits owed_together(const Clause& clause, const Exhibits& evidence, const Exh
   };
   Attendance attendance(evidence, misses);
   for (const Group& group : groups_in(set_aside, former_misses(clause, evidence, set_aside))) {
-    if (attendance.launches_like(group).empty()) return results_of(group);
+    if (!attendance.clears(group)) return results_of(group);
   }
   for (const Group& group : groups_in(evidence, misses)) {
     if (run_of(*group.begin()->second).states_load && attendance.outvotes(group))

@@ -225,7 +225,7 @@ std::string Renewer::unrepaired_node(const Exhibits& evidence, const Exhibits& s
       });
   if (!node) return {};
   return hosts_.names[*node] +
-         " failed with most partners, and only they were repaired; "
+         " failed with several partners, and only they were repaired; "
          "check it, list it as repaired, and run again";
 }
 

@@ -150,6 +150,31 @@ void note_other_networks(const History& history, const Campaign& campaign,
   }
 }
 
+// Work in a rack may knock out a neighbour's cable.
+void note_unchecked_neighbours(const History& history, std::vector<std::string>& doubts) {
+  std::vector<std::string> nodes;
+  for (const auto& [node, seconds] : history.journal().last_checks) {
+    if (seconds <= history.repairs().back().seconds) nodes.push_back(node);
+  }
+  if (nodes.empty()) return;
+  doubts.push_back("no check since the last repair has included " + first_few(nodes, 4) +
+                   "; submit one job on all nodes, in case it disturbed them");
+}
+
+// Those that were the first of some node since a run, whose results another may have set aside.
+std::set<std::size_t> repairs_after_runs(const History& history, const Campaign& campaign) {
+  std::set<std::size_t> repairs;
+  for (const Run& run : campaign.runs) {
+    if (!run.outdated || !run.has_results) continue;
+    for (const Id host : run.hosts) {
+      if (const auto repair =
+              history.first_repair({history.own_name(campaign.hosts.names[host])}, run.began))
+        repairs.insert(*repair);
+    }
+  }
+  return repairs;
+}
+
 }  // namespace
 
 std::vector<std::string> doubts_about_repairs(const History& history, const Campaign& campaign) {
@@ -164,6 +189,7 @@ std::vector<std::string> doubts_about_repairs(const History& history, const Camp
         " have a wrong date, so a repair may set the wrong ones aside; set the clocks, "
         "and move the runs from before the repair away");
   }
+  const std::set<std::size_t> after_runs = repairs_after_runs(history, campaign);
   for (std::size_t i = 0; i < history.repairs().size(); ++i) {
     const Repair& repair = history.repairs()[i];
     const std::string name = "the repair of " + first_few(repair.nodes, 2);
@@ -175,7 +201,7 @@ std::vector<std::string> doubts_about_repairs(const History& history, const Camp
       doubts.push_back(fmt::format("before {}, {}; check that the same test has passed since", name,
                                    first_few(deaths, 2)));
     }
-    if (campaign.set_aside[i].results.empty() && deaths.empty() &&
+    if (campaign.set_aside[i].results.empty() && !after_runs.contains(i) && deaths.empty() &&
         std::ranges::none_of(history.journal().losses, answers))
       doubts.push_back(name + " sets no result aside; check its date and zone");
     if (glob_matches("*[0-9]:[0-5][0-9]", repair.note) ||
@@ -193,6 +219,7 @@ std::vector<std::string> doubts_about_repairs(const History& history, const Camp
   note_cards_taken_out(campaign, doubts);
   note_wrong_cards_kept(campaign, doubts);
   note_other_networks(history, campaign, doubts);
+  note_unchecked_neighbours(history, doubts);
   return doubts;
 }
 

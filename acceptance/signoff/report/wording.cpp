@@ -203,7 +203,7 @@ std::vector<std::string> describe_repairs(const Inputs& inputs) {
     for (const auto& [miniapp, count] : aside.results)
       counts.push_back(counted(count, "result") + " of " + miniapp);
     lines.push_back(line + (counts.empty()
-                                ? "; it had no earlier results"
+                                ? "; it set no result aside"
                                 : fmt::format("; set aside: {}, in {}", join(counts, ", "),
                                               counted(aside.files.size(), "file"))));
   }

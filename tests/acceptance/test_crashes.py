@@ -1,0 +1,85 @@
+"""campaign.sbatch on a Slurm of several nodes, where a task fails and its files do not show it."""
+
+import pytest
+
+from acceptance.jobs import MAP, PING, Jobs, start_and_hold, wait_until, with_stand_in
+from acceptance.test_dead_nodes import IMPATIENT
+from support.cluster import cluster
+from support.launch import preload, program
+
+
+@pytest.mark.parametrize(
+    ("death", "end"),
+    [("", "USR1"), ("BUS", "USR1"), ("KILL", "USR1"), ("", "KILL"), ("BUS", "KILL")],
+)
+def test_the_job_s_end_does_not_excuse_a_task_that_had_crashed(tmp_path, death, end):
+    crashes = bool(death)
+    with cluster(nodes=2, leaves=1) as rig:
+        jobs = Jobs(rig, tmp_path, MAP)
+        crash = f'[ "$SLURM_PROCID" = 0 ] || kill -{death} $$'
+        go = start_and_hold(jobs, timeout=300, meanwhile=crash if crashes else ":")
+        output = jobs.folder / "step-0001-kokkos_umap/output.txt"
+        wait_until(lambda: output.exists() and (not crashes or "task 1: " in output.read_text()))
+        rig.run(["scancel", "--batch", f"--signal={end}", "--name=shakedown"])
+        jobs.finish()
+        go.touch()
+        assert (jobs.run(LAUNCHES=1), jobs.excluded) == (int(crashes), "")
+        assert ("a task crashed or hung before" in jobs.report) == crashes
+
+
+@pytest.mark.parametrize(("victim", "status"), [(9, 0), (1, 1)])
+def test_a_wrong_answer_that_only_the_check_gets_is_kept(tmp_path, victim, status):
+    with cluster(nodes=2, leaves=1) as rig:
+        jobs = Jobs(rig, tmp_path, PING)
+        shim = preload("mpi_pingpong_faults")
+        fault = f"export VICTIM={victim} FLIP_FROM=0 LD_PRELOAD={shim}:$LD_PRELOAD"
+        programs = with_stand_in(jobs.home, "mpi_pingpong", f'[ "$1" != --size ] || {fault}')
+        assert jobs.run(LAUNCHES=1, SHAKEDOWN_BIN=programs) == status
+        assert ("a check of the nodes got a wrong answer" in jobs.report) == bool(status)
+        assert ("WRONG: " in jobs.log) == bool(status)
+
+
+def test_a_cancel_during_the_check_does_not_excuse_the_step_that_died(tmp_path):
+    with cluster(nodes=2, leaves=1) as rig:
+        jobs = Jobs(rig, tmp_path, PING)
+        script = """case "$*" in *--out*) touch died; exit 1 ;; --size*) [ ! -e died ] || sleep 20 ;; esac"""
+        jobs.start(LAUNCHES=1, SHAKEDOWN_BIN=with_stand_in(jobs.home, "mpi_pingpong", script))
+        wait_until(lambda: (tmp_path / "died").exists() and "did not finish" in jobs.log)
+        rig.run(["scancel", "--name=shakedown"])
+        jobs.finish()
+        assert jobs.run(LAUNCHES=1) == 1
+        assert "a task crashed or hung before" in jobs.report
+        (jobs.folder / "step-0001-mpi_pingpong-crashed.jsonl").unlink()
+        assert jobs.run(LAUNCHES=1) == 0
+
+
+@pytest.mark.parametrize(
+    ("victim", "signal", "status"), [(1, "SEGV", 1), (2, "SEGV", 0), (1, "ABRT", 0)]
+)
+def test_a_node_that_dropped_out_excuses_no_crash_on_another(tmp_path, victim, signal, status):
+    with cluster(nodes=3, leaves=1, conf=IMPATIENT) as rig:
+        jobs = Jobs(rig, tmp_path, PING.replace("size=8", "pairing=all size=8"))
+        script = f"""case "$*" in *--out*step-0001*) touch began
+            until [ -e go ] && [ $SLURM_PROCID = {victim} ]; do sleep 0.1; done
+            kill -{signal} $$ ;; esac"""
+        jobs.start(
+            LAUNCHES=1, TIMEOUT=10, SHAKEDOWN_BIN=with_stand_in(tmp_path, "mpi_pingpong", script)
+        )
+        wait_until((tmp_path / "began").exists)
+        rig.control("unplug", "n3")
+        (tmp_path / "go").touch()
+        assert (jobs.finish(), jobs.excluded) == (1, "n3")
+        rig.control("restore", "n3")
+        assert (jobs.run(REPAIRED="n3"), jobs.excluded) == (status, "")
+        assert ("a task crashed or hung before" in jobs.report) == bool(status)
+
+
+@pytest.mark.parametrize("victim", [9, 1])
+def test_a_task_that_crashes_after_its_last_result_is_pointed_out(tmp_path, victim):
+    with cluster(nodes=2, leaves=1) as rig:
+        jobs = Jobs(rig, tmp_path, MAP)
+        crash = f'"{program("kokkos_umap")}" "$@"; kill -BUS $$'
+        script = f'[ -z "$SLURM_STEP_ID" ] || [ $SLURM_PROCID != {victim} ] || {{ {crash}; }}'
+        programs = with_stand_in(tmp_path, "kokkos_umap", script)
+        assert (jobs.run(LAUNCHES=1, SHAKEDOWN_BIN=programs), jobs.excluded) == (0, "")
+        assert ("n2 had a task end with Bus error" in jobs.report) == (victim == 1)
