@@ -38,7 +38,7 @@ for name in IO_DIR RANKS_PER_NODE IO_RANKS_PER_NODE DEVICES_PER_NODE TRACES; do
     printf -v "$name" %s "$(sed -n "s/^$name=//p" "$folder/settings.txt")"
   value=${!name-}
   [[ $name != IO_DIR || ${value:-/} == /* ]] || value=$PWD/$value
-  [[ $name != IO_DIR ]] || io_dir=$value
+  [[ $name != IO_DIR ]] || io_dir=${value:-the campaign folder}
   [[ -z $value ]] || settings+=("$name=$value")
 done
 [[ -z ${REPAIRED-} && ! -e $folder/repairs.txt ]] || : "${LAUNCHES:=1}"
@@ -93,6 +93,7 @@ open_folder() {
   touch "$folder"/{campaign.journal,hosts.txt}
   printf '%s\n' "${live[@]}" | add_hosts
   take_over
+  record folder "${io_dir//[[:cntrl:]]/ }" "job $SLURM_JOB_ID"
   [[ -z ${REPAIRED-} ]] || note_repair
 }
 
@@ -241,16 +242,14 @@ judge() {
     --drain-file "$folder/drain.sh" "$folder"
 }
 
-plan_options=(--plan --on "$folder/live.txt" --launches "$LAUNCHES"
-  --ranks-per-node={mpi_pingpong,pgas_gather}"=$RANKS_PER_NODE"
-  --ranks-per-node={nc4_parallel_io="$IO_RANKS_PER_NODE",kokkos_umap="$DEVICES_PER_NODE"})
-
 # Sets `step` to the plan's first line that can still help, and `owed` to the launches of all such.
 # One that has had its LAUNCHES without progress cannot; a soak that must start anew gets two.
 choose_step() {
   local plan cells key tried chosen=
   printf '%s\n' "${live[@]}" >"$folder/live.txt"
-  plan=$(judge "${plan_options[@]}") || return
+  plan=$(judge --plan --on "$folder/live.txt" --launches "$LAUNCHES" \
+    --ranks-per-node={mpi_pingpong,pgas_gather}="$RANKS_PER_NODE" \
+    --ranks-per-node={nc4_parallel_io="$IO_RANKS_PER_NODE",kokkos_umap="$DEVICES_PER_NODE"}) || return
   owed=0
   while IFS=$'\t' read -ra cells; do
     key="${cells[*]:0:4} ${cells[*]:6}"
@@ -297,7 +296,6 @@ run_step() {
     "for ${step[*]:6:8}${step[14]+ and others}; time left $(squeue -h -j "$SLURM_JOB_ID" -o %L)"
   record began "$name" "${step[@]:0:2}" "${step[@]:6}"
   mkdir -p "$out"
-  [[ ${step[0]} != nc4_parallel_io ]] || echo "$io_dir" >>"$folder/io_dirs.txt"
   unchecked=yes
   start_step
   wait $! || true
@@ -325,26 +323,13 @@ run_step() {
   record ended "$name" "job $SLURM_JOB_ID"
 }
 
-run_plan() { while [[ -z $stop ]] && choose_step && [[ -z $stop ]]; do run_step; done; }
-
-# Figures of another folder may have met the clauses. Once this one has been tried, it is owed too.
-try_io_dir() {
-  [[ -z $stop && -n $io_dir && -v installed[nc4_parallel_io] ]] || return 0
-  ! grep -qsxF -- "$io_dir" "$folder/io_dirs.txt" || return 0
-  while [[ -z $stop ]] && IFS=$'\t' read -ra step <&3; do
-    [[ ${step[0]} != nc4_parallel_io ]] || { owed=${step[4]} && run_step; }
-  done 3< <(signoff "${plan_options[@]}" --limits "$contract" --hosts "$folder/hosts.txt")
-  run_plan
-}
-
 trap 'exit 1' EXIT # The shell's own errors give 2, which would read as WRONG.
 check_contract "$1"
 open_folder "$1"
 trap 'stop="the time limit was near" && scancel --signal=TERM "$SLURM_JOB_ID"' USR1
 trap 'stop=${stop:-the job was cancelled, requeued or out of time}' TERM INT HUP
 check
-run_plan
-try_io_dir
+while [[ -z $stop ]] && choose_step && [[ -z $stop ]]; do run_step; done
 [[ -n $stop || -z $unchecked ]] || check # A node may have died while no step needed it.
 if [[ -n $stop ]]; then
   say "stopped, since $stop; to go on, submit it again with $folder"

@@ -133,12 +133,21 @@ def test_a_repair_is_recorded_though_an_earlier_job_had_the_same_id(rig, tmp_pat
 
 
 @pytest.mark.parametrize(("exists", "status"), [(True, 0), (False, 1)])
-def test_a_new_io_dir_is_measured_though_nothing_is_owed(tmp_path, exists, status):
-    with cluster(nodes=2, leaves=1) as rig:
-        jobs = Jobs(rig, tmp_path, DISK + ",in-memory", columns=",allow")
-        assert jobs.run(LAUNCHES=1) == 0
-        if exists:
-            (tmp_path / "scratch").mkdir()
-        for _ in range(2):
-            assert jobs.run(LAUNCHES=1, IO_DIR=tmp_path / "scratch") == status
-            assert len(jobs.entries("began")) == 2
+def test_a_new_io_dir_is_measured_though_the_clauses_are_met(rig, tmp_path, exists, status):
+    jobs = Jobs(rig, tmp_path, DISK + ",in-memory", columns=",allow")
+    assert jobs.run(LAUNCHES=1) == 0
+    if exists:
+        (tmp_path / "scratch").mkdir()
+    assert jobs.run(LAUNCHES=1, IO_DIR=tmp_path / "scratch") == status
+    assert len(jobs.entries("began")) == 2
+
+
+def test_a_new_io_dir_is_owed_on_every_node(rig, tmp_path):
+    jobs = Jobs(
+        rig, tmp_path, DISK.replace("grid", "nodes=1 grid") + ",in-memory", columns=",allow"
+    )
+    assert jobs.run(LAUNCHES=1) == 0
+    (tmp_path / "scratch").mkdir()
+    assert jobs.run("--nodes=3", "--nodelist=n[1-3]", LAUNCHES=1, IO_DIR="scratch") == 1
+    assert f"n4 got no figure in {tmp_path}/scratch" in jobs.report
+    assert jobs.run(LAUNCHES=1) == 0

@@ -72,3 +72,9 @@ def test_a_node_that_fails_the_joint_retest_does_not_make_up_for_it_alone(campai
     for step in range(3, 6):
         launch(campaign, step, [gpu("n2")], AFTER)
     assert_owed_together(campaign, outcome)
+
+
+def test_the_plan_has_no_lighter_launch_beside_a_retest(campaign):
+    launch(campaign, 1, cards(), BEFORE, tasks=2)
+    planned = steps_in(judge(campaign, device(limit=80, unit="%"), "--plan"))
+    assert [(step["nodes"], step["ranks_per_node"]) for step in planned] == [("n2", "2")]

@@ -177,6 +177,14 @@ def test_one_is_enough_with_most_of_a_node_s_partners(campaign, partners, outcom
     assert_result(campaign.signoff(clauses=[net()]), outcome)
 
 
+@pytest.mark.parametrize(("slow", "outcome"), [(1, "PASS"), (2, "INCOMPLETE")])
+def test_or_for_many_pairs_that_have_no_node_in_common(campaign, slow, outcome):
+    for fallen in [0, 0, slow]:
+        pairs = [pair(f"a{i}", f"b{i}", 5 if i < fallen else 1) for i in range(8)]
+        campaign.launch(*pairs, ranks_per_node=1)
+    assert_result(campaign.signoff(clauses=[net()]), outcome)
+
+
 @pytest.mark.parametrize(("slow", "outcome"), [(HOSTS[:1], "PASS"), (HOSTS, "INCOMPLETE")])
 def test_or_for_most_of_a_file_system_s_clients(campaign, slow, outcome):
     for own in [{}, {}, dict.fromkeys(slow, 0.1)]:

@@ -44,6 +44,8 @@ class JournalReader {
       journal_.incidents.push_back({name, "did not answer Slurm " + cells[3], *seconds});
     } else if (event == "crashed" && is_host_name(name)) {
       journal_.incidents.push_back({name, "had a task end with " + cells[3], *seconds});
+    } else if (event == "folder") {
+      journal_.io_dir = name;
     } else if (event == "checked") {
       check(expand_hostlist(cells[3]), cells.size() > 4 ? cells[4] : "", cells[0]);
       for (const std::string& node : checked_)
@@ -52,7 +54,7 @@ class JournalReader {
       if (!checked_.empty()) debts_.push_back({std::exchange(checked_, {})});
       positions_[name] = journal_.steps.size();
       journal_.steps.push_back({(folder_ / name).string(), cells[3], expand_hostlist(cells[4]),
-                                Cells(cells.begin() + 5, cells.end()), *seconds});
+                                Cells(cells.begin() + 5, cells.end()), *seconds, journal_.io_dir});
     } else if (event == "ended") {
       step(name).ended = *seconds;
     } else if (event == "cut") {

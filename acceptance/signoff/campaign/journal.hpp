@@ -18,6 +18,7 @@ struct Step {
   std::string folder, miniapp;
   std::vector<std::string> nodes, clauses;
   double began = 0;
+  std::string io_dir = {};  // of its job; empty if not known
   std::optional<double> ended = {};
   std::optional<Cut> cut = {};
 };
@@ -30,6 +31,7 @@ struct Loss {
 
 struct Journal {
   std::vector<Step> steps;
+  std::string io_dir;  // of the last job
   std::vector<Loss> losses;
   std::vector<std::string> damage;
   std::vector<std::string> unchecked;         // why some nodes may no longer work

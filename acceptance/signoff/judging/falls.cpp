@@ -4,7 +4,8 @@ namespace shakedown::signoff {
 namespace {
 
 // Pairs and clients are launched again together, and among many, one is always out of line. So one
-// launch counts only for most of a node's partners, or most of the clients.
+// launch counts only for most of a node's partners, over a fifth of all pairs, or most of the
+// clients.
 void drop_lone_dips(const Clause& clause, const Exhibits& evidence, Falls& falls) {
   using Company = std::map<std::optional<Id>, std::set<Id>>;  // a host's partners, or all clients
   const auto add = [](Company& company, const Exhibit& e) {
@@ -19,10 +20,17 @@ void drop_lone_dips(const Clause& clause, const Exhibits& evidence, Falls& falls
   const auto most_fell = [&](std::optional<Id> group) {
     return fallen[group].size() >= 2 && 2 * fallen[group].size() > all[group].size();
   };
+  const auto count_ends = [](const Company& company) {
+    std::size_t ends = 0;
+    for (const auto& [host, partners] : company) ends += partners.size();
+    return ends;
+  };
+  const bool many_fell = count_ends(fallen) >= 4 && 5 * count_ends(fallen) > count_ends(all);
   std::erase_if(falls, [&](const auto& entry) {
     const Exhibit& e = *entry.second.last;
     if (entry.second.launches > 1 || is_of_one_node(e) || is_of_whole_run(clause, e)) return false;
-    return is_client(e) ? !most_fell(std::nullopt) : std::ranges::none_of(*e.hosts, most_fell);
+    return is_client(e) ? !most_fell(std::nullopt)
+                        : !many_fell && std::ranges::none_of(*e.hosts, most_fell);
   });
 }
 

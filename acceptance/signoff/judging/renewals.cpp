@@ -192,6 +192,24 @@ void add_missing_threads(const Exhibits& evidence, const Exhibits& set_aside, Ex
   }
 }
 
+// The hosts that the batch script has measured only in other folders than its last job's. A clause
+// that names its storage may be about those.
+std::set<Id> hosts_not_in(const std::string& io_dir, const Clause& clause,
+                          const Exhibits& evidence) {
+  if (clause.miniapp != "nc4_parallel_io") return {};
+  std::set<Id> there, elsewhere;
+  for (const Exhibit& e : evidence) {
+    const Step* step = run_of(e).batch_step;
+    if (step == nullptr || step->io_dir.empty()) continue;
+    (step->io_dir == io_dir ? there : elsewhere).insert(e.hosts->begin(), e.hosts->end());
+  }
+  if (there.empty() &&
+      (clause.names("path") || clause.names("mount") || clause.names("filesystem")))
+    return {};
+  std::erase_if(elsewhere, [&](Id host) { return there.contains(host); });
+  return elsewhere;
+}
+
 std::string describe_load(const Exhibit& e) {
   const std::uint64_t ranks = e.run->ranks_per_node, threads = threads_of(e);
   return (ranks > 0 ? " with " + counted(ranks, "rank") + " on each node" : "") +
@@ -269,6 +287,12 @@ Renewals Renewer::operator()(const Case& wanted, const Exhibits& evidence, const
           run.began >= cut->second->cut->seconds)
         owed.hosts.erase(host);
     }
+  }
+  const std::string& io_dir = history_.journal().io_dir;
+  if (std::set<Id> hosts = hosts_not_in(io_dir, clause_, evidence); !hosts.empty()) {
+    owed.reason = fmt::format("{} got no figure in {}, the last job's IO_DIR; submit a job on them",
+                              hosts_.list(hosts, 4), printable(io_dir));
+    owed.hosts.merge(hosts);
   }
   if (!owed.reason.empty()) return owed;
   if (!owed.subjects.empty() && for_scale) {

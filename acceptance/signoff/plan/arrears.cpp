@@ -132,6 +132,11 @@ void Arrears::hear(const Case& wanted, const Exhibits& evidence, const Exhibits&
   const bool is_far = needs_one_run(clause_, wanted);
   const bool needs_whole = stranded || lacks_pairs || is_far || samples_all_hosts(clause_, wanted);
   if (needs_whole && !has_whole_run(evidence, is_far)) served.clear();
+  // One that is renewed with as many ranks needs no lighter launch beside that.
+  for (const Exhibit& e : renewals.subjects) {
+    if (how_.tasks_alone && load_of(e) >= std::max(how_.ranks, underload.ranks_per_node))
+      served.insert(e.hosts->front());
+  }
   for (const Id host : pool_) {
     if (!served.contains(host)) {
       owe(host, std::max(how_.ranks, underload.ranks_per_node), launches_);
