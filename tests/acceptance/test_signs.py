@@ -353,3 +353,10 @@ def test_a_cv_that_is_taken_in_two_parts_is_pointed_out(campaign, later):
     done = campaign.signoff(clauses=[clause], columns=",across")
     assert_result(done, "PASS")
     assert ("threads=64 and with threads=32" in flowed(done.stderr)) == (later == 32)
+
+
+@pytest.mark.parametrize(("limit", "warned"), [(0.9, False), (0.09, True)])
+def test_a_slow_card_does_not_hide_that_a_limit_is_far_too_lax(campaign, limit, warned):
+    campaign.launch(gpu("n1", 100), gpu("n1", 1, number=1), ranks_per_node=1)
+    finished = campaign.signoff(clauses=[device(limit=limit)])
+    assert ("times over; check its limit" in finished.stderr) == warned

@@ -43,7 +43,7 @@ std::string too_good(const Clause& clause, const Standings& standings) {
   return {};
 }
 
-// As "10.000" for ten thousand, or MB/s for GB/s.
+// As "10.000" for ten thousand, or MB/s for GB/s. A slow subject must not hide it.
 std::string far_too_lax(const Clause& clause, const std::vector<Standings>& cases) {
   constexpr double most_lead = 500;
   if (clause.unit.base == "%") return {};
@@ -51,11 +51,13 @@ std::string far_too_lax(const Clause& clause, const std::vector<Standings>& case
     return clause.id + " has a floor of 0, which any figure meets";
   double least_lead = HUGE_VAL;
   for (const Standings& standings : cases) {
+    double lead = standings.empty() ? HUGE_VAL : 0;  // of the case's best subject
     for (const Standing& standing : standings) {
       const double ratio = standing.figure / clause.limit;
-      least_lead = std::min(least_lead, clause.is_floor() ? ratio : 1 / ratio);
+      lead = std::max(lead, clause.is_floor() ? ratio : 1 / ratio);
       if (!run_of(standing.exhibit).states_load) return {};
     }
+    least_lead = std::min(least_lead, lead);
   }
   if (least_lead < most_lead) return {};
   return fmt::format("{} is met {} times over; check its limit and unit", clause.id,
