@@ -78,3 +78,17 @@ def test_the_plan_has_no_lighter_launch_beside_a_retest(campaign):
     launch(campaign, 1, cards(), BEFORE, tasks=2)
     planned = steps_in(judge(campaign, device(limit=80, unit="%"), "--plan"))
     assert [(step["nodes"], step["ranks_per_node"]) for step in planned] == [("n2", "2")]
+
+
+@pytest.mark.parametrize(
+    ("bad", "steps", "outcome"),
+    [(4, [3, 3, 3, 3], "PASS"), (2, [3, 4, 5, 6], "PASS"), (4, [3, 3, 4, 4], "INCOMPLETE")],
+)
+def test_so_are_those_that_were_wrong_under_no_clause(campaign, bad, steps, outcome):
+    launch(campaign, 1, [wrong(gpu(host, size=16)) for host in HOSTS[:bad]], BEFORE)
+    launch(campaign, 2, [gpu(host) for host in HOSTS], AFTER)
+    for host, step in zip(HOSTS, steps, strict=True):
+        launch(campaign, step, [gpu(host, size=16)], AFTER)
+    finished = judge(campaign, device(), repairs=RACK)
+    assert_result(finished, outcome)
+    assert ("n3, n4 at once" in flowed(finished.stdout)) == (outcome != "PASS")

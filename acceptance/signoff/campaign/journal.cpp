@@ -56,7 +56,7 @@ class JournalReader {
       journal_.steps.push_back({(folder_ / name).string(), cells[3], expand_hostlist(cells[4]),
                                 Cells(cells.begin() + 5, cells.end()), *seconds, journal_.io_dir});
     } else if (event == "ended") {
-      step(name).ended = *seconds;
+      step(name).ended = seconds;
     } else if (event == "cut") {
       step(name).cut = Cut{*seconds, expand_hostlist(cells.size() > 4 ? cells[4] : ""), cells[3]};
     } else {

@@ -113,14 +113,15 @@ void note_wrong_cards_kept(const Campaign& campaign, std::vector<std::string>& d
        cards_with(campaign, [](const Reading& r) { return r.set_aside; })) {
     if (is_uuid(card) && nameless.contains(slot)) wrong.insert(card);
   }
+  std::vector<std::string> kept;
   for (const auto& [slot, card] :
        cards_with(campaign, [](const Reading& r) { return !r.set_aside; })) {
     if (wrong.erase(card) == 0) continue;
-    doubts.push_back(
-        printable(fmt::format("the card {} gave a wrong answer before a repair, and is in {}; "
-                              "check that it was not the cause",
-                              card, campaign.hosts.names[slot.first])));
+    kept.push_back(fmt::format("the card {} gave a wrong answer before a repair, and is in {}",
+                               card, campaign.hosts.names[slot.first]));
   }
+  if (!kept.empty())
+    doubts.push_back(printable(first_few(kept, 4)) + "; check that it was not the cause");
 }
 
 // Only mpi_pingpong's results name their NICs, and only some settings do.

@@ -104,6 +104,18 @@ class RightAnswers {
     return repeat(wrong, campaign.moves) && follow_cards(wrong, campaign.moves);
   }
 
+  // Whether one later launch was right on all of these hosts, in that case.
+  bool came_together(const std::set<Id>& hosts, const Attempt& wrong) {
+    auto& by_host = attempts_[wrong.parameters->only(axes_).str()];
+    std::map<Id, std::set<Id>> present;  // by launch
+    for (const Id host : hosts) {
+      for (const Attempt& right : by_host[host]) {
+        if (right.run->launch > wrong.run->launch) present[right.run->launch].insert(host);
+      }
+    }
+    return std::ranges::any_of(present, [&](const auto& launch) { return launch.second == hosts; });
+  }
+
  private:
   // Whether a launch since the repair was shown that card, or not all that are on its node's bus.
   bool may_remain(const Slot& slot) const {
@@ -180,6 +192,26 @@ class RightAnswers {
   std::map<std::string, std::set<Id>> devices_;                         // and their hosts
 };
 
+// By launch, the hosts whose load may have been the cause: three or more that were wrong at once,
+// or all the clients of a file system's servers.
+std::map<Id, std::set<Id>> crowds_in(const std::vector<Attempt>& wrongs, Id members) {
+  constexpr std::size_t fewest_together = 3;
+  std::map<Id, std::set<Id>> crowds;
+  std::set<Id> on_servers;
+  for (const Attempt& wrong : wrongs) {
+    const Run& run = *wrong.run;
+    const bool is_shared = !run.filesystem.empty() && !is_local(run.filesystem);
+    if (is_shared && !on_servers.insert(run.launch).second) continue;
+    for (const Id host : is_shared ? run.hosts : *wrong.hosts) {
+      if (host < members) crowds[run.launch].insert(host);
+    }
+  }
+  std::erase_if(crowds, [&](const auto& crowd) {
+    return crowd.second.size() < fewest_together && !on_servers.contains(crowd.first);
+  });
+  return crowds;
+}
+
 }  // namespace
 
 std::vector<std::string> wrong_answers_not_retested(const Campaign& campaign) {
@@ -190,16 +222,21 @@ std::vector<std::string> wrong_answers_not_retested(const Campaign& campaign) {
     const auto was_wrong = [](const Reading& reading) { return reading.was_wrong; };
     for (const Series& series : app.series) {
       if (std::ranges::none_of(series.readings, was_wrong)) continue;
-      for (const Attempt& wrong : attempts_in(campaign, app, series, was_wrong)) {
+      const std::vector<Attempt> wrongs = attempts_in(campaign, app, series, was_wrong);
+      std::map<Id, std::set<Id>> crowds = crowds_in(wrongs, campaign.hosts.members);
+      for (const Attempt& wrong : wrongs) {
         if (wrong.hosts->empty() || named.contains(wrong.run)) continue;
         if (!right) right.emplace(campaign, app);
-        if (right->make_up_for(wrong, campaign)) continue;
+        const auto crowd = crowds.extract(wrong.run->launch);
+        const bool lacks_crowd = crowd && !right->came_together(crowd.mapped(), wrong);
+        if (!lacks_crowd && right->make_up_for(wrong, campaign)) continue;
         named.insert(wrong.run);
-        open.push_back(
-            fmt::format("{} was wrong before a repair in {} {}; launch that again as in {}, "
-                        "wherever its cards now are, or if it no longer exists, move the file away",
-                        describe_subject(wrong.subject->fields), name,
-                        app.schema.display(series.parameters), wrong.run->file));
+        open.push_back(fmt::format(
+            "{} was wrong before a repair in {} {}; launch that again as in {}, {}"
+            "wherever its cards now are, or if it no longer exists, move the file away",
+            describe_subject(wrong.subject->fields), name, app.schema.display(series.parameters),
+            wrong.run->file,
+            lacks_crowd ? "on " + campaign.hosts.list(crowd.mapped(), 4) + " at once, " : ""));
       }
     }
   }
