@@ -201,18 +201,22 @@ note_states() {
 
 # Leaves in `live` the nodes that pass, and in `lost` those that do not. Of the campaign's nodes outside
 # the job, it knows only what Slurm does.
-check() {
-  local answers node state name cpu_count boot gpu_count asked status=0 fault=()
-  lost=() unchecked=
+probe() { # SECONDS
+  local answers node state name cpu_count boot gpu_count asked fault=()
+  status=0
   mapfile -t asked < <({
     printf '%s\n' "${live[@]}"
     campaign_nodes_in down | cut -d' ' -f1
   } | awk '!seen[$0]++')
-  answers=$(check_nodes "${fabric[@]}" "$probe_seconds" "${asked[@]}") || status=$?
-  ((status != 2 && status != 4)) || : >"$folder/job-$SLURM_JOB_ID-check-wrong.jsonl"
+  answers=$(check_nodes "${fabric[@]}" "$1" "${asked[@]}") || status=$?
+  ((status > 15 || !(status & 2))) || : >"$folder/job-$SLURM_JOB_ID-check-wrong.jsonl"
   [[ -z $stop ]] || return 0
-  ((status == 0 || status == 2)) || fault=("no node answered")
-  ((status != 3 && status != 4)) || fault=("MPI failed on half of the nodes or more")
+  case $status in
+    0 | 2) ;;
+    4 | 6) fault=("MPI failed on half of the nodes or more") ;;
+    8 | 10) fault=("MPI did not start on all nodes together in $1 s, though it did in parts") ;;
+    *) fault=("no node answered") ;;
+  esac
   record checked "$own_node" "$(IFS=, && scontrol show hostlist "${live[*]}")" "${fault[@]}"
   [[ -n $answers ]] || return 0
   live=()
@@ -232,6 +236,14 @@ check() {
   note_states
   # Results carry the name that a node calls itself, which need not be Slurm's name for it.
   awk -F'\t' '$2 == "ok" { print $1 "=" $3 }' <<<"$answers" | add_hosts
+}
+
+# A path may be dead between two nodes that each reach a third, or a start may only have been slow.
+check() {
+  local status
+  lost=() unchecked=
+  probe "$probe_seconds"
+  [[ -n $stop || ($status != 8 && $status != 10) ]] || probe $((4 * probe_seconds))
 }
 
 judge() {

@@ -17,6 +17,7 @@ std::string named_nic() {
   for (const char* name :
        {"UCX_NET_DEVICES", "MPIR_CVAR_CH4_OFI_PREF_NIC", "FI_CXI_DEVICE_NAME", "PSM3_NIC"}) {
     std::string value = variable(name);
+    if (value.starts_with(':')) continue;  // a port, where a wrapper found no card
     if (!value.empty() && value != "all" && value != "any" && value != "-1") return value;
   }
   return "";
@@ -122,11 +123,14 @@ void Fabric::describe(Pair ranks, Result& result) const {
   if (const std::optional<int> hops = topology_->hops(nodes)) result.parameters.set("hops", *hops);
 }
 
-// From a list, MPI chooses for each rank.
+// From a list, MPI chooses for each rank, though not around another rank's only NIC.
 bool Fabric::shares_nic(int rank) const {
-  const auto is_sharer = [&](int other) { return other != rank && nics_[other] == nics_[rank]; };
-  return !nics_[rank].empty() && !contains(nics_[rank], ',') &&
-         std::ranges::any_of(ranks_[world_.node_of(rank)], is_sharer);
+  const auto is_among = [&](int one, int other) {
+    return !nics_[one].empty() && contains(split(nics_[other], ','), nics_[one]);
+  };
+  return std::ranges::any_of(ranks_[world_.node_of(rank)], [&](int other) {
+    return other != rank && (is_among(rank, other) || is_among(other, rank));
+  });
 }
 
 }  // namespace shakedown::pingpong

@@ -83,3 +83,27 @@ def test_a_task_that_crashes_after_its_last_result_is_pointed_out(tmp_path, vict
         programs = with_stand_in(tmp_path, "kokkos_umap", script)
         assert (jobs.run(LAUNCHES=1, SHAKEDOWN_BIN=programs), jobs.excluded) == (0, "")
         assert ("n2 had a task end with Bus error" in jobs.report) == (victim == 1)
+
+
+@pytest.mark.parametrize(("failures", "status"), [(0, 0), (1, 0), (99, 1)])
+def test_a_probe_that_fails_only_on_all_nodes_together_is_not_forgotten(tmp_path, failures, status):
+    with cluster(nodes=4, leaves=1) as rig:
+        jobs = Jobs(rig, tmp_path, PING.replace("size=8", "nodes=2 size=8"))
+        script = f"""if [ "$1 $SLURM_STEP_NUM_NODES" = "--size 4" ]; then
+            mkdir -p probes/$SLURM_STEP_ID; [ $(ls probes | wc -l) -gt {failures} ] || exit 1; fi"""
+        programs = with_stand_in(tmp_path, "mpi_pingpong", script)
+        assert (jobs.run(LAUNCHES=1, SHAKEDOWN_BIN=programs), jobs.excluded) == (status, "")
+        assert ("MPI did not start on all nodes together" in jobs.report) == (failures > 0)
+
+
+def test_a_job_that_is_stopped_in_its_first_check_does_not_pass(tmp_path):
+    with cluster(nodes=2, leaves=1) as rig:
+        jobs = Jobs(rig, tmp_path, PING)
+        assert jobs.run(LAUNCHES=1) == 0
+        script = '[ "$1" != --size ] || { touch hung; sleep 3; }'
+        jobs.start(LAUNCHES=1, SHAKEDOWN_BIN=with_stand_in(tmp_path, "mpi_pingpong", script))
+        wait_until((tmp_path / "hung").exists)
+        rig.run(["scancel", "--batch", "--signal=USR1", "--name=shakedown"])
+        assert jobs.finish() == 1
+        assert "has not finished a check of its nodes" in jobs.report
+        assert jobs.run(LAUNCHES=1) == 0

@@ -250,7 +250,7 @@ def test_a_result_file_under_another_ending_is_pointed_out(campaign, name, warne
 def test_a_run_in_a_job_s_log_is_pointed_out(campaign, kept, warned):
     lines = campaign.launch(pair("a", "b")).read_text().splitlines()[kept]
     (campaign.folder / "results/slurm-7.out").write_text(
-        "\n".join(["Job 7 starts on a, b", *lines])
+        "\n".join([*["Job 7 starts on a, b"] * 1000, *lines])
     )
     assert ("slurm-7.out was not read" in campaign.signoff(clauses=[net()]).stderr) == warned
 

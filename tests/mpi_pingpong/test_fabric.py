@@ -131,6 +131,20 @@ def test_two_ranks_on_one_nic_of_several_can_be_forbidden(limits, where, nics, e
     assert verdict(finish(start(command))) == expected
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "shared"),
+    [("a,e", "b,e", False), ("a,b", "a,b", False), ("a", "a,e", True), (":1", ":1", False)],
+)
+def test_a_list_of_nics_is_shared_only_if_it_has_another_rank_s_only_one(first, second, shared):
+    command = command_line(APP, *QUICK, "--format", "json", nodes=2, ranks=4)
+    at = command.index("env")
+    choose = f'[ $MPI_LOCALRANKID = 0 ] && nic={first} || nic={second}; PSM3_NIC=$nic exec "$@"'
+    command[at:at] = ["sh", "-c", choose, "sh"]
+    results = finish(start(command)).results
+    assert {"one-nic" in result["labels"] for result in results} == {shared}
+    assert {"nic" in result["details"] for result in results} == {first != ":1"}
+
+
 def test_reverse_sends_from_the_other_end():
     flags = ("--test", "stream", "--window", 1, "--direction", "forward,reverse", *QUICK)
     done = run_json(APP, *flags, nodes=2, shims=FAULTS, env={"SLOW_NODES": 2, "DELAY_US": 50_000})

@@ -46,6 +46,7 @@ class JournalReader {
       journal_.incidents.push_back({name, "had a task end with " + cells[3], *seconds});
     } else if (event == "folder") {
       journal_.io_dir = name;
+      unchecked_job_ = cells[3];
     } else if (event == "checked") {
       check(expand_hostlist(cells[3]), cells.size() > 4 ? cells[4] : "", cells[0]);
       for (const std::string& node : checked_)
@@ -65,6 +66,9 @@ class JournalReader {
   }
 
   void finish() {
+    if (!unchecked_job_.empty())
+      journal_.unchecked.push_back(unchecked_job_ +
+                                   " has not finished a check of its nodes; submit it again");
     for (const auto& [nodes, outage] : debts_) {
       if (nodes.empty()) continue;
       add_once(journal_.unchecked,
@@ -92,6 +96,7 @@ class JournalReader {
 
   void check(const Cells& names, const std::string& fault, const std::string& time) {
     const Nodes nodes(names.begin(), names.end());
+    unchecked_job_.clear();
     std::erase_if(debts_, [&](const Debt& debt) {
       const bool is_covered = std::ranges::includes(nodes, debt.nodes);
       if (is_covered && !debt.outage.empty()) journal_.outages.push_back(debt.outage);
@@ -118,6 +123,7 @@ class JournalReader {
   std::map<std::string, std::size_t> positions_;
   Nodes checked_;  // by the last check, if no step has begun since
   std::vector<Debt> debts_;
+  std::string unchecked_job_;
   // Nodes behind a dead uplink reach each other, so each owes a check with one that it did not.
   std::shared_ptr<Nodes> reached_ = std::make_shared<Nodes>();  // those that passed the last check
   std::map<std::string, std::shared_ptr<const Nodes>> cut_off_;

@@ -25,10 +25,11 @@ constexpr std::size_t longest_line_bytes = 64'000'000;
 bool may_hold_results(const fs::path& file) {
   constexpr std::array archives = {".gz", ".tgz", ".bz2", ".xz", ".zst", ".zip", ".tar"};
   if (contains(archives, lower(file.extension().string()))) return true;
-  std::array<char, 4096> start{};  // A job's log may begin with a banner.
-  std::ifstream(file).read(start.data(), start.size() - 1);
-  return glob_matches(R"(*{"record":"run"*)", replace_all(start.data(), " ", "")) ||
-         glob_matches("run,miniapp,*", start.data());
+  constexpr std::uintmax_t longest_preamble = 1 << 20;  // of a job's log
+  std::string start(std::min(fs::file_size(file), longest_preamble), '\0');
+  std::ifstream(file).read(start.data(), std::ssize(start));
+  std::erase_if(start, [](char c) { return c == ' ' || c == '\0'; });
+  return start.find(R"({"record":"run")") != std::string::npos || start.starts_with("run,miniapp,");
 }
 
 std::vector<std::string> files_under(const std::string& folder, bool may_be_empty,
