@@ -92,3 +92,18 @@ def test_so_are_those_that_were_wrong_under_no_clause(campaign, bad, steps, outc
     finished = judge(campaign, device(), repairs=RACK)
     assert_result(finished, outcome)
     assert ("n3, n4 at once" in flowed(finished.stdout)) == (outcome != "PASS")
+
+
+@pytest.mark.parametrize(("joint", "outcome"), [(11, "PASS"), (1, "INCOMPLETE"), (3, "INCOMPLETE")])
+def test_a_soak_is_served_together_too(campaign, joint, outcome):
+    launch(campaign, 1, [gpu(host, 50) for host in HOSTS], BEFORE)
+    for hour, hosts, minutes in [(11, HOSTS[:2], 11), (12, HOSTS[2:], 11), (13, HOSTS, joint)]:
+        for minute in range(minutes):
+            when = {"started": f"2026-01-01T{hour}:{minute:02}:00Z"}
+            launch(campaign, 100 * hour + minute, [gpu(host) for host in hosts], when)
+    (campaign.folder / "repairs").write_text(RACK)
+    options = {"clauses": [device() + ",10min"], "columns": ",duration"}
+    assert_result(campaign.signoff("--repairs=repairs", **options), outcome)
+    steps = steps_in(campaign.signoff("--repairs=repairs", "--plan", "--launches=1", **options))
+    owed = [] if outcome == "PASS" else [("n[1-4]", str(joint))]
+    assert [(step["nodes"], step["progress"]) for step in steps] == owed

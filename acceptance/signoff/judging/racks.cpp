@@ -56,10 +56,12 @@ class Attendance {
     return launches;
   }
 
-  // Whether they have been launched together, and none that missed in most of those launches has
-  // made up for it apart.
-  bool clears(const Group& group) {
+  // Whether they have been launched together, for that long, and none that missed in most of those
+  // launches has made up for it apart.
+  bool clears(const Group& group, double seconds) {
     const std::set<Id> joint = launches_like(group);
+    if (seconds > 0 && stretches_of(launches_in(group, joint), seconds).longest_seconds < seconds)
+      return false;
     const auto is_cleared_apart = [&](const Exhibit* e) {
       return joint.contains(e->run->launch) && misses_.contains(vote_of(*e)) &&
              is_outvoted(*e, joint);
@@ -67,6 +69,15 @@ class Attendance {
     return !joint.empty() && std::ranges::none_of(group, [&](const auto& member) {
       return std::ranges::any_of(by_host_[member.first], is_cleared_apart);
     });
+  }
+
+  // As one of them saw those launches.
+  Launches launches_in(const Group& group, const std::set<Id>& joint) {
+    Launches launches;
+    for (const Exhibit* e : by_host_[group.begin()->first]) {
+      if (joint.contains(e->run->launch)) launches.emplace(e->run->launch, e);
+    }
+    return launches;
   }
 
   bool outvotes(const Group& group) {
@@ -96,6 +107,14 @@ class Attendance {
 
 }  // namespace
 
+Launches joint_launches(const Exhibits& evidence, const Exhibits& together) {
+  Group group;
+  for (const Exhibit& e : together) group.emplace(e.hosts->front(), &e);
+  const Misses none;
+  Attendance attendance(evidence, none);
+  return attendance.launches_in(group, attendance.launches_like(group));
+}
+
 Exhibits owed_together(const Clause& clause, const Exhibits& evidence, const Exhibits& set_aside) {
   if (std::ranges::none_of(evidence, is_of_one_node)) return {};
   const Misses misses = misses_in(clause, evidence);
@@ -105,7 +124,7 @@ Exhibits owed_together(const Clause& clause, const Exhibits& evidence, const Exh
   };
   Attendance attendance(evidence, misses);
   for (const Group& group : groups_in(set_aside, former_misses(clause, evidence, set_aside))) {
-    if (!attendance.clears(group)) return results_of(group);
+    if (!attendance.clears(group, clause.duration_seconds)) return results_of(group);
   }
   for (const Group& group : groups_in(evidence, misses)) {
     if (run_of(*group.begin()->second).states_load && attendance.outvotes(group))

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "acceptance/signoff/campaign/campaign.hpp"
+#include "acceptance/signoff/judging/stretches.hpp"
 
 // Nodes that failed in one launch may share their power or cooling, so a launch on only some of
 // them, or a lighter one, cannot speak for them.
@@ -9,5 +10,8 @@ namespace shakedown::signoff {
 // A result of each node that is owed a launch with the others: because none has followed their
 // repair, or because other launches outvote those that had them all.
 Exhibits owed_together(const Clause& clause, const Exhibits& evidence, const Exhibits& set_aside);
+
+// Those that all of them have had since. `together` is what owed_together gave, and not empty.
+Launches joint_launches(const Exhibits& evidence, const Exhibits& together);
 
 }  // namespace shakedown::signoff

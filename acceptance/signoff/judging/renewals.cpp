@@ -321,9 +321,10 @@ Renewals Renewer::operator()(const Case& wanted, const Exhibits& evidence, const
   } else if (!owed.together.empty()) {
     std::set<Id> hosts;
     for (const Exhibit& e : owed.together) hosts.insert(e.hosts->front());
-    owed.reason =
-        fmt::format("{} failed together, and may share the cause; run on them all in one launch{}",
-                    hosts_.list(hosts, 4), describe_load(owed.together.front()));
+    owed.reason = fmt::format(
+        "{} failed together, and may share the cause; run on them all in one launch{}{}",
+        hosts_.list(hosts, 4), describe_load(owed.together.front()),
+        clause_.duration_seconds > 0 ? ", again and again for the duration" : "");
   }
   return owed;
 }

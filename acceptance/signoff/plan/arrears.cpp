@@ -1,6 +1,7 @@
 #include "acceptance/signoff/plan/arrears.hpp"
 
 #include "acceptance/signoff/campaign/fabric.hpp"
+#include "acceptance/signoff/judging/racks.hpp"
 #include "acceptance/signoff/judging/votes.hpp"
 #include "acceptance/signoff/judging/whole_runs.hpp"
 
@@ -149,6 +150,9 @@ void Arrears::hear(const Case& wanted, const Exhibits& evidence, const Exhibits&
   const auto is_at_hand = [&](const Exhibit& e) { return has_all(pool_, *e.hosts); };
   if (!std::ranges::all_of(renewals.together, is_at_hand)) return;
   for (const Exhibit& e : renewals.together) owe(e.hosts->front(), load_of(e), 1);
+  if (renewals.together.empty() || clause_.duration_seconds <= 0) return;
+  if (const Launches joint = joint_launches(evidence, renewals.together); !joint.empty())
+    fresh_[load_of(renewals.together.front())].need.add(need_of(joint, false));
 }
 
 std::vector<Demand> Arrears::repeats() const {
