@@ -197,6 +197,10 @@ note_states() {
     [[ " ${live[*]} ${lost[*]} $pulled" == *[\ ,]"$node"[\ ,]* ]] ||
       record silent "$node" "during job $SLURM_JOB_ID"
   done < <(campaign_nodes_in no_respond)
+  # sinfo knows nothing of a node that has been taken out of its partitions.
+  while read -r node; do
+    record unlisted "$node" "during job $SLURM_JOB_ID"
+  done < <(grep -v = "$folder/hosts.txt" | grep -vxFf <(sinfo --all --noheader --Node --format=%N))
 }
 
 # Leaves in `live` the nodes that pass, and in `lost` those that do not. Of the campaign's nodes outside

@@ -143,7 +143,8 @@ Mount mount_of(const std::string& path) {
           own->source,
           whole.point,
           as_folder(whole.point) + below(part.root, whole.root) + below(written, part.point),
-          contains(own->options, "volatile") || contains(own->options, "fsync=volatile")};
+          contains(own->options, "volatile") || contains(own->options, "fsync=volatile"),
+          whole.root == "/" ? "" : whole.root};
 }
 
 bool lacks_its_mount(const std::string& path, const Mount& mount) {

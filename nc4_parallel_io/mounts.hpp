@@ -12,6 +12,8 @@ struct Mount {
   std::string volume;
   std::string path_on_volume;  // the same folder, as it is reached from there
   bool ignores_sync = false;
+  // The folder of its disk that `volume` shows, if the whole is out of sight, as in a container.
+  std::string subtree = {};
 };
 
 Mount mount_of(const std::string& path);

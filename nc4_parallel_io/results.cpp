@@ -109,6 +109,7 @@ Result blank_result(const Case& c, const Workspace& workspace, const mpi::World&
   result.parameters.set("ranks", world.ranks()).set("nodes", world.nodes());
   result.details.set("filesystem", workspace.filesystem).set("mount", workspace.mount);
   if (workspace.volume != workspace.mount) result.details.set("volume", workspace.volume);
+  if (!workspace.subtree.empty()) result.details.set("subtree", workspace.subtree);
   return result;
 }
 

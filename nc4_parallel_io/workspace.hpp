@@ -10,14 +10,14 @@ namespace shakedown::nc4 {
 // The directory under test. It is also the current directory, so that the libraries see only
 // plain file names: MPI-IO would take the "a:" of "a:b/c" for a file system, netCDF for a URL.
 struct Workspace {
-  std::string path;                       // canonical, as rank 0 sees it
-  std::string own_path;                   // as this rank does
-  std::string filesystem, mount, volume;  // as rank 0 sees them
-  bool in_memory = false;                 // on any node
-  bool not_mounted = false;               // likewise
-  bool cached_image = false;              // likewise
-  bool shared = true;                     // false if each node has a disk of its own there
-  std::string no_direct_io, no_locks;     // who was refused O_DIRECT or an fcntl lock, and why
+  std::string path;                                // canonical, as rank 0 sees it
+  std::string own_path;                            // as this rank does
+  std::string filesystem, mount, volume, subtree;  // as rank 0 sees them
+  bool in_memory = false;                          // on any node
+  bool not_mounted = false;                        // likewise
+  bool cached_image = false;                       // likewise
+  bool shared = true;                              // false if each node has a disk of its own there
+  std::string no_direct_io, no_locks;  // who was refused O_DIRECT or an fcntl lock, and why
   std::string prefix;  // of this run's files; random, so that jobs can share the directory
 
   std::string path_of(const std::string& name) const;

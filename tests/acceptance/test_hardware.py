@@ -4,7 +4,7 @@ import csv
 
 import pytest
 
-from acceptance.campaigns import FABRIC, Tree, assert_result, device, flowed, gpu, storage
+from acceptance.campaigns import FABRIC, Tree, assert_result, device, disk, flowed, gpu, storage
 from acceptance.test_clients import HOSTS, write
 from acceptance.test_repairs import AFTER, BEFORE, judge
 
@@ -187,3 +187,12 @@ def test_a_glob_cannot_count_past_nine(campaign, last, outcome):
     finished = campaign.signoff(clauses=[storage(f"mount=/data[1-{last}]")])
     assert_result(finished, outcome)
     assert ("no list or range of numbers" in finished.stderr) == (outcome != "PASS")
+
+
+@pytest.mark.parametrize("bind", [{}, {"subtree": "/local/nvme0"}])
+def test_a_bind_of_a_bare_mount_point_is_pointed_out(campaign, bind):
+    for host, own in [("n1", {}), ("n2", bind)]:
+        details = {"filesystem": "ext4", "mount": "/scratch"} | own
+        campaign.launch(disk(nodes=1, details=details), hosts=[host])
+    warning = "a whole disk on n1, and the folder /local/nvme0 of a disk on n2"
+    assert (warning in campaign.signoff(clauses=[storage()]).stderr) == bool(bind)

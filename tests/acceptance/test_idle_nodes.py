@@ -139,7 +139,7 @@ def test_nodes_behind_a_dead_uplink_are_not_cleared_among_themselves(tmp_path):
         assert jobs.run() == 0
 
 
-def test_nodes_that_no_job_has_checked_since_a_repair_are_pointed_out(tmp_path):
+def test_nodes_that_no_job_has_checked_lately_are_pointed_out(tmp_path):
     with cluster(nodes=3, leaves=1) as rig:
         jobs = Jobs(rig, tmp_path, MAP)
         assert jobs.run(LAUNCHES=1) == 0
@@ -147,3 +147,7 @@ def test_nodes_that_no_job_has_checked_since_a_repair_are_pointed_out(tmp_path):
         assert "no check since the last repair has included n3;" in jobs.report
         assert jobs.run() == 0
         assert "no check since" not in jobs.report
+        assert "in no partition" not in jobs.report
+        rig.run(["scontrol", "update", "PartitionName=all", "Nodes=n[1-2]"])
+        assert jobs.run("--nodes=2") == 0
+        assert "n3 was in no partition" in jobs.report

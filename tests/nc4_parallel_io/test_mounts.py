@@ -124,3 +124,11 @@ def test_an_overlay_does_not_hide_the_image_under_it(flags, folder, tmp_path, im
 def test_an_image_in_memory_that_is_out_of_sight_is_no_disk(flags, folder, tmp_path):
     script = "mkdir ram && mount -t tmpfs ram ram && disk ram/image local && umount -l ram"
     assert "in-memory" in result_after(script, flags, folder, tmp_path)["labels"]
+
+
+@pytest.mark.parametrize("part", ["", "/bare"])
+def test_a_bind_whose_disk_is_out_of_sight_says_what_it_shows(flags, folder, tmp_path, part):
+    script = (
+        f'disk "$0/image" nvme && mkdir nvme/bare && mount --bind nvme{part} local && umount nvme'
+    )
+    assert result_after(script, flags, folder, tmp_path)["details"].get("subtree", "") == part

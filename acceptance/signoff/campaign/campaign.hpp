@@ -96,6 +96,7 @@ struct Run : Witness {
   std::string folder = {};                  // that it was told to write in
   std::string filesystem = {}, mount = {};  // those of `storage`; empty if not stated
   std::string volume = {};                  // the first mount of that disk, which may have several
+  std::string subtree = {};                 // what that shows of the disk, if not all
   std::string cpu_list = {};                // that its threads had
   std::string network = {};                 // the variables that choose its NICs and transport
   std::string step = {}, step_hosts = {};   // empty outside srun

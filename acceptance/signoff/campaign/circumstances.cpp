@@ -42,6 +42,7 @@ void note_storage(const Result& result, Run& run) {
   if (run.storage.has("filesystem")) run.filesystem = run.storage.text("filesystem");
   if (run.storage.has("mount")) run.mount = run.storage.text("mount");
   run.volume = result.details.has("volume") ? result.details.text("volume") : run.mount;
+  if (result.details.has("subtree")) run.subtree = result.details.text("subtree");
 }
 
 }  // namespace

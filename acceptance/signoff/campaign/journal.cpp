@@ -42,10 +42,14 @@ class JournalReader {
       journal_.incidents.push_back({name, "was drained, for " + in_quotes(cells[3]), *seconds});
     } else if (event == "silent" && is_host_name(name)) {
       journal_.incidents.push_back({name, "did not answer Slurm " + cells[3], *seconds});
+    } else if (event == "unlisted" && is_host_name(name)) {
+      journal_.incidents.push_back({name, "was in no partition " + cells[3], *seconds});
     } else if (event == "crashed" && is_host_name(name)) {
       journal_.incidents.push_back({name, "had a task end with " + cells[3], *seconds});
     } else if (event == "folder") {
       journal_.io_dir = name;
+      if (!unchecked_job_.empty())
+        journal_.outages.push_back(unchecked_job_ + " ended in its first check of the nodes");
       unchecked_job_ = cells[3];
     } else if (event == "checked") {
       check(expand_hostlist(cells[3]), cells.size() > 4 ? cells[4] : "", cells[0]);

@@ -98,12 +98,30 @@ std::string one_disk_as_two(const Campaign& campaign) {
   return {};
 }
 
+// A container is given the bare mount point where a disk is missing, as a folder of another.
+std::string odd_bind(const Campaign& campaign) {
+  std::map<std::string, const Run*> first;  // by mount
+  for (const Run& run : campaign.runs) {
+    if (!is_local(run.filesystem) || run.mount.empty() || run.hosts.empty() || run.outdated)
+      continue;
+    const Run& other = *first.try_emplace(run.mount, &run).first->second;
+    if (other.subtree == run.subtree) continue;
+    const auto describe = [&](const Run& r) {
+      return (r.subtree.empty() ? "a whole disk" : "the folder " + r.subtree + " of a disk") +
+             " on " + campaign.hosts.names[r.hosts.front()];
+    };
+    return printable(fmt::format("{} is {}, and {}; check that none is missing", run.mount,
+                                 describe(other), describe(run)));
+  }
+  return {};
+}
+
 }  // namespace
 
 std::vector<std::string> signs_of_losses(const Campaign& campaign) {
   std::vector<std::string> signs = {changed_nics(campaign), hidden_cards(campaign),
-                                    lost_mounts(campaign), one_disk_as_two(campaign),
-                                    odd_cpus(campaign)};
+                                    lost_mounts(campaign),  one_disk_as_two(campaign),
+                                    odd_bind(campaign),     odd_cpus(campaign)};
   std::erase(signs, "");
   return signs;
 }
