@@ -80,6 +80,7 @@ def test_a_requeue_records_no_second_repair(tmp_path):
         rig.control("unplug", "n3")
         assert (jobs.run(REPAIRED="n3", TIMEOUT=10), jobs.excluded) == (1, "n3")
         rig.control("restore", "n3")
+        time.sleep(1)  # Slurm does not run a job again within the second in which it ended.
         rig.run(["scontrol", "requeue", jobs.job.strip()])
         rig.run(["scontrol", "update", f"JobId={jobs.job.strip()}", "StartTime=now"])
         assert (jobs.finish(), jobs.excluded) == (1, "n3")
