@@ -11,6 +11,8 @@ namespace shakedown::pingpong {
 namespace {
 
 constexpr std::size_t most_pairs_dropped = 4, most_witnesses = 3;
+constexpr double noisy_bar = 1.4;
+constexpr int most_passes = 3;
 
 class Inquest {
  public:
@@ -36,6 +38,14 @@ class Inquest {
  private:
   void examine(std::vector<Timing> timings) {
     Fleet fleet = survey(timings, inquiry_.nodes, inquiry_.tolerance);
+    // A disturbance raises the level and the bar, so a fault can hide below them. It is unlikely
+    // to meet a pair every time.
+    for (int pass = 0; pass < most_passes && timings.size() <= most_links_retested &&
+                       fleet.link_bar > std::max(noisy_bar, 1 + inquiry_.tolerance);
+         ++pass) {
+      keep_quicker_alone(timings);
+      fleet = survey(timings, inquiry_.nodes, inquiry_.tolerance);
+    }
     if (inquiry_.topology == nullptr && pair_slow_nodes(fleet, timings))
       fleet = survey(timings, inquiry_.nodes, inquiry_.tolerance);
     blame_.node_bar = std::max(blame_.node_bar, fleet.node_bar);
@@ -48,6 +58,11 @@ class Inquest {
     retest_within_slow_leaves(fleet, timings);
     retest_nearer_levels(fleet, std::move(timings));
     retest_links(fleet);
+  }
+
+  void keep_quicker_alone(std::vector<Timing>& timings) const {
+    for (auto& [nodes, seconds, rail] : timings)
+      seconds = std::min(seconds, measure_alone_(nodes).value_or(seconds));
   }
 
   // Only how they do with one another tells faulty nodes from a distant group. In the rounds they
@@ -87,10 +102,8 @@ class Inquest {
   }
 
   void compare_with_quickest(std::vector<Timing> pairs, const Fleet& fleet) {
-    if (pairs.size() == 3) {  // Only one leaves a given node out, and it may have been disturbed.
-      for (auto& [nodes, seconds, rail] : pairs)
-        seconds = std::min(seconds, measure_alone_(nodes).value_or(seconds));
-    }
+    // Only one of three leaves a given node out, and it may have been disturbed.
+    if (pairs.size() == 3) keep_quicker_alone(pairs);
     std::ranges::sort(pairs, {}, &Timing::seconds);
     const std::vector<int> mates = {pairs.front().nodes.first, pairs.front().nodes.second};
     std::set<int> seen;

@@ -1,15 +1,25 @@
 #include "mpi_pingpong/blame/retest.hpp"
 
+#include <array>
 #include <cmath>
 
 #include "common/timing/statistics.hpp"
 
 namespace shakedown::pingpong {
+namespace {
+
+// The suspect's quickest time must top all but `excused` of the controls'. Were it like them, it
+// would do so once in 5000 tries at the first stage, and once in 67,000 at the second.
+struct Stage {
+  std::size_t turns, excused;
+};
+constexpr std::array<Stage, 2> stages = {{{9, 1}, {18, 6}}};
+
+}  // namespace
 
 // Each control follows its suspect, in case the whole machine has slowed. Noise comes and goes but
 // a fault is always there, so being quick once ends the retest.
 Retest retest(const Probe& suspect, const Probe& control, Standard standard) {
-  constexpr std::size_t turns = 9;
   auto& [level, bar, expected] = standard;
   if (level == 0) {
     const std::optional<double> first = control(0), second = control(1);
@@ -18,20 +28,24 @@ Retest retest(const Probe& suspect, const Probe& control, Standard standard) {
   }
   const double half_bar = expected * std::sqrt(bar);
   std::vector<double> times, controls;
-  for (std::size_t turn = 0; turn < turns; ++turn) {
-    const std::optional<double> seconds = suspect(turn);
-    if (!seconds || *seconds <= level * half_bar) return {.quick_turn = turn};
-    times.push_back(*seconds);
-    if (const std::optional<double> sound = control(turn)) controls.push_back(*sound);
+  Retest outcome;
+  for (const auto [turns, excused] : stages) {
+    for (std::size_t turn = times.size(); turn < turns; ++turn) {
+      const std::optional<double> seconds = suspect(turn);
+      if (!seconds || *seconds <= level * half_bar) return {.quick_turn = turn};
+      times.push_back(*seconds);
+      if (const std::optional<double> sound = control(turn)) controls.push_back(*sound);
+    }
+    if (controls.size() <= excused) return {};
+    outcome = {.seconds = median(times), .control_seconds = median(controls)};
+    const double quickest = std::ranges::min(times);
+    if (quickest <= outcome.control_seconds * half_bar ||
+        outcome.seconds <= std::max(level, outcome.control_seconds) * expected * bar)
+      break;
+    std::ranges::sort(controls, std::greater<>());
+    outcome.confirmed = quickest > controls[excused];
+    if (outcome.confirmed) break;
   }
-  if (controls.size() < 2) return {};
-  Retest outcome{.seconds = median(times), .control_seconds = median(controls)};
-
-  // Were it like the others, its quickest time would top all but one of theirs once in 5000 tries.
-  std::ranges::sort(controls, std::greater<>());
-  const double quickest = std::ranges::min(times);
-  outcome.confirmed = quickest > controls[1] && quickest > outcome.control_seconds * half_bar &&
-                      outcome.seconds > std::max(level, outcome.control_seconds) * expected * bar;
   return outcome;
 }
 

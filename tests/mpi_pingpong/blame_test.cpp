@@ -27,7 +27,8 @@ struct Machine {
   bool one_way = false;
   Accused known = {};
   double node_spread = 0.01, cable_spread = 0.01, noise = 0.02, disturbed_share = 0.002;
-  double slowdown_alone = 1;  // of the whole machine, after the rounds
+  double noise_in_rounds = 0;  // the most that they add to a pair's time, as a fraction
+  double slowdown_alone = 1;   // of the whole machine, after the rounds
   bool faults_last = true;
   bool faults_multiply = true;  // or else the narrower of the fault and the fabric sets the pace
   std::uint64_t seed = 1;
@@ -46,7 +47,7 @@ class Simulation {
     std::vector<Timing> timings;
     for (int number = 0; number < rounds; ++number) {
       for (const Pair pair : tournament.round(number)) {
-        timings.push_back({pair, healthy_seconds(pair) * fault(pair)});
+        timings.push_back({pair, healthy_seconds(pair) * (fault(pair) + delay_in_rounds())});
       }
     }
     return find_blame(timings, {machine_.nodes, tolerance, machine_.one_way, machine_.known},
@@ -65,6 +66,10 @@ class Simulation {
                         machine_.cable_spread * cable + machine_.noise * normal_(random_));
     const bool disturbed = uniform_(random_) < machine_.disturbed_share;
     return seconds * distance(pair) * (disturbed ? 1 + 3 * uniform_(random_) : 1);
+  }
+
+  double delay_in_rounds() {
+    return machine_.noise_in_rounds == 0 ? 0 : machine_.noise_in_rounds * uniform_(random_);
   }
 
   double distance(Pair pair) const {
@@ -229,6 +234,25 @@ TEST(Blame, AHealthyMachineWhoseMeasurementsAreOftenDisturbedHasNoSuspects) {
   for (const int nodes : {4, 8, 33}) {
     expect_for_many_seeds({.nodes = nodes, .disturbed_share = 0.3}, {});
   }
+}
+
+// Of 100 machines that differ in their seed.
+int times_named(Machine machine, const Nodes& part) {
+  int named = 0;
+  for (machine.seed = 1; machine.seed <= 100; ++machine.seed)
+    named += accused(machine) == Accused{part} ? 1 : 0;
+  return named;
+}
+
+TEST(Blame, DisturbedControlsSeldomClearASlowLink) {
+  EXPECT_GE(times_named({.slow_links = {{{1, 3}, 2}}, .disturbed_share = 0.2}, {1, 3}), 85);
+}
+
+TEST(Blame, NoisyRoundsSeldomHideASlowLink) {
+  Machine machine{.noise_in_rounds = 1};
+  expect_for_many_seeds(machine, {});
+  machine.slow_links = {{{1, 3}, 2}};
+  EXPECT_GE(times_named(machine, {1, 3}), 85);
 }
 
 TEST(Blame, AMachineThatSlowsAsAWholeConvictsNobody) {
