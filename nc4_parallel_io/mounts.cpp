@@ -150,6 +150,7 @@ Mount mount_of(const std::string& path) {
 bool lacks_its_mount(const std::string& path, const Mount& mount) {
   const std::vector<std::string> mounted =
       each_of(mount_table(), [](const Entry& entry) { return as_folder(entry.point); });
+  const std::vector<Mount> stack = layers_of(mount);
   FILE* table = setmntent("/etc/fstab", "r");
   if (table == nullptr) return false;
   bool lacks = false;
@@ -163,7 +164,9 @@ bool lacks_its_mount(const std::string& path, const Mount& mount) {
       return !absent && lies_in(folder, wanted) && !lies_in(point, wanted);
     };
     lacks = lacks || is_missed_by(path, mount.point) ||
-            is_missed_by(mount.path_on_volume, mount.volume);
+            std::ranges::any_of(stack, [&](const Mount& layer) {
+              return is_missed_by(layer.path_on_volume, layer.volume);
+            });
   }
   endmntent(table);
   return lacks;

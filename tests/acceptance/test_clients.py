@@ -235,3 +235,11 @@ def test_a_repair_does_not_forget_a_file_system_that_was_skipped(
     finished = judge(campaign, clause)
     assert_result(finished, outcome)
     assert ("the results of /scratch/b" in flowed(finished.stdout)) == (outcome != "PASS")
+
+
+@pytest.mark.parametrize(("volume", "warned"), [("/nvme", False), (None, True)])
+def test_an_overlay_on_an_unknown_disk_is_pointed_out(campaign, volume, warned):
+    write(campaign, ["n1"], filesystem="overlay", volume=volume)
+    finished = campaign.signoff(clauses=[of_each()])
+    assert_result(finished, "PASS")
+    assert ("whose disk is out of sight, on n1" in flowed(finished.stderr)) == warned

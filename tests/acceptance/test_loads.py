@@ -17,6 +17,7 @@ from acceptance.campaigns import (
     task_of,
 )
 from acceptance.test_clients import of_each, write
+from acceptance.test_gpus import FROM_GPUS
 from acceptance.test_plan import plan
 from acceptance.test_repairs import AFTER, BEFORE, judge
 
@@ -492,6 +493,22 @@ def test_a_run_without_one_node_owes_no_launches_once_all_have_theirs(campaign, 
             result["case"]["nodes"] = nodes
         campaign.launch(*results, observed=["link", "nodes"])
     assert_result(campaign.signoff(clauses=[net(launches=2)]), outcome)
+
+
+@pytest.mark.parametrize(("cards", "outcome"), [([0, 1], "PASS"), ([0], "INCOMPLETE")])
+def test_launches_of_one_gpu_do_not_make_up_for_another_s(campaign, cards, outcome):
+    def launch(hosts, number):
+        results = [pair(*hosts[i : i + 2]) for i in range(0, len(hosts), 2)]
+        for result in results:
+            result["case"] |= {"memory": "device", "nodes": len(hosts)}
+            result["subject"] |= dict.fromkeys(["device_id", "peer_device_id"], f"gpu{number}")
+        campaign.launch(*results, **FROM_GPUS, observed=["link", "nodes"])
+
+    launch(["a", "b"], 1)
+    launch(["c", "d"], 1)
+    for number in cards * 2:
+        launch(["a", "c", "b", "d"], number)
+    assert_result(campaign.signoff(clauses=[net("memory=device", launches=2)]), outcome)
 
 
 @pytest.mark.parametrize(

@@ -107,3 +107,21 @@ def test_a_soak_is_served_together_too(campaign, joint, outcome):
     steps = steps_in(campaign.signoff("--repairs=repairs", "--plan", "--launches=1", **options))
     owed = [] if outcome == "PASS" else [("n[1-4]", str(joint))]
     assert [(step["nodes"], step["progress"]) for step in steps] == owed
+
+
+@pytest.mark.parametrize(
+    ("dip", "joint", "outcome"),
+    [(50, 3, "PASS"), (100, 0, "PASS"), (50, 0, "INCOMPLETE"), (50, 2, "INCOMPLETE")],
+)
+def test_those_that_varied_together_owe_a_cv_together(campaign, dip, joint, outcome):
+    for step, gbs in enumerate([100, dip, 100], 1):
+        launch(campaign, step, [gpu(host, gbs) for host in HOSTS], BEFORE)
+    for step, hosts in enumerate([[host] for host in HOSTS] * 3 + [HOSTS] * joint, 10):
+        launch(campaign, step, [gpu(host) for host in hosts], AFTER)
+    (campaign.folder / "repairs").write_text(RACK)
+    clause = "GPU,ocl_uncoalesced,,bandwidth,median,<=,5,%,3,,cv"
+    options = {"clauses": [clause], "columns": ",across"}
+    assert_result(campaign.signoff("--repairs=repairs", **options), outcome)
+    steps = steps_in(campaign.signoff("--repairs=repairs", "--plan", "--launches=1", **options))
+    owed = [] if outcome == "PASS" else [("n[1-4]", str(joint))]
+    assert [(step["nodes"], step["progress"]) for step in steps] == owed

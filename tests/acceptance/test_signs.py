@@ -334,6 +334,15 @@ def test_a_forbidden_label_that_came_and_went_is_pointed_out(campaign, label, wa
     assert ("in an earlier launch" in flowed(done.stdout + done.stderr)) == warned
 
 
+@pytest.mark.parametrize(("labels", "warned"), [(["narrow-link"], True), ([], False)])
+def test_a_link_that_is_narrow_in_another_case_is_pointed_out(campaign, labels, warned):
+    campaign.launch(gpu("a"))
+    campaign.launch(gpu("a", 50, size=16, labels=labels))
+    done = campaign.signoff(clauses=[device()])
+    assert_result(done, "PASS")
+    assert ("gpu0 is labelled narrow-link" in flowed(done.stderr)) == warned
+
+
 @pytest.mark.parametrize(("backend", "warned"), [("Cuda", False), ("OpenMP", True)])
 def test_a_node_that_ran_on_its_cpu_among_gpus_is_pointed_out(campaign, backend, warned):
     for record, header in (kokkos("Cuda", "a"), kokkos(backend, "b")):

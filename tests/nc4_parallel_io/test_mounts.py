@@ -78,6 +78,12 @@ def test_a_loop_device_is_what_its_file_lies_on(flags, folder, tmp_path, image, 
     assert ("in-memory" in result["labels"]) == in_memory
 
 
+@pytest.mark.parametrize("mounted", [True, False])
+def test_an_image_is_followed_to_its_missing_disk(flags, folder, tmp_path, mounted):
+    script = "mount -t tmpfs nvme nvme && " * mounted + "disk nvme/job.img local"
+    assert ("not-mounted" in result_after(script, flags, folder, tmp_path)["labels"]) != mounted
+
+
 @pytest.mark.parametrize("hidden", [False, True])
 def test_a_disk_under_a_later_mount_is_not_the_one_that_is_measured(
     flags, folder, tmp_path, hidden

@@ -40,6 +40,20 @@ std::string on_root_disk(const Hosts& hosts, const Clause& clause, const Judged&
       hosts.list(found, 4));
 }
 
+// As in a container, or on a node without disks. It may be memory, or an image that is cached.
+std::string on_blind_overlay(const Hosts& hosts, const Clause& clause, const Judged& judged) {
+  std::set<Id> found;
+  for (const Exhibit& e : judged) {
+    const Run& run = run_of(e);
+    if (run.filesystem == "overlay" && run.volume == run.mount && run.mount != "/")
+      found.insert(e.hosts->begin(), e.hosts->end());
+  }
+  if (found.empty()) return {};
+  return fmt::format(
+      "{} was measured on an overlay whose disk is out of sight, on {}; give --dir the disk itself",
+      clause.id, hosts.list(found, 4));
+}
+
 // Ways to launch that test less than the clause suggests.
 std::string light_launch(const Clause& clause, const Judged& judged) {
   constexpr std::uint64_t fewest_for_worst = 5;
@@ -210,6 +224,7 @@ std::vector<std::string> gaps_in_coverage(const Hosts& hosts, const App& app, co
   return {rails_left_out(hosts, app, clause, judged),
           first_rail_only(clause, judged),
           on_root_disk(hosts, clause, judged),
+          on_blind_overlay(hosts, clause, judged),
           light_launch(clause, judged),
           clients_in_groups(clause, judged),
           sum_of_disks(clause, judged),

@@ -18,6 +18,25 @@ std::pair<PairEnd, PairEnd> ends_of(const Exhibit& e) {
   return {{e.hosts->front(), part("device_id")}, {e.hosts->back(), part("peer_device_id")}};
 }
 
+// A cv is of all of a subject's launches, so they all miss it. Either extreme of its ranks counts.
+Misses unsteady_in(const Clause& clause, const Exhibits& exhibits) {
+  std::map<Vote, std::vector<double>> ranks;
+  for (const Exhibit& e : exhibits) ranks[vote_of(e)].push_back(*e.figure);
+  Misses misses;
+  for (const auto& [trail, launches] : launches_of(exhibits)) {
+    std::vector<double> lows, highs;
+    for (const auto& [launch, e] : launches) {
+      lows.push_back(std::ranges::min(ranks[vote_of(*e)]));
+      highs.push_back(std::ranges::max(ranks[vote_of(*e)]));
+    }
+    if (launches.size() < 2 || clause.met_by(std::max(figure_across(lows, Across::cv, false),
+                                                      figure_across(highs, Across::cv, false))))
+      continue;
+    for (const auto& [launch, e] : launches) misses.insert(vote_of(*e));
+  }
+  return misses;
+}
+
 }  // namespace
 
 Misses former_misses(const Clause& clause, const Exhibits& evidence, Exhibits set_aside) {
@@ -28,7 +47,7 @@ Misses former_misses(const Clause& clause, const Exhibits& evidence, Exhibits se
   std::erase_if(set_aside, [](const Exhibit& e) { return !e.figure; });
   if (!set_aside.empty() && clause.relative())
     set_aside.insert(set_aside.end(), evidence.begin(), evidence.end());
-  misses.merge(misses_in(clause, set_aside));
+  misses.merge((clause.across == Across::cv ? unsteady_in : misses_in)(clause, set_aside));
   return misses;
 }
 

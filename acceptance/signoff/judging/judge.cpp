@@ -240,6 +240,9 @@ class Bench {
       const std::string sign = leftovers_.slower_than(finding->clause, standings, archive_);
       if (!sign.empty()) finding->warnings.push_back(sign);
     }
+    if (passed_.empty()) return;
+    if (const std::string sign = leftovers_.narrow_link(); !sign.empty())
+      passed_.begin()->first->warnings.push_back(sign);
   }
 
  private:

@@ -4,6 +4,7 @@
 
 #include "acceptance/signoff/judging/misses.hpp"
 #include "acceptance/signoff/judging/votes.hpp"
+#include "common/results/table.hpp"
 
 namespace shakedown::signoff {
 namespace {
@@ -77,6 +78,22 @@ std::string Leftovers::slower_than(const Clause& clause, const std::vector<Stand
       return sign(100 * *of_all->figure / limit, "limit", *of_all);
     if (clause.relative() && among_peers && !clause.met_by(among_peers->percent))
       return sign(among_peers->percent, "peers", among_peers->subject);
+  }
+  return {};
+}
+
+std::string Leftovers::narrow_link() const {
+  for (std::size_t series = 0; series < app_.series.size(); ++series) {
+    const std::vector<Reading>& readings = app_.series[series].readings;
+    for (std::size_t i = 0; i < readings.size(); ++i) {
+      const Reading& reading = readings[i];
+      if (judged_[series][i] || reading.set_aside ||
+          !contains(campaign_.remarks[reading.remark].labels, "narrow-link"))
+        continue;
+      return fmt::format("{} is labelled narrow-link in {}, which no clause judges; check its slot",
+                         describe_subject(app_.subjects[reading.subject].fields),
+                         campaign_.runs[reading.run].file);
+    }
   }
   return {};
 }

@@ -18,6 +18,8 @@ class Leftovers {
   // and kind misses its limit.
   std::string slower_than(const Clause& clause, const std::vector<Standing>& standings,
                           Archive& archive);
+  // Likewise. Empty unless a result shows that a card lost lanes, which holds for every case.
+  std::string narrow_link() const;
 
  private:
   struct Worst {

@@ -80,12 +80,31 @@ bool counts_more(const std::vector<std::string>& words, const Judged& judged) {
   return false;
 }
 
-// A figure, a hostlist or a term.
+bool is_optional_column(const std::string& name) {
+  return contains(split(optional_columns, ','), replace_all(trim(lower(name)), " ", "_"));
+}
+
+// A figure, a hostlist, a term or a setting.
 bool reads_as_demand(const std::string& cell, const Schema& schema) {
   const std::size_t op = cell.find_first_of("<>=");
+  const std::string key = trim(lower(cell.substr(0, op)));
   return (glob_matches("[0-9<>]*", cell) && std::ranges::count(cell, ' ') < 3) ||
          (glob_matches("*[a-z][[][0-9]*]", cell) && !contains(cell, ' ')) ||
-         (op < cell.size() && contains(schema.keys(), trim(lower(cell.substr(0, op)))));
+         (op < cell.size() && (contains(schema.keys(), key) || is_optional_column(key)));
+}
+
+// As "n1-n4" and "n1 n2" do beside n3: there are only numbers, and the letters of a host's name.
+bool lists_hosts(const std::string& cell, const Hosts& hosts) {
+  if (!glob_matches("*[0-9]*", cell)) return false;
+  const auto letters_of = [](std::string text) {
+    std::erase_if(text, [](unsigned char c) { return std::isalpha(c) == 0; });
+    return lower(text);
+  };
+  const std::string letters = letters_of(cell);
+  return std::ranges::any_of(hosts.names, [&](const std::string& name) {
+    const std::string stem = letters_of(name.substr(0, name.find('.')));
+    return !stem.empty() && replace_all(letters, stem, "").empty();
+  });
 }
 
 }  // namespace
@@ -107,7 +126,8 @@ std::string short_of_noted_count(const Clause& clause, const Exhibits& evidence)
   return {};
 }
 
-std::string note_as_demand(const Clause& clause, const Schema& schema, const Judged& judged) {
+std::string note_as_demand(const Clause& clause, const Schema& schema, const Hosts& hosts,
+                           const Judged& judged) {
   constexpr std::string_view references =
       "annex article clause date item line no page paragraph points priority ref reference row "
       "section version weight year";
@@ -134,14 +154,16 @@ std::string note_as_demand(const Clause& clause, const Schema& schema, const Jud
                          clause.id, in_quotes(header), in_quotes(value));
     }
     const bool counts_in_words =
-        counts_more(words, judged) ||
+        counts_more(words, judged) || (words.size() == 1 && has_word(value, number_words)) ||
         (!unit_counted(header).empty() &&
          (has_word(value, number_words) || glob_matches("*[0-9]*", value)));
-    if (!(counts_in_words || reads_as_demand(value, schema)) || header == "#" ||
-        has_word(header, references))
+    if (!(counts_in_words || reads_as_demand(value, schema) || lists_hosts(value, hosts)) ||
+        header == "#" || has_word(header, references))
       continue;
     return fmt::format(
-        "in {}, the column {} is only a note; to require its {}, use where, limit or subjects",
+        "in {}, the column {} is only a note; to require its {}, use where, limit, or a column "
+        "such "
+        "as subjects or duration",
         clause.id, in_quotes(header), in_quotes(value));
   }
   return {};
@@ -155,8 +177,7 @@ std::string title_as_demand(const Contract& contract, std::size_t hosts) {
     const std::string value = trim(title.substr(mark + 1));
     const bool lacks_nodes = unit_counted(name) == "node" && is_count(value) &&
                              std::strtod(value.c_str(), nullptr) > static_cast<double>(hosts);
-    const bool is_column = contains(split(optional_columns, ','), replace_all(name, " ", "_"));
-    if (!lacks_nodes && !is_column) continue;
+    if (!lacks_nodes && !is_optional_column(name)) continue;
     return fmt::format("the row {} is only a title; to require it, use {}", in_quotes(title),
                        lacks_nodes ? "--hosts" : "a column");
   }

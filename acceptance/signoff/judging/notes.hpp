@@ -12,7 +12,8 @@ using Judged = std::vector<std::reference_wrapper<const Exhibit>>;
 std::string short_of_noted_count(const Clause& clause, const Exhibits& evidence);
 
 // Empty unless a column looks like a term or a limit, or names a label of the results.
-std::string note_as_demand(const Clause& clause, const Schema& schema, const Judged& judged);
+std::string note_as_demand(const Clause& clause, const Schema& schema, const Hosts& hosts,
+                           const Judged& judged);
 
 // Empty unless a row above the header is written as a setting, such as "launches: 5", or counts
 // more nodes than there are `hosts`.

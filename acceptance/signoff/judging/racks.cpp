@@ -56,10 +56,13 @@ class Attendance {
     return launches;
   }
 
-  // Whether they have been launched together, for that long, and none that missed in most of those
-  // launches has made up for it apart.
-  bool clears(const Group& group, double seconds) {
+  // Whether they have been launched together, for the clause's duration or for a cv of their own,
+  // and none that missed in most of those launches has made up for it apart.
+  bool clears(const Group& group, const Clause& clause) {
     const std::set<Id> joint = launches_like(group);
+    if (clause.across == Across::cv && joint.size() < std::max<std::size_t>(2, clause.launches))
+      return false;
+    const double seconds = clause.duration_seconds;
     if (seconds > 0 && stretches_of(launches_in(group, joint), seconds).longest_seconds < seconds)
       return false;
     const auto is_cleared_apart = [&](const Exhibit* e) {
@@ -124,7 +127,7 @@ Exhibits owed_together(const Clause& clause, const Exhibits& evidence, const Exh
   };
   Attendance attendance(evidence, misses);
   for (const Group& group : groups_in(set_aside, former_misses(clause, evidence, set_aside))) {
-    if (!attendance.clears(group, clause.duration_seconds)) return results_of(group);
+    if (!attendance.clears(group, clause)) return results_of(group);
   }
   for (const Group& group : groups_in(evidence, misses)) {
     if (run_of(*group.begin()->second).states_load && attendance.outvotes(group))

@@ -321,10 +321,11 @@ Renewals Renewer::operator()(const Case& wanted, const Exhibits& evidence, const
   } else if (!owed.together.empty()) {
     std::set<Id> hosts;
     for (const Exhibit& e : owed.together) hosts.insert(e.hosts->front());
+    const char* again = clause_.across == Across::cv ? ", for each of the clause's launches" : "";
+    if (clause_.duration_seconds > 0) again = ", again and again for the duration";
     owed.reason = fmt::format(
         "{} failed together, and may share the cause; run on them all in one launch{}{}",
-        hosts_.list(hosts, 4), describe_load(owed.together.front()),
-        clause_.duration_seconds > 0 ? ", again and again for the duration" : "");
+        hosts_.list(hosts, 4), describe_load(owed.together.front()), again);
   }
   return owed;
 }

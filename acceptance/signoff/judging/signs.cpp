@@ -191,7 +191,7 @@ std::vector<std::string> doubts_about_pass(const Campaign& campaign, const App& 
       far_too_lax(clause, cases),
       clause.relative() ? split_by_load(clause, cases) : "",
       one_partner(hosts, clause, judged),
-      note_as_demand(clause, app.schema, judged),
+      note_as_demand(clause, app.schema, hosts, judged),
       clause.across == Across::cv ? split_by_series(clause, cases) : ""};
   std::ranges::move(gaps_in_coverage(hosts, app, clause, judged), std::back_inserter(signs));
   std::ranges::move(uplinks_spared(campaign.fabric, app.schema, clause, judged),

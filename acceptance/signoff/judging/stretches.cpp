@@ -6,6 +6,19 @@
 #include "acceptance/signoff/campaign/campaign.hpp"
 
 namespace shakedown::signoff {
+namespace {
+
+using HostPart =
+    std::pair<Id, std::string>;  // a host, and its device or rail if the result has one
+
+std::vector<HostPart> parts_of(const Exhibit& e) {
+  std::vector<HostPart> parts = devices_in(*e.subject, *e.hosts);
+  if (!parts.empty()) return parts;
+  return each_of(*e.hosts,
+                 [&](Id host) { return HostPart(host, e.subject->only({"rail"}).str()); });
+}
+
+}  // namespace
 
 std::map<Trail, Launches> launches_of(const Exhibits& evidence) {
   std::map<Trail, Launches> records;
@@ -57,14 +70,14 @@ std::optional<Exhibits> without_interim_runs(const Clause& clause, const Exhibit
   if ((clause.launches == 1 && clause.duration_seconds <= 0) ||
       std::ranges::none_of(evidence, differs_in_size))
     return std::nullopt;
-  // By host, the last results of the subjects that have all their launches.
-  std::multimap<Id, Exhibit> complete;
+  // The last results of the subjects that have all their launches.
+  std::multimap<HostPart, Exhibit> complete;
   for (const auto& [trail, launches] : launches_of(evidence)) {
     const Exhibit& last = *launches.rbegin()->second;
     if (trail.client || launches.size() < clause.launches ||
         (clause.duration_seconds > 0 && !stretches_of(launches, clause.duration_seconds).held))
       continue;
-    for (const Id host : *last.hosts) complete.emplace(host, last);
+    for (const HostPart& part : parts_of(last)) complete.emplace(part, last);
   }
   // Another partner will do, unless the clause counts pairs.
   const auto makes_up = [&](const Exhibit& whole, const Exhibit& e) {
@@ -76,8 +89,8 @@ std::optional<Exhibits> without_interim_runs(const Clause& clause, const Exhibit
   };
   Exhibits rest = evidence;
   std::erase_if(rest, [&](const Exhibit& e) {
-    return std::ranges::all_of(*e.hosts, [&](Id host) {
-      const auto [first, last] = complete.equal_range(host);
+    return std::ranges::all_of(parts_of(e), [&](const HostPart& part) {
+      const auto [first, last] = complete.equal_range(part);
       return std::any_of(first, last, [&](const auto& whole) { return makes_up(whole.second, e); });
     });
   });

@@ -150,9 +150,10 @@ void Arrears::hear(const Case& wanted, const Exhibits& evidence, const Exhibits&
   const auto is_at_hand = [&](const Exhibit& e) { return has_all(pool_, *e.hosts); };
   if (!std::ranges::all_of(renewals.together, is_at_hand)) return;
   for (const Exhibit& e : renewals.together) owe(e.hosts->front(), load_of(e), 1);
-  if (renewals.together.empty() || clause_.duration_seconds <= 0) return;
+  const bool is_cv = clause_.across == Across::cv;
+  if (renewals.together.empty() || (clause_.duration_seconds <= 0 && !is_cv)) return;
   if (const Launches joint = joint_launches(evidence, renewals.together); !joint.empty())
-    fresh_[load_of(renewals.together.front())].need.add(need_of(joint, false));
+    fresh_[load_of(renewals.together.front())].need.add(need_of(joint, is_cv));
 }
 
 std::vector<Demand> Arrears::repeats() const {
