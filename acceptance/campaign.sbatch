@@ -344,6 +344,7 @@ check_contract "$1"
 open_folder "$1"
 trap 'stop="the time limit was near" && scancel --signal=TERM "$SLURM_JOB_ID"' USR1
 trap 'stop=${stop:-the job was cancelled, requeued or out of time}' TERM INT HUP
+[[ ! -e $folder/report.html ]] || judge &>/dev/null || true # An earlier PASS must not outlive a crash.
 check
 while [[ -z $stop ]] && choose_step && [[ -z $stop ]]; do run_step; done
 [[ -n $stop || -z $unchecked ]] || check # A node may have died while no step needed it.

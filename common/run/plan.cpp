@@ -64,22 +64,22 @@ Plan make_plan(const Miniapp& miniapp, const Settings& settings, const SharedFil
   plan.clauses = bind_clauses(contract, schema);
   if (plan.clauses.empty())
     throw SharedError(fmt::format("{} has no clause for {}", settings.limits_path, schema.name));
+  for (const auto& [clause, cases, filters, warnings] : plan.clauses) {  // also those not asked for
+    for (const Case& c : cases)
+      plan.least_samples[c.str()] = std::max(plan.least_samples[c.str()], samples_needed(clause));
+  }
   const std::vector<std::string>& ids = settings.clause_ids;
   const auto unasked = [&](const auto& b) { return !contains(ids, lower(printable(b.clause.id))); };
   if (!ids.empty()) std::erase_if(plan.clauses, unasked);
   if (plan.clauses.size() < ids.size()) throw SharedError("--clause: this miniapp has no such id");
   for (const BoundClause& bound : plan.clauses) {
-    std::size_t left_out = 0;
+    std::size_t left_out = bound.cases.size();
     for (const Case& c : bound.cases) {
       const auto admits_case = [&](const Selection& selection) { return admits(selection, c); };
-      if (std::any_of(selections.begin(), selections.end(), admits_case)) {
-        refuse_unheeded_flags(schema, settings.selection, bound.clause, c);
-        add(c).push_back(bound.clause.id);
-        int& least = plan.least_samples[c.str()];
-        least = std::max(least, samples_needed(bound.clause));
-      } else {
-        ++left_out;
-      }
+      if (std::ranges::none_of(selections, admits_case)) continue;
+      refuse_unheeded_flags(schema, settings.selection, bound.clause, c);
+      add(c).push_back(bound.clause.id);
+      --left_out;
     }
     if (left_out > 0) {
       plan.warnings.push_back(

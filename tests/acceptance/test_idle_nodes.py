@@ -4,7 +4,8 @@ import time
 
 import pytest
 
-from acceptance.jobs import MAP, NET, PING, Jobs, start_and_hold, wait_until
+from acceptance.campaigns import Page
+from acceptance.jobs import MAP, NET, PING, Jobs, start_and_hold, wait_until, with_stand_in
 from acceptance.test_dead_nodes import IMPATIENT
 from support.cluster import cluster
 
@@ -152,3 +153,13 @@ def test_nodes_that_no_job_has_checked_lately_are_pointed_out(tmp_path):
         rig.run(["scontrol", "update", "PartitionName=all", "Nodes=n[1-2]"])
         assert jobs.run("--nodes=2") == 0
         assert "n3 was in no partition" in jobs.report
+
+
+def test_a_pass_is_withdrawn_before_a_later_job_checks_its_nodes(tmp_path):
+    with cluster(nodes=2, leaves=1) as rig:
+        jobs = Jobs(rig, tmp_path, MAP)
+        assert jobs.run(LAUNCHES=1) == 0
+        programs = with_stand_in(tmp_path, "check_nodes", "cp -n campaign/report.html seen.html")
+        assert jobs.run(REPAIRED="n2", SHAKEDOWN_BIN=programs) == 0
+        assert "INCOMPLETE" not in jobs.report
+        assert "INCOMPLETE" in Page((tmp_path / "seen.html").read_text()).text

@@ -140,6 +140,15 @@ def test_a_miniapp_takes_the_samples_that_a_clause_needs(tmp_path, name, stat, s
     assert assert_agreement(fewer, contract, tmp_path / "fewer") == ["NOT TESTED"]
 
 
+def test_a_run_for_one_clause_takes_the_samples_that_another_needs_of_its_case(tmp_path):
+    contract = small_clause(tmp_path, "kokkos_umap", samples=23)
+    other = f"OTHER,kokkos_umap,{SMALL['kokkos_umap'][0]},rate,median,>=,1,1/s\n"
+    contract.write_text(contract.read_text() + other)
+    done = launch("kokkos_umap", contract, tmp_path / "out", "--clause=OTHER")
+    assert [verdict["id"] for verdict in done.records("verdict")] == ["OTHER"]
+    assert {result["metrics"]["rate"]["samples"] for result in done.results} == {23}
+
+
 @pytest.mark.parametrize("name", ["mpi_pingpong", "pgas_gather"])
 @pytest.mark.parametrize(("nodes", "verdict"), [(2, "PASS"), (3, "NOT TESTED")])
 def test_a_node_that_sits_out_is_owed(tmp_path, name, nodes, verdict):

@@ -12,13 +12,13 @@ ACROSS = TREE.pairs("far")
 WITHIN = [("a0", "a1"), ("a2", "a3"), ("b0", "b1"), ("b2", "b3")]
 
 
-def launch(campaign, pairs, size=8, tree=TREE, pairing="halves"):
+def launch(campaign, pairs, size=8, tree=TREE, pairing="halves", **header):
     case = {"size": size, "pages": "normal", "test": "pingpong", "pairing": pairing}
     case["nodes"] = 2 * len(pairs)
     results = [
         tree.result(case, *ends, 0, {"bandwidth": statistics(1e10, "B/s")}) for ends in pairs
     ]
-    campaign.launch(*results, ranks_per_node=1, **HALVES)
+    campaign.launch(*results, ranks_per_node=1, **HALVES, **header)
 
 
 @pytest.mark.parametrize(
@@ -131,3 +131,13 @@ def test_a_host_that_never_received_is_pointed_out(campaign, pairs, warned):
         clauses=["NET,mpi_pingpong,test=stream,bandwidth,median,>=,9,GB/s,,"]
     )
     assert ("a0 only sent" in finished.stderr) == warned
+
+
+@pytest.mark.parametrize(("retest", "spared"), [(ACROSS, False), (ACROSS[:1], True)])
+def test_a_run_with_a_node_that_was_then_repaired_gave_no_full_load(campaign, retest, spared):
+    launch(campaign, ACROSS, **BEFORE)
+    launch(campaign, retest, **AFTER)
+    clause = "NET,mpi_pingpong,,bandwidth,median,>=,9,GB/s,,"
+    finished = judge(campaign, clause, repairs="a0 2026-01-01T10:00Z")
+    assert_result(finished, "PASS")
+    assert ("no run on all of A crossed its uplink" in flowed(finished.stderr)) == spared

@@ -39,19 +39,20 @@ class Branches {
       hosts_.insert(host);
       for (const Id top : fabric.addresses.at(leaf)) branches_[top].hosts.insert(host);
     }
-    for (const Id top : fabric.uplinks(*route)) branches_[top].runs.insert(e.run);
+    for (const Id top : fabric.uplinks(*route)) branches_[top].runs.insert(&run_of(e));
   }
 
-  // An uplink has its load only from a run on its whole branch, with all ranks. Where the clause
-  // sets the size of a run, any must do. Where it sets the hops, it may not be about that level.
+  // An uplink has its load only from a run on its whole branch, with all ranks, and with no node
+  // that was then slow enough to need a repair. Where the clause sets the size of a run, any must
+  // do. Where it sets the hops, it may not be about that level.
   std::optional<Id> spared(const Clause& clause) const {
     const bool any_size = std::ranges::any_of(clause.terms, sets_size);
     for (const auto& entry : branches_) {
       const Branch& branch = entry.second;
       if (branch.runs.empty() && clause.names("hops")) continue;
-      const auto loads = [&](const Witness* run) {
-        return any_size ||
-               (run->ranks_per_node == ranks_ && std::ranges::includes(run->hosts, branch.hosts));
+      const auto loads = [&](const Run* run) {
+        return any_size || (!run->outdated && run->ranks_per_node == ranks_ &&
+                            std::ranges::includes(run->hosts, branch.hosts));
       };
       if (branch.hosts.size() < hosts_.size() && std::ranges::none_of(branch.runs, loads))
         return entry.first;
@@ -62,7 +63,7 @@ class Branches {
  private:
   struct Branch {
     std::set<Id> hosts;
-    std::set<const Witness*> runs;  // that left it
+    std::set<const Run*> runs;  // that left it
   };
 
   std::map<Id, Branch> branches_;  // by the switch at the top
@@ -84,7 +85,8 @@ std::string branch_in_parts(const Fabric& fabric, const Schema& schema, const Cl
   for (const auto& [axes, branches] : cases) {
     if (const std::optional<Id> top = branches.spared(clause)) {
       return printable(
-          fmt::format("in {}, no run on all of {} crossed its uplink; to load it, add a clause "
+          fmt::format("in {}, no run on all of {} crossed its uplink, or none since a repair; to "
+                      "load it, add a clause "
                       "with pairing=far",
                       clause.id, fabric.switches[*top]));
     }
