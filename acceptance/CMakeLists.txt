@@ -33,8 +33,9 @@ set(sources
   campaign/arrivals.cpp campaign/circumstances.cpp campaign/crowding.cpp campaign/deaths.cpp
   campaign/fabric.cpp campaign/figures.cpp campaign/history.cpp campaign/host_file.cpp
   campaign/identity.cpp campaign/journal.cpp campaign/launches.cpp campaign/lineage.cpp
-  campaign/loader.cpp campaign/record_stream.cpp campaign/records.cpp campaign/repairs.cpp
-  campaign/roster.cpp campaign/sightings.cpp campaign/version_index.cpp campaign/versions.cpp
+  campaign/loader.cpp campaign/numbering.cpp campaign/record_stream.cpp campaign/records.cpp
+  campaign/repairs.cpp campaign/roster.cpp campaign/sightings.cpp campaign/version_index.cpp
+  campaign/versions.cpp
   judging/baseline.cpp judging/blame.cpp judging/cards.cpp judging/cores.cpp judging/coverage.cpp
   judging/debts.cpp judging/exhibits.cpp judging/fallbacks.cpp judging/falls.cpp
   judging/former_misses.cpp judging/hardware.cpp judging/heats.cpp judging/judge.cpp

@@ -109,6 +109,15 @@ std::string loop_setting(const Mount& mount, const std::string& name) {
   return value;
 }
 
+// Whether a folder of some disk is bound where fstab has a whole one. Btrfs mounts its subvolumes
+// so.
+bool stands_in_for(const mntent& listed, const std::string& path, const Mount& mount) {
+  return as_folder(listed.mnt_dir) == as_folder(mount.point) && mount.volume != mount.point &&
+         mount.source.starts_with("/dev/") && mount.type != "btrfs" &&
+         hasmntopt(&listed, "bind") == nullptr && hasmntopt(&listed, "rbind") == nullptr &&
+         below(mount.path_on_volume, mount.volume) != below(path, mount.point);
+}
+
 // As where a container is given the mount of an image, and not the folder that holds it.
 bool is_out_of_sight(const std::string& file) {
   std::error_code forbidden;
@@ -163,7 +172,7 @@ bool lacks_its_mount(const std::string& path, const Mount& mount) {
     const auto is_missed_by = [&](const std::string& folder, const std::string& point) {
       return !absent && lies_in(folder, wanted) && !lies_in(point, wanted);
     };
-    lacks = lacks || is_missed_by(path, mount.point) ||
+    lacks = lacks || is_missed_by(path, mount.point) || stands_in_for(*listed, path, mount) ||
             std::ranges::any_of(stack, [&](const Mount& layer) {
               return is_missed_by(layer.path_on_volume, layer.volume);
             });

@@ -125,3 +125,16 @@ def test_those_that_varied_together_owe_a_cv_together(campaign, dip, joint, outc
     steps = steps_in(campaign.signoff("--repairs=repairs", "--plan", "--launches=1", **options))
     owed = [] if outcome == "PASS" else [("n[1-4]", str(joint))]
     assert [(step["nodes"], step["progress"]) for step in steps] == owed
+
+
+@pytest.mark.parametrize("by_array", [False, True])
+@pytest.mark.parametrize(("apart", "outcome"), [(1, "PASS"), (3, "PASS"), (15, "INCOMPLETE")])
+def test_without_a_common_step_their_dates_say_who_ran_together(campaign, by_array, apart, outcome):
+    for hour, gbs, stagger in [("09", 50, 1), ("11", 100, apart)]:
+        for node, host in enumerate(HOSTS):
+            start, end = (divmod(node * stagger + seconds, 60) for seconds in (0, 20))
+            started, ended = (f"2026-01-01T{hour}:{m:02}:{s:02}Z" for m, s in (start, end))
+            environment = task_of(hour + host, 0) if by_array else {"MPI_LOCALRANKID": "0"}
+            header = {"started": started, "ranks_per_node": 1, "environment": environment}
+            campaign.launch(gpu(host, gbs), end={"ended": ended}, **header)
+    assert_owed_together(campaign, outcome)

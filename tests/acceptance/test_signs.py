@@ -369,3 +369,13 @@ def test_a_slow_card_does_not_hide_that_a_limit_is_far_too_lax(campaign, limit, 
     campaign.launch(gpu("n1", 100), gpu("n1", 1, number=1), ranks_per_node=1)
     finished = campaign.signoff(clauses=[device(limit=limit)])
     assert ("times over; check its limit" in finished.stderr) == warned
+
+
+@pytest.mark.parametrize(("limit", "warned"), [(5, False), (105, True)])
+def test_a_cv_that_is_written_as_a_share_of_the_median_is_pointed_out(campaign, limit, warned):
+    campaign.launch(gpu("n1", 100))
+    campaign.launch(gpu("n1", 99))
+    clause = f"CV,ocl_uncoalesced,,bandwidth,median,<=,{limit},%,,,cv"
+    finished = campaign.signoff(clauses=[clause], columns=",across")
+    assert_result(finished, "PASS")
+    assert ("allows a cv of 100% or more" in finished.stderr) == warned

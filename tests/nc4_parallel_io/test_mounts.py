@@ -71,6 +71,16 @@ def test_a_bind_is_followed_to_its_disk(flags, folder, tmp_path, mounted):
     assert ("not-mounted" in result["labels"]) == (not mounted)
 
 
+@pytest.mark.parametrize(
+    ("listed", "lacks"),
+    [("/dev/nvme0n1 $1/local ext4 nofail", True), ("job $1/local none bind", False)],
+)
+def test_a_bind_does_not_stand_in_for_a_disk(flags, folder, tmp_path, listed, lacks):
+    script = f'echo "{listed} 0 0" >>/etc/fstab && disk "$0/nvme.img" nvme && mkdir nvme/job'
+    result = result_after(script + " && mount --bind nvme/job local", flags, folder, tmp_path)
+    assert ("not-mounted" in result["labels"]) == lacks
+
+
 @pytest.mark.parametrize(("image", "in_memory"), [("$0/image", False), ("image", True)])
 def test_a_loop_device_is_what_its_file_lies_on(flags, folder, tmp_path, image, in_memory):
     result = result_after(f'disk "{image}" local', flags, folder, tmp_path)

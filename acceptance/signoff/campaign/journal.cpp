@@ -21,6 +21,13 @@ using Nodes = std::set<std::string>;
 
 constexpr std::size_t most_journal_bytes = 500'000'000;
 
+// By event, what is said of its node.
+const std::map<std::string, std::string> incidents = {{"restarted", "restarted "},
+                                                      {"drained", "was drained, for "},
+                                                      {"silent", "did not answer Slurm "},
+                                                      {"unlisted", "was in no partition "},
+                                                      {"crashed", "had a task end with "}};
+
 class JournalReader {
  public:
   JournalReader(fs::path folder, Journal& journal)
@@ -36,16 +43,9 @@ class JournalReader {
       for (Debt& debt : debts_) debt.nodes.erase(name);
       reached_->erase(name);
       if (cells[3].find("MPI cannot reach") != std::string::npos) cut_off_[name] = reached_;
-    } else if (event == "restarted" && is_host_name(name)) {
-      journal_.incidents.push_back({name, "restarted " + cells[3], *seconds});
-    } else if (event == "drained" && is_host_name(name)) {
-      journal_.incidents.push_back({name, "was drained, for " + in_quotes(cells[3]), *seconds});
-    } else if (event == "silent" && is_host_name(name)) {
-      journal_.incidents.push_back({name, "did not answer Slurm " + cells[3], *seconds});
-    } else if (event == "unlisted" && is_host_name(name)) {
-      journal_.incidents.push_back({name, "was in no partition " + cells[3], *seconds});
-    } else if (event == "crashed" && is_host_name(name)) {
-      journal_.incidents.push_back({name, "had a task end with " + cells[3], *seconds});
+    } else if (incidents.contains(event) && is_host_name(name)) {
+      const std::string detail = event == "drained" ? in_quotes(cells[3]) : cells[3];
+      journal_.incidents.push_back({name, incidents.at(event) + detail, *seconds});
     } else if (event == "folder") {
       journal_.io_dir = name;
       if (!unchecked_job_.empty())

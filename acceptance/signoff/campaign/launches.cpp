@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <numeric>
+#include "acceptance/signoff/campaign/numbering.hpp"
 
 namespace shakedown::signoff {
 namespace {
@@ -10,9 +10,8 @@ namespace {
 // Runs of one miniapp: by host, then launch.
 using Attendance = std::map<Id, std::map<Id, std::vector<Run*>>>;
 
-// Whether all were running for half of the quickest one's time. Dates are in whole seconds.
+// Whether all were running for half of the quickest one's time.
 bool ran_together(const std::vector<Run*>& tasks) {
-  constexpr double slack_seconds = 2;
   double from = 0, to = HUGE_VAL, quickest = HUGE_VAL;
   for (const Run* run : tasks) {
     if (!run->states_end || !run->has_results) continue;
@@ -20,7 +19,7 @@ bool ran_together(const std::vector<Run*>& tasks) {
     to = std::min(to, run->ended);
     quickest = std::min(quickest, run->ended - run->started);
   }
-  return to - from + slack_seconds >= quickest / 2;
+  return to - from + date_slack_seconds >= quickest / 2;
 }
 
 // Tasks loaded their node only if they left a file, and ran together. Format 1 does not say how
@@ -172,33 +171,6 @@ void note_stale_hosts(const std::string& miniapp, const Attendance& attendance, 
 }
 
 }  // namespace
-
-// The tasks of an srun step are one launch. If each task runs a miniapp several times in turn,
-// their first runs are one launch, their second runs another. Other launchers give no step, so the
-// first runs of each local rank on a node are one launch, and so on. Without local ranks, as many
-// runs as they started tasks there are.
-void number_launches(std::vector<Run>& runs) {
-  std::vector<Id> order(runs.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](Id id) { return runs[id].started; });
-  Names launches;
-  std::map<std::string, int> turns;
-  for (const Id id : order) {
-    Run& run = runs[id];
-    const std::string step = run.miniapp + ' ' + run.step;
-    std::string launch = fmt::format("run {}", id);
-    if (!run.step.empty()) {
-      launch =
-          fmt::format("{} turn {}", step, run.task.empty() ? 0 : turns[step + ' ' + run.task]++);
-    } else if (run.tasks > 1 && !run.hosts.empty()) {
-      const int per_turn = run.task.empty() ? run.tasks : 1;
-      const std::string group =
-          fmt::format("{} by {}/{} on {}", step, run.tasks, per_turn, run.hosts[0]);
-      launch = fmt::format("{} turn {}", group, turns[group + run.task]++ / per_turn);
-    }
-    run.launch = launches.id(launch);
-  }
-}
 
 void account_for_launches(Campaign& campaign) {
   std::map<std::string, Attendance> single_tasks;

@@ -11,6 +11,7 @@
 #include "acceptance/signoff/campaign/deaths.hpp"
 #include "acceptance/signoff/campaign/fabric.hpp"
 #include "acceptance/signoff/campaign/launches.hpp"
+#include "acceptance/signoff/campaign/numbering.hpp"
 #include "acceptance/signoff/campaign/record_stream.hpp"
 #include "acceptance/signoff/campaign/version_index.hpp"
 #include "common/base/text.hpp"

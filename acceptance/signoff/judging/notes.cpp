@@ -107,6 +107,29 @@ bool lists_hosts(const std::string& cell, const Hosts& hosts) {
   });
 }
 
+// The most that it counts, as in "Nodes: 64", "a 64-node cluster" or "n[1-64]".
+double nodes_in(const std::string& title) {
+  std::vector<std::string> words = hostlist_words(lower(title));
+  double most = 0;
+  for (const std::string& word : words) {
+    if (!glob_matches("*[a-z][[][0-9]*]", word)) continue;
+    try {
+      most = std::max(most, static_cast<double>(expand_hostlist(word).size()));
+    } catch (const SharedError&) {  // NOLINT(bugprone-empty-catch): it was only text
+    }
+  }
+  words = split(replace_all(join(words, " "), "-", " "), ' ');
+  words.resize(words.size() + 2);
+  for (std::size_t i = 0; i + 2 < words.size(); ++i) {
+    if (is_digits(words[i]) && has_word(words[i + 1] + ' ' + words[i + 2], "node nodes hosts"))
+      most = std::max(most, std::strtod(words[i].c_str(), nullptr));
+  }
+  const std::size_t mark = title.find_first_of(",:=");
+  const std::string value = mark == std::string::npos ? "" : trim(title.substr(mark + 1));
+  const bool is_setting = is_count(value) && unit_counted(title.substr(0, mark)) == "node";
+  return is_setting ? std::max(most, std::strtod(value.c_str(), nullptr)) : most;
+}
+
 }  // namespace
 
 std::string short_of_noted_count(const Clause& clause, const Exhibits& evidence) {
@@ -156,7 +179,8 @@ std::string note_as_demand(const Clause& clause, const Schema& schema, const Hos
     const bool counts_in_words =
         counts_more(words, judged) || (words.size() == 1 && has_word(value, number_words)) ||
         (!unit_counted(header).empty() &&
-         (has_word(value, number_words) || glob_matches("*[0-9]*", value)));
+         (has_word(value, number_words) || has_word(value, "tba tbc tbd") ||
+          glob_matches("*[0-9#?]*", value)));
     if (!(counts_in_words || reads_as_demand(value, schema) || lists_hosts(value, hosts)) ||
         header == "#" || has_word(header, references))
       continue;
@@ -172,12 +196,9 @@ std::string note_as_demand(const Clause& clause, const Schema& schema, const Hos
 std::string title_as_demand(const Contract& contract, std::size_t hosts) {
   for (const std::string& title : contract.titles) {
     const std::size_t mark = title.find_first_of(",:=");
-    if (mark == std::string::npos) continue;
-    const std::string name = trim(lower(title.substr(0, mark)));
-    const std::string value = trim(title.substr(mark + 1));
-    const bool lacks_nodes = unit_counted(name) == "node" && is_count(value) &&
-                             std::strtod(value.c_str(), nullptr) > static_cast<double>(hosts);
-    if (!lacks_nodes && !is_optional_column(name)) continue;
+    const bool lacks_nodes = nodes_in(title) > static_cast<double>(hosts);
+    if (!lacks_nodes && (mark == std::string::npos || !is_optional_column(title.substr(0, mark))))
+      continue;
     return fmt::format("the row {} is only a title; to require it, use {}", in_quotes(title),
                        lacks_nodes ? "--hosts" : "a column");
   }

@@ -46,6 +46,8 @@ std::string too_good(const Clause& clause, const Standings& standings) {
 // As "10.000" for ten thousand, or MB/s for GB/s. A slow subject must not hide it.
 std::string far_too_lax(const Clause& clause, const std::vector<Standings>& cases) {
   constexpr double most_lead = 500;
+  if (clause.across == Across::cv && clause.limit >= 100)
+    return clause.id + " allows a cv of 100% or more; for a spread within 5%, its limit is 5";
   if (clause.unit.base == "%") return {};
   if (clause.is_floor() && clause.limit == 0)
     return clause.id + " has a floor of 0, which any figure meets";

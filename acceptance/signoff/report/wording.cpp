@@ -202,6 +202,7 @@ std::vector<std::string> describe_repairs(const Inputs& inputs) {
     counts.reserve(aside.results.size());
     for (const auto& [miniapp, count] : aside.results)
       counts.push_back(counted(count, "result") + " of " + miniapp);
+    if (!aside.deaths.empty()) line += "; it excused " + counted(aside.deaths.size(), "dead run");
     lines.push_back(line + (counts.empty()
                                 ? "; it set no result aside"
                                 : fmt::format("; set aside: {}, in {}", join(counts, ", "),

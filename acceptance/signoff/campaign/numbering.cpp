@@ -1,0 +1,79 @@
+#include "acceptance/signoff/campaign/numbering.hpp"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+namespace shakedown::signoff {
+namespace {
+
+using Tasks = std::vector<Run*>;  // in order of starting
+
+// The tasks of an srun step are one launch. If each task runs a miniapp several times in turn,
+// their first runs are one launch, their second runs another. Other launchers give no step, so the
+// first runs of each local rank on a node are one launch, and so on. Without local ranks, as many
+// runs as they started tasks there are.
+std::vector<Tasks> launches_by_launcher(std::vector<Run>& runs) {
+  std::vector<Id> order(runs.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](Id id) { return runs[id].started; });
+  Names names;
+  std::vector<Tasks> launches;
+  std::map<std::string, int> turns;
+  for (const Id id : order) {
+    Run& run = runs[id];
+    const std::string step = run.miniapp + ' ' + run.step;
+    std::string launch = fmt::format("run {}", id);
+    if (!run.step.empty()) {
+      launch =
+          fmt::format("{} turn {}", step, run.task.empty() ? 0 : turns[step + ' ' + run.task]++);
+    } else if (run.tasks > 1 && !run.hosts.empty()) {
+      const int per_turn = run.task.empty() ? run.tasks : 1;
+      const std::string group =
+          fmt::format("{} by {}/{} on {}", step, run.tasks, per_turn, run.hosts[0]);
+      launch = fmt::format("{} turn {}", group, turns[group + run.task]++ / per_turn);
+    }
+    const Id number = names.id(launch);
+    launches.resize(names.size());
+    launches[number].push_back(&run);
+  }
+  return launches;
+}
+
+// Under mpiexec, pdsh or a job array, only its dates tie a node's launch to those of other nodes.
+bool may_join(const Tasks& tasks) {
+  const Run& first = *tasks.front();
+  return (first.miniapp == "kokkos_umap" || first.miniapp == "ocl_uncoalesced") &&
+         first.states_load && first.states_end && first.batch_step == nullptr &&
+         first.hosts.size() == 1 &&
+         std::ranges::all_of(tasks, [&](const Run* run) { return run->hosts == first.hosts; });
+}
+
+// Launches of one node each, which began in the first half of the earliest one.
+struct Wave {
+  Id launch = 0;
+  double until = 0;
+  std::set<Id> hosts = {};
+
+  bool takes(const Run& run) { return run.started <= until && hosts.insert(run.hosts[0]).second; }
+};
+
+}  // namespace
+
+void number_launches(std::vector<Run>& runs) {
+  Id launches = 0;
+  std::map<std::pair<std::string, std::string>, Wave> waves;  // the last, by miniapp and cluster
+  for (const Tasks& tasks : launches_by_launcher(runs)) {
+    const Run& first = *tasks.front();
+    Wave& wave = waves[{first.miniapp, first.cluster}];
+    if (!may_join(tasks)) {
+      wave = {launches++};
+    } else if (!wave.takes(first)) {
+      const double seconds = std::max(date_slack_seconds, (first.ended - first.started) / 2);
+      wave = {launches++, first.started + seconds, {first.hosts[0]}};
+    }
+    for (Run* run : tasks) run->launch = wave.launch;
+  }
+}
+
+}  // namespace shakedown::signoff

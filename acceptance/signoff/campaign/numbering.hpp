@@ -1,0 +1,13 @@
+#pragma once
+
+#include "acceptance/signoff/campaign/campaign.hpp"
+
+// Which runs were started together.
+namespace shakedown::signoff {
+
+inline constexpr double date_slack_seconds = 2;  // Dates are in whole seconds.
+
+// Sets each run's `launch`, in order of starting.
+void number_launches(std::vector<Run>& runs);
+
+}  // namespace shakedown::signoff
