@@ -100,23 +100,34 @@ open_folder() {
 # How srun reports a task that crashed. Any task may abort or time out once its peer is dead.
 task_error='^srun: error: [^ ]*: tasks? [0-9,-]+: '
 crashes='Segmentation fault|Bus error|Illegal instruction|Floating point|Out Of Memory'
+ending='Job step aborted|CANCELLED|Node failure|forcing job termination'
 
 # The job's end does not excuse a step or a task that had died by itself, before Slurm ended it.
 cut_short() { # STEP CAUSE [DIED]
-  if [[ -n ${3-} ]] || awk -v task="$task_error" -v deaths="$crashes|Aborted" '
-    /Job step aborted|CANCELLED/ { ending = 1 }
-    $0 ~ task "(" deaths ")" || /: no progress for / || (!ending && $0 ~ task "Killed") { died = 1 }
+  if [[ -n ${3-} ]] || awk -v task="$task_error" -v deaths="$crashes|Aborted" -v ending="$ending" '
+    $0 ~ ending { is_ending = 1 }
+    $0 ~ task "(" deaths ")" || /: no progress for / || (!is_ending && $0 ~ task "Killed") { died = 1 }
     END { exit !died }' "$folder/$1/output.txt" 2>/dev/null; then
     : >"$folder/$1-crashed.jsonl"
   fi
+  note_early_ends "$1"
   record cut "$1" "$2"
 }
 
-crashes_in() { # STEP PATTERN; prints each node with srun's word for it
+crashes_in() { # STEP PATTERN [UNTIL]; prints each node with srun's word for it
   local list how
   while IFS=: read -r _ _ list _ how; do
     scontrol show hostnames "${list# }" | awk -v how="$how" '{ print $0 how }'
-  done < <(grep -E "$task_error($2)" "$folder/$1/output.txt")
+  done < <(sed -E "${3:+/$3/Q}" "$folder/$1/output.txt" 2>/dev/null | grep -E "$task_error($2)")
+}
+
+# A task that has no peers cannot blame them for failing. Statuses 2 and 5 come with its results.
+note_early_ends() { # STEP [LOST_NODES]
+  local node how ends=Killed
+  ! is_per_task "${1##*-}" || ends+='|Aborted|Exited with exit code ([^25]|..)'
+  while read -r node how; do
+    [[ ,${2-}, == *",$node,"* ]] || record crashed "$node" "$how in $1"
+  done < <(crashes_in "$1" "$ends" "$ending")
 }
 
 # Nor do the nodes that dropped out excuse a crash on another.
@@ -125,6 +136,7 @@ cut_by_loss() { # STEP NODES
   while read -r node _; do
     [[ ,$2, == *",$node,"* ]] || : >"$folder/$1-crashed.jsonl"
   done < <(crashes_in "$1" "$crashes")
+  note_early_ends "$1" "$2"
   record cut "$1" "$2 dropped out" "$2"
 }
 

@@ -54,7 +54,7 @@ def test_a_cancel_during_the_check_does_not_excuse_the_step_that_died(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("victim", "signal", "status"), [(1, "SEGV", 1), (2, "SEGV", 0), (1, "ABRT", 0)]
+    ("victim", "signal", "status"), [(1, "SEGV", 1), (2, "SEGV", 0), (1, "ABRT", 0), (1, "KILL", 0)]
 )
 def test_a_node_that_dropped_out_excuses_no_crash_on_another(tmp_path, victim, signal, status):
     with cluster(nodes=3, leaves=1, conf=IMPATIENT) as rig:
@@ -72,6 +72,21 @@ def test_a_node_that_dropped_out_excuses_no_crash_on_another(tmp_path, victim, s
         rig.control("restore", "n3")
         assert (jobs.run(REPAIRED="n3"), jobs.excluded) == (status, "")
         assert ("a task crashed or hung before" in jobs.report) == bool(status)
+        assert ("n2 had a task end with Killed" in jobs.report) == (signal == "KILL")
+
+
+@pytest.mark.parametrize("victim", [9, 1])
+def test_a_task_that_failed_to_start_before_the_job_s_end_is_pointed_out(tmp_path, victim):
+    with cluster(nodes=2, leaves=1) as rig:
+        jobs = Jobs(rig, tmp_path, MAP)
+        go = start_and_hold(jobs, 300, meanwhile=f"[ $SLURM_PROCID != {victim} ] || exit 1")
+        output = jobs.folder / "step-0001-kokkos_umap/output.txt"
+        wait_until(lambda: output.exists() and (victim != 1 or "task 1: " in output.read_text()))
+        rig.run(["scancel", "--batch", "--signal=USR1", "--name=shakedown"])
+        jobs.finish()
+        go.touch()
+        assert (jobs.run(LAUNCHES=1), jobs.excluded) == (0, "")
+        assert ("n2 had a task end with Exited" in jobs.report) == (victim == 1)
 
 
 @pytest.mark.parametrize("victim", [9, 1])
