@@ -75,6 +75,7 @@ TEST(HostFile, SlurmSaysWhatANodeCallsItself) {
   const char* shown =
       "NodeName=n0 Arch=x86_64\n   NodeAddr=10.0.0.1 NodeHostName=ip-1\n   OS=Linux 5.14 #1\n";
   EXPECT_THAT(parse_host_file(shown, "f"), ElementsAre("n0", "n0=ip-1"));
+  EXPECT_THAT(parse_host_file("NodeName=n0\nn0=ip-1", "f"), ElementsAre("n0", "n0=ip-1"));
 }
 
 TEST(HostFile, WhatMayBeNoHostIsRefusedByLine) {
@@ -88,6 +89,11 @@ TEST(HostFile, WhatMayBeNoHostIsRefusedByLine) {
                            "\nNodeName=n0, n1 CPUs=4",
                            "NodeName=n0\nNodeName = n1",
                            "NodeName=n0\nNodes=n1",
+                           "NodeName=n0\ngpu1 slots=4",
+                           "NodeName=n0\n\"NodeName=gpu1 Feature=a,b\"",
+                           "NodeName=n0\nNodName=gpu1",
+                           "NodeName=n0\nHostName=gpu1",
+                           "NodeName=n0\ngpu.conf:NodeName=gpu1",
                            "\nn01..n08",
                            "Host,Host\nn0,n1",
                            "Host,Host\n101,102",

@@ -2,8 +2,9 @@
 
 import pytest
 
-from acceptance.campaigns import FABRIC, Tree, assert_result, device, disk, gpu, storage
+from acceptance.campaigns import FABRIC, Tree, assert_result, device, disk, gpu, pair, seen, storage
 from acceptance.test_gpus import card
+from acceptance.test_ruling import kokkos
 
 
 @pytest.mark.parametrize(("nic", "warned"), [("mlx5_0", False), ("mlx5_1", True)])
@@ -63,3 +64,44 @@ def test_a_node_that_stalled_in_a_soak(campaign, before, warned):
     finished = campaign.signoff(clauses=[device() + ",10min"], columns=",duration")
     assert_result(finished, "PASS")
     assert ("broke off and began anew" in finished.stderr) == warned
+
+
+@pytest.mark.parametrize(("retried", "warned"), [(True, False), (False, True)])
+def test_all_of_a_node_s_cards(campaign, retried, warned):
+    campaign.launch(gpu("n1"), ranks_per_node=1)
+    skipped = pair("n1", "n1", status="skipped", reason="on n1, there is no GPU") | {"metrics": {}}
+    for record in [skipped, pair("n1", "n1")][: 1 + retried]:
+        campaign.launch(record, ranks=2, ranks_per_node=2)
+    finished = campaign.signoff(clauses=[device()])
+    assert_result(finished, "PASS")
+    assert ("on n1, there is no GPU" in finished.stderr) == warned
+
+
+@pytest.mark.parametrize(
+    ("backends", "warned"),
+    [(["Cuda", "Cuda"], False), (["OpenMP", "OpenMP"], False), (["Cuda", "OpenMP"], True)],
+)
+def test_the_cards_that_another_miniapp_had(campaign, backends, warned):
+    for host, backend in zip(["n1", "n2"], backends, strict=True):
+        campaign.launch(seen(host), gpu(host), ranks_per_node=1)
+        record, declared = kokkos(backend, host)
+        campaign.launch(record, ranks_per_node=1, **declared)
+    finished = campaign.signoff(clauses=[device()])
+    assert_result(finished, "PASS")
+    assert ("kokkos_umap on n2 had no GPU" in finished.stderr) == warned
+
+
+@pytest.mark.parametrize(
+    ("later", "warned"), [([32, 32], False), ([16, 16], False), ([32, 16], True)]
+)
+def test_half_of_a_node_s_cores(campaign, later, warned):
+    for host, last in zip(["n1", "n2"], later, strict=True):
+        record, declared = kokkos("OpenMP", host)
+        for size, threads in [(8, 32), (16, last)]:
+            record["case"] |= {"size": size, "threads": threads}
+            campaign.launch(
+                record, ranks_per_node=1, **declared | {"observed": ["backend", "threads"]}
+            )
+    finished = campaign.signoff(clauses=[device().replace("ocl_uncoalesced", "kokkos_umap")])
+    assert_result(finished, "PASS")
+    assert ("on n2 had fewer cores than before" in finished.stderr) == warned

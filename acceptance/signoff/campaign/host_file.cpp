@@ -168,7 +168,7 @@ void refuse_stray_hosts(const Strings& entries, const std::map<std::string, std:
   }
 }
 
-// What a setting such as DownNodes= names, a hostlist with brackets, or one name that is commented
+// What a setting such as DownNodes= names, a hostlist with brackets, or a name that is commented
 // out.
 Strings plainly_hosts(const std::string& line) {
   const Strings words = cells_of(replace_all(line, "#", " "), ' ');
@@ -176,10 +176,12 @@ Strings plainly_hosts(const std::string& line) {
   for (const std::string& word : words) {
     const std::string key = lower(word.substr(0, word.find('=') + 1));
     const bool is_named = key.ends_with("nodes=") || key == "nodename=";
-    const bool is_alone = words.size() == 1 && trim(line).starts_with('#') && is_host_name(word);
+    const bool is_first = &word == words.data() && key.empty() && trim(line).starts_with('#');
+    const bool is_out = is_first && (words.size() == 1 || trim(line).starts_with('#' + word));
     for (const std::string& name : hostlist_words(word.substr(key.size()))) {
       if (!glob_matches("[a-zA-Z]*[0-9]*", name)) continue;
-      if (is_named || is_alone || (key.empty() && glob_matches("*[[][0-9]*]", name)))
+      if (is_named || (is_out && is_host_name(name)) ||
+          (key.empty() && glob_matches("*[[][0-9]*]", name)))
         hosts.push_back(name);
     }
   }
@@ -198,6 +200,14 @@ void refuse_stray_numbers(const std::string& line, const Strings& words) {
     return;
   throw SharedError(in_quotes(*std::ranges::find_if(words, is_digits)) +
                     " may be a host, or a number of slots; write whole names, and slots as n1:4");
+}
+
+// Not a line of an MPI host file, nor a NodeName= that is misspelt or has something before it.
+bool is_setting(const Strings& words) {
+  const std::string first = lower(words[0]), key = first.substr(0, first.find('='));
+  if (key == first) return words.size() > 1 && words[1].starts_with('=');
+  return key == "nodename" || key == "nodehostname" ||
+         !(glob_matches("*ode*nam*", key) || glob_matches("n?*nam*", key) || key == "hostname");
 }
 
 class Reader {
@@ -236,6 +246,8 @@ class Reader {
   // As slurm.conf has them, and as scontrol shows them: all other words describe the nodes.
   void read_settings(const std::string& line) {
     const Strings words = cells_of(line, ' ');
+    if (words.size() == 1 && contains(line, '=') && listed_.contains(lower(split(line, '=')[0])))
+      return read_list(line);
     for (const std::string& word : words) {
       const std::string key = lower(word.substr(0, word.find('=') + 1)),
                         value = word.substr(key.size());
@@ -256,7 +268,7 @@ class Reader {
         throw SharedError("NodeHostname needs a name for each of NodeName");
       for (std::size_t i = 0; i < names.size(); ++i) alias(nodes_[i], names[i]);
     }
-    if (!line.empty() && !contains(line, '='))
+    if (!line.empty() && !is_setting(words))
       throw SharedError(in_quotes(line) + " is among lines of NodeName=, and is not one");
   }
 

@@ -7,8 +7,6 @@
 namespace shakedown::signoff {
 namespace {
 
-constexpr std::size_t fewest_together = 3;
-
 using Group = std::map<Id, const Exhibit*>;  // by host
 
 std::uint64_t effort_of(const Exhibit& e) {

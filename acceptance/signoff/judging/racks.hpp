@@ -7,6 +7,8 @@
 // them, or a lighter one, cannot speak for them.
 namespace shakedown::signoff {
 
+inline constexpr std::size_t fewest_together = 3;
+
 // A result of each node that is owed a launch with the others: because none has followed their
 // repair, or because other launches outvote those that had them all.
 Exhibits owed_together(const Clause& clause, const Exhibits& evidence, const Exhibits& set_aside);

@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "acceptance/signoff/campaign/sightings.hpp"
+#include "acceptance/signoff/judging/racks.hpp"
 #include "common/results/table.hpp"
 
 namespace shakedown::signoff {
@@ -195,7 +196,6 @@ class RightAnswers {
 // By launch, the hosts whose load may have been the cause: three or more that were wrong at once,
 // or all the clients of a file system's servers.
 std::map<Id, std::set<Id>> crowds_in(const std::vector<Attempt>& wrongs, Id members) {
-  constexpr std::size_t fewest_together = 3;
   std::map<Id, std::set<Id>> crowds;
   std::set<Id> on_servers;
   for (const Attempt& wrong : wrongs) {
