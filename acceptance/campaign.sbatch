@@ -172,7 +172,7 @@ add_hosts() {
   echo "$new" >>"$folder/hosts.txt"
 }
 
-# A node is kept until a job on it has run to its end. ROLE marks this job's own node.
+# For the next job, to see who has restarted. ROLE marks this job's own node.
 save_boots() { # [ROLE]
   local node
   local -A roles=(["$own_node"]=${1-})
@@ -364,7 +364,6 @@ if [[ -n $stop ]]; then
   say "stopped, since $stop; to go on, submit it again with $folder"
 else
   rm -f "$folder/repairing.txt"
-  for node in "${!cpus[@]}"; do unset 'boots[$node]'; done
 fi
 save_boots
 trap - EXIT

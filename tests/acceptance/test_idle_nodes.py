@@ -163,3 +163,14 @@ def test_a_pass_is_withdrawn_before_a_later_job_checks_its_nodes(tmp_path):
         assert jobs.run(REPAIRED="n2", SHAKEDOWN_BIN=programs) == 0
         assert "INCOMPLETE" not in jobs.report
         assert "INCOMPLETE" in Page((tmp_path / "seen.html").read_text()).text
+
+
+def test_a_node_that_restarts_during_another_s_repair_is_pointed_out(tmp_path):
+    with cluster(nodes=3, leaves=1, conf=IMPATIENT) as rig:
+        jobs = Jobs(rig, tmp_path, MAP)
+        assert jobs.run(LAUNCHES=1) == 0
+        for node in ("n2", "n3"):
+            restart(rig, node)
+        assert (jobs.run(REPAIRED="n3"), jobs.excluded) == (0, "")
+        assert "n2 restarted before" in jobs.report
+        assert "n3 restarted" not in jobs.report

@@ -177,11 +177,12 @@ Strings plainly_hosts(const std::string& line) {
     const std::string key = lower(word.substr(0, word.find('=') + 1));
     const bool is_named = key.ends_with("nodes=") || key == "nodename=";
     const bool is_first = &word == words.data() && key.empty() && trim(line).starts_with('#');
-    const bool is_out = is_first && (words.size() == 1 || trim(line).starts_with('#' + word));
+    // Capitals before other words or cells are more likely a ticket's.
+    const bool is_out = is_first && ((words.size() == 1 && is_host_name(word)) ||
+                                     trim(line).starts_with('#' + lower(word)));
     for (const std::string& name : hostlist_words(word.substr(key.size()))) {
       if (!glob_matches("[a-zA-Z]*[0-9]*", name)) continue;
-      if (is_named || (is_out && is_host_name(name)) ||
-          (key.empty() && glob_matches("*[[][0-9]*]", name)))
+      if (is_named || is_out || (key.empty() && glob_matches("*[[][0-9]*]", name)))
         hosts.push_back(name);
     }
   }

@@ -159,7 +159,7 @@ void note_unchecked_neighbours(const History& history, std::vector<std::string>&
   }
   if (nodes.empty()) return;
   doubts.push_back("no check since the last repair has included " + first_few(nodes, 4) +
-                   "; submit one job on all nodes, in case it disturbed them");
+                   "; submit one job on all nodes, to see that they still work");
 }
 
 // Those that were the first of some node since a run, whose results another may have set aside.
