@@ -182,8 +182,11 @@ bool lacks_its_mount(const std::string& path, const Mount& mount) {
 }
 
 bool is_ram_disk(const Mount& mount) {
-  return std::ranges::any_of(layers_of(mount), [](const Mount& layer) {
-    return contains(split("tmpfs ramfs devtmpfs rootfs", ' '), layer.type) ||
+  const std::vector<Mount> stack = layers_of(mount);
+  const Mount& bottom = stack.back();
+  if (stack.size() > 1 && bottom.type == "overlay") return true;
+  return std::ranges::any_of(stack, [](const Mount& layer) {
+    return layer.ignores_sync || contains(split("tmpfs ramfs devtmpfs rootfs", ' '), layer.type) ||
            layer.source.starts_with("/dev/ram") || layer.source.starts_with("/dev/zram") ||
            is_out_of_sight(loop_setting(layer, "backing_file"));
   });

@@ -21,7 +21,8 @@ Mount mount_of(const std::string& path);
 // Whether /etc/fstab puts the folder on a file system that is not mounted, so it lies on another.
 bool lacks_its_mount(const std::string& path, const Mount& mount);
 
-// Also under overlays and loop devices, and where a loop device's file cannot be found.
+// Also under overlays and loop devices, where one of them ignores fsync, and where the disk under a
+// loop device's file cannot be found.
 bool is_ram_disk(const Mount& mount);
 
 // A loop device without direct I/O: its file stays in the page cache, whatever is evicted above it.

@@ -68,7 +68,7 @@ int try_on(const std::string& name, int flags, Attempt succeeds) {
 }  // namespace
 
 bool is_in_memory(const Mount& mount, const std::string& name) {
-  if (is_ram_disk(mount) || mount.ignores_sync) return true;
+  if (is_ram_disk(mount)) return true;
   // An overlay's upper layer may be out of sight, but it is asked where a file's blocks are.
   const auto has_blocks = [](int fd) {
     fiemap map{};

@@ -71,7 +71,7 @@ std::string doubt_about(const Clause& clause, const Schema& schema) {
   }
   try {
     for (const Term& term : clause.terms) {
-      if (term.names_hosts() && rule_holds("v=*[[][0-9]* v!=*[*?]*", {{"v", term.value}}))
+      if (term.names_hosts() && rule_holds("v=*..*,*[[][0-9]* v!=*[*?]*", {{"v", term.value}}))
         expand_hostlist(term.value);
       if (!term.names_hosts() && glob_matches("*[[]*[,-][0-9][0-9]*]*", term.value))
         return term.key + " takes a glob or a comparison, and no list or range of numbers";

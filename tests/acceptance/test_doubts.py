@@ -97,6 +97,7 @@ DOUBTS = {
         [START, NET + " host=n[16-01]"],
         [START, NET + " host=[a-c]"],
     ),
+    "a range with points": ("'a..c'", [START, NET + " host=a..c"], [START, NET + " host=[a-c]"]),
     "two columns of one name": (
         "two of these",
         [START + ",samples,Samples", NET + ",5,50"],

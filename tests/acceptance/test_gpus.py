@@ -227,3 +227,31 @@ def test_a_card_that_sent_wrong_data_is_owed_in_its_new_node(campaign, followed,
     campaign.launch(path("n1", "n3"), *[path("n2", "n3")] * followed, **FROM_GPUS, **AFTER)
     finished = judge(campaign, device("host=n[1-2]"), repairs="n[1-2] 2026-01-01T10:00Z swap\n")
     assert_result(finished, outcome)
+
+
+def between_cards(campaign, cards, when, **rest):
+    """One launch from n1 to n2, with a rank on each for each of these two numbers."""
+    results = [pair("n1", "n2", **rest) for _ in cards]
+    for result, (own, other) in zip(results, cards, strict=True):
+        result["case"]["memory"] = "device"
+        result["subject"] |= {"device_id": address(own), "peer_device_id": address(other)}
+        if result["status"] == "skipped":
+            result["metrics"] = {}
+    campaign.launch(*results, ranks=2 * len(cards), ranks_per_node=len(cards), **FROM_GPUS | when)
+
+
+@pytest.mark.parametrize(
+    ("retests", "outcome"), [([[(0, 0), (1, 1)]], "PASS"), ([[(0, 0)], [(1, 1)]], "INCOMPLETE")]
+)
+def test_pairs_of_cards_that_were_skipped_are_owed_at_once(campaign, retests, outcome):
+    between_cards(campaign, [(0, 0), (1, 1)], BEFORE, status="skipped", reason="no memory")
+    for cards in retests:
+        between_cards(campaign, cards, AFTER)
+    assert_result(judge(campaign, net("memory=device")), outcome)
+
+
+@pytest.mark.parametrize(("labels", "outcome"), [(["shared-device"], "PASS"), ([], "INCOMPLETE")])
+def test_a_pair_that_only_a_missing_card_made_is_not_owed(campaign, labels, outcome):
+    between_cards(campaign, [(0, 0), (0, 1)], BEFORE, labels=labels)
+    between_cards(campaign, [(0, 0), (1, 1)], AFTER)
+    assert_result(judge(campaign, net("memory=device")), outcome)

@@ -148,3 +148,13 @@ def test_a_bind_whose_disk_is_out_of_sight_says_what_it_shows(flags, folder, tmp
         f'disk "$0/image" nvme && mkdir nvme/bare && mount --bind nvme{part} local && umount nvme'
     )
     assert result_after(script, flags, folder, tmp_path)["details"].get("subtree", "") == part
+
+
+@pytest.mark.parametrize("flaw", ["", "volatile", "hidden"])
+def test_an_image_does_not_hide_the_overlay_under_it(flags, folder, tmp_path, flaw):
+    options = "lowerdir=lower,upperdir=$1/up/upper,workdir=$1/up/work"
+    options += ",volatile" * (flaw == "volatile")
+    script = 'mkdir lower up over "$0/upper" "$0/work" && mount --bind "$0" up'
+    script += f' && {{ mount -t overlay -o "{options}" overlay over || exit 77; }}'
+    script += " && disk over/image local" + " && umount -l up" * (flaw == "hidden")
+    assert ("in-memory" in result_after(script, flags, folder, tmp_path)["labels"]) == bool(flaw)

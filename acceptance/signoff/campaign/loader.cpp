@@ -293,7 +293,9 @@ class Loader {
     const bool is_device = fields.has("host") && fields.has("device") && fields.has("device_id");
     if (const std::optional<std::size_t> repair = repair_of(run_id, fields, result)) {
       note_set_aside(run_id, result, campaign_.set_aside[*repair]);
-      if (result.status == Status::skipped && !is_device && !fields.has("path")) return {};
+      const bool names_parts = is_device || fields.has("path") ||
+                               (fields.has("device_id") && fields.has("peer_device_id"));
+      if (result.status == Status::skipped && !names_parts) return {};
       app.series[series].add({.series = series,
                               .subject = subject_id(*run.index, std::move(fields)),
                               .run = run_id,

@@ -63,6 +63,21 @@ void drop_bystanders(const Clause& clause, const Exhibits& evidence, Exhibits& s
   });
 }
 
+// On a node that lacks a card, ranks share one and form pairs that a whole node never would.
+void drop_makeshift_pairs(const Exhibits& evidence, Exhibits& set_aside) {
+  const auto is_makeshift = [](const Exhibit& e) {
+    return e.subject->has("peer") && contains(*e.labels, "shared-device");
+  };
+  if (std::ranges::none_of(set_aside, is_makeshift)) return;
+  std::set<std::pair<std::vector<Id>, std::uint64_t>> whole;  // hosts, and the ranks on each
+  for (const Exhibit& e : evidence) {
+    if (!is_makeshift(e)) whole.emplace(*e.hosts, e.run->ranks_per_node);
+  }
+  std::erase_if(set_aside, [&](const Exhibit& e) {
+    return is_makeshift(e) && whole.contains({*e.hosts, e.run->ranks_per_node});
+  });
+}
+
 // Any other subject is owed as it was: with as many ranks on a node, and in the same direction.
 // The pairs of a run may have slowed each other, so one new run must have all that it lost.
 void add_missing_others(const Exhibits& evidence, const Exhibits& set_aside, Exhibits& owed) {
@@ -262,6 +277,7 @@ Renewals Renewer::operator()(const Case& wanted, const Exhibits& evidence, const
     });
     if (clause_.is_aggregate()) drop_bystanders(clause_, evidence, ours);
     drop_stand_ins(evidence, ours);
+    drop_makeshift_pairs(evidence, ours);
     drop_recabled(clause_, wanted, evidence, ours);
     add_missing_devices(evidence, ours, owed.subjects);
     add_missing_others(evidence, ours, owed.subjects);
