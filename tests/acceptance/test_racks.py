@@ -138,3 +138,11 @@ def test_without_a_common_step_their_dates_say_who_ran_together(campaign, by_arr
             header = {"started": started, "ranks_per_node": 1, "environment": environment}
             campaign.launch(gpu(host, gbs), end={"ended": ended}, **header)
     assert_owed_together(campaign, outcome)
+
+
+def test_launches_of_one_second_leave_no_node_behind(campaign):
+    for host in sorted(HOSTS * 5):
+        campaign.launch(gpu(host), ranks_per_node=1, end={"ended": AFTER["started"]}, **AFTER)
+    finished = campaign.signoff(clauses=[device(launches=5)])
+    assert_result(finished, "PASS")
+    assert (": 5 launches on 4 hosts" in finished.stdout, finished.stderr) == (True, "")

@@ -2,16 +2,15 @@
 
 #include <fmt/format.h>
 
-#include "acceptance/signoff/campaign/numbering.hpp"
-
 namespace shakedown::signoff {
 namespace {
 
 // Runs of one miniapp: by host, then launch.
 using Attendance = std::map<Id, std::map<Id, std::vector<Run*>>>;
 
-// Whether all were running for half of the quickest one's time.
+// Whether all were running for half of the quickest one's time. Dates are in whole seconds.
 bool ran_together(const std::vector<Run*>& tasks) {
+  constexpr double slack_seconds = 2;
   double from = 0, to = HUGE_VAL, quickest = HUGE_VAL;
   for (const Run* run : tasks) {
     if (!run->states_end || !run->has_results) continue;
@@ -19,7 +18,7 @@ bool ran_together(const std::vector<Run*>& tasks) {
     to = std::min(to, run->ended);
     quickest = std::min(quickest, run->ended - run->started);
   }
-  return to - from + date_slack_seconds >= quickest / 2;
+  return to - from + slack_seconds >= quickest / 2;
 }
 
 // Tasks loaded their node only if they left a file, and ran together. Format 1 does not say how

@@ -54,25 +54,24 @@ struct Wave {
   Id launch = 0;
   double until = 0;
   std::set<Id> hosts = {};
-
-  bool takes(const Run& run) { return run.started <= until && hosts.insert(run.hosts[0]).second; }
 };
 
 }  // namespace
 
 void number_launches(std::vector<Run>& runs) {
   Id launches = 0;
-  std::map<std::pair<std::string, std::string>, Wave> waves;  // the last, by miniapp and cluster
+  std::map<std::pair<std::string, std::string>, std::vector<Wave>> open;  // by miniapp and cluster
   for (const Tasks& tasks : launches_by_launcher(runs)) {
     const Run& first = *tasks.front();
-    Wave& wave = waves[{first.miniapp, first.cluster}];
-    if (!may_join(tasks)) {
-      wave = {launches++};
-    } else if (!wave.takes(first)) {
-      const double seconds = std::max(date_slack_seconds, (first.ended - first.started) / 2);
-      wave = {launches++, first.started + seconds, {first.hosts[0]}};
-    }
-    for (Run* run : tasks) run->launch = wave.launch;
+    const bool joins = may_join(tasks);
+    std::vector<Wave>& waves = open[{first.miniapp, first.cluster}];
+    std::erase_if(waves, [&](const Wave& wave) { return !joins || wave.until < first.started; });
+    auto own = std::ranges::find_if(
+        waves, [&](const Wave& wave) { return !wave.hosts.contains(first.hosts[0]); });
+    if (own == waves.end())
+      own = waves.insert(own, {launches++, joins ? (first.started + first.ended) / 2 : -HUGE_VAL});
+    own->hosts.insert(first.hosts.begin(), first.hosts.end());
+    for (Run* run : tasks) run->launch = own->launch;
   }
 }
 

@@ -5,8 +5,6 @@
 // Which runs were started together.
 namespace shakedown::signoff {
 
-inline constexpr double date_slack_seconds = 2;  // Dates are in whole seconds.
-
 // Sets each run's `launch`, in order of starting.
 void number_launches(std::vector<Run>& runs);
 
