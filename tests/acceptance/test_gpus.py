@@ -255,3 +255,27 @@ def test_a_pair_that_only_a_missing_card_made_is_not_owed(campaign, labels, outc
     between_cards(campaign, [(0, 0), (0, 1)], BEFORE, labels=labels)
     between_cards(campaign, [(0, 0), (1, 1)], AFTER)
     assert_result(judge(campaign, net("memory=device")), outcome)
+
+
+def within_node(campaign, cards, direction, when):
+    result = pair("n1", "n1")
+    result["case"] |= {"memory": "device", "direction": direction}
+    result["subject"] |= {"device_id": address(cards[0]), "peer_device_id": address(cards[1])}
+    axes = FROM_GPUS["axes"] | {"direction": choice("forward", "reverse")}
+    campaign.launch(result, ranks=2, ranks_per_node=2, **FROM_GPUS | {"axes": axes} | when)
+
+
+@pytest.mark.parametrize(("cards", "outcome"), [((0, 1), "PASS"), ((1, 0), "INCOMPLETE")])
+def test_a_node_s_cards_are_retested_in_the_same_direction(campaign, cards, outcome):
+    within_node(campaign, (0, 1), "forward", BEFORE)
+    within_node(campaign, cards, "forward", AFTER)
+    clause = net("memory=device link=intra-node")
+    assert_result(judge(campaign, clause, repairs="n1 2026-01-01T10:00Z"), outcome)
+
+
+@pytest.mark.parametrize(("cards", "outcome"), [((1, 0), "PASS"), ((0, 1), "INCOMPLETE")])
+def test_both_directions_go_both_ways_between_them(campaign, cards, outcome):
+    within_node(campaign, (0, 1), "forward", {})
+    within_node(campaign, cards, "reverse", {})
+    where = '"memory=device link=intra-node direction=forward,reverse"'
+    assert_result(campaign.signoff(clauses=[net(where)]), outcome)

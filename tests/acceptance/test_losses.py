@@ -105,3 +105,11 @@ def test_half_of_a_node_s_cores(campaign, later, warned):
     finished = campaign.signoff(clauses=[device().replace("ocl_uncoalesced", "kokkos_umap")])
     assert_result(finished, "PASS")
     assert ("on n2 had fewer cores than before" in finished.stderr) == warned
+
+
+@pytest.mark.parametrize(("last", "warned"), [("NVIDIA H100", False), ("NVIDIA A100", True)])
+def test_a_card_that_another_miniapp_saw_as_another_model(campaign, last, warned):
+    for host, model in [("n1", "NVIDIA H100"), ("n2", "NVIDIA H100"), ("n3", last)]:
+        campaign.launch(*card(host, 0, on_node=1))
+        campaign.launch(*card(host, 0, on_node=1, device=model), miniapp="kokkos_umap")
+    assert ("on n3, kokkos_umap saw NVIDIA A100" in campaign.signoff().stderr) == warned

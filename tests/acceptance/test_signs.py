@@ -380,3 +380,14 @@ def test_a_cv_that_is_written_as_a_share_of_the_median_is_pointed_out(campaign, 
     finished = campaign.signoff(clauses=[clause], columns=",across")
     assert_result(finished, "PASS")
     assert ("allows a cv of 100% or more" in finished.stderr) == warned
+
+
+@pytest.mark.parametrize(("newer", "warned"), [("", False), ("abc", False), ("c", True)])
+def test_a_driver_that_only_some_had_is_pointed_out_under_a_percentage(campaign, newer, warned):
+    for hosts, driver in [("abc", "550"), (newer, "570")]:
+        for host in hosts:
+            campaign.launch(gpu(host, details={"driver": driver}))
+    finished = campaign.signoff(clauses=[device(limit=95, unit="%")])
+    assert_result(finished, "PASS")
+    assert ("only c had the driver '570'" in finished.stderr) == warned
+    assert ("the same software" in finished.stderr) == warned

@@ -155,6 +155,9 @@ void record(Finding& finding, const Judgement& judgement, const Debts& debts,
                     "promise, turn its op round",
                     clause.id, clause.metric));
   }
+  if (std::string sign = uneven_software(campaign.hosts, *finding.app, clause, judgement.cases);
+      !sign.empty())
+    finding.warnings.push_back(std::move(sign));
   if (verdict.ruling == Ruling::pass) {
     std::ranges::move(doubts_about_pass(campaign, *finding.app, clause, judgement.cases),
                       std::back_inserter(finding.warnings));

@@ -183,7 +183,7 @@ std::string Lanes::missing_way(const Case& wanted, const Exhibits& evidence) {
   for (const Exhibit& e : evidence) by_lane[*lanes.insert(lane_of(e)).first].push_back(e);
   const auto& expected =
       lanes_.try_emplace(Case(wanted).set("direction", "").str(), lanes).first->second;
-  std::string first;
+  std::string first = one_way_within_node(wanted, evidence);
   if (!lanes.empty() && !expected.empty() && lanes != expected)
     first = "the two directions were measured on different rails or GPUs; run both in one launch";
   for (const auto& [lane, own] : by_lane) {
@@ -191,6 +191,28 @@ std::string Lanes::missing_way(const Case& wanted, const Exhibits& evidence) {
     if (first.empty()) first = debt;
   }
   return first;
+}
+
+// So does the order of a node's cards.
+std::string Lanes::one_way_within_node(const Case& wanted, const Exhibits& evidence) {
+  Copies own;
+  for (const Exhibit& e : evidence) {
+    const auto cards = devices_in(*e.subject, *e.hosts);
+    if (e.hosts->size() == 1 && cards.size() == 2)
+      own.emplace(e.hosts->front(), cards[0].second, cards[1].second);
+  }
+  const auto [first, fresh] =
+      first_copies_.try_emplace(Case(wanted).set("direction", "").str(), own);
+  if (fresh) return {};
+  for (const auto& [host, from, to] : own) {
+    if (own.contains({host, to, from}) || first->second.contains({host, to, from}) ||
+        !first->second.contains({host, from, to}))
+      continue;
+    return printable(fmt::format(
+        "on {}, {} sent to {}, and never the other way; run both directions in one launch",
+        hosts_.names[host], from, to));
+  }
+  return {};
 }
 
 std::string Lanes::missing_way_on(const std::string& axes, const Exhibits& evidence) {

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <array>
+
+#include "acceptance/signoff/campaign/sightings.hpp"
 #include "acceptance/signoff/judging/cores.hpp"
 
 namespace shakedown::signoff {
@@ -41,6 +44,33 @@ std::string hidden_cards(const Campaign& campaign) {
     if (short_of_cards.empty() || !any_whole) continue;
     return fmt::format("{} was not shown every card of {}; check that none has gone", name,
                        campaign.hosts.list(short_of_cards, 4));
+  }
+  return {};
+}
+
+// Miniapps may name a model differently, but each in the same way on every node.
+std::string swapped_cards(const Campaign& campaign) {
+  std::map<Slot, std::map<std::string, std::string>> models;  // by miniapp
+  for (const auto& [name, app] : campaign.apps) {
+    for (const auto& [host, device] : app.devices) {
+      if (device.has("device") && is_slot(device.text("device_id")))
+        models[{host, device.text("device_id")}][name] = device.text("device");
+    }
+  }
+  // By a miniapp's model and another miniapp: what that calls it, and on which hosts.
+  std::map<std::array<std::string, 3>, std::map<std::string, std::set<Id>>> aliases;
+  for (const auto& [slot, seen] : models) {
+    for (const auto& [name, model] : seen) {
+      for (const auto& [other, alias] : seen)
+        aliases[{name, model, other}][alias].insert(slot.first);
+    }
+  }
+  for (const auto& [key, found] : aliases) {
+    if (found.size() < 2) continue;
+    const auto& [alias, hosts] =
+        *std::ranges::min_element(found, {}, [](const auto& own) { return own.second.size(); });
+    return printable(fmt::format("on {}, {} saw {} where {} saw {}; check that no card was swapped",
+                                 campaign.hosts.list(hosts, 4), key[2], alias, key[0], key[1]));
   }
   return {};
 }
@@ -121,7 +151,8 @@ std::string odd_bind(const Campaign& campaign) {
 std::vector<std::string> signs_of_losses(const Campaign& campaign) {
   std::vector<std::string> signs = {changed_nics(campaign), hidden_cards(campaign),
                                     lost_mounts(campaign),  one_disk_as_two(campaign),
-                                    odd_bind(campaign),     odd_cpus(campaign)};
+                                    odd_bind(campaign),     odd_cpus(campaign),
+                                    swapped_cards(campaign)};
   std::erase(signs, "");
   return signs;
 }

@@ -19,6 +19,14 @@ bool is_device(const Exhibit& e) {
   return e.subject->has("device_id") && !e.subject->has("peer") && !e.hosts->empty();
 }
 
+// Which end of a pair of nodes, or of a node's cards, sent the data; nothing if it does not matter.
+std::optional<bool> way_of(const Exhibit& e) {
+  if (!has_direction(e)) return std::nullopt;
+  if (e.hosts->size() == 2) return e.hosts->front() > e.hosts->back();
+  const auto cards = devices_in(*e.subject, *e.hosts);
+  return cards.size() == 2 ? std::optional(cards[0] > cards[1]) : std::nullopt;
+}
+
 // A card may be replaced, so a node owes as many of each kind as one launch had, and with as many
 // tasks at once, since cards share links and power.
 void add_missing_devices(const Exhibits& evidence, const Exhibits& set_aside, Exhibits& owed) {
@@ -81,11 +89,8 @@ void drop_makeshift_pairs(const Exhibits& evidence, Exhibits& set_aside) {
 // Any other subject is owed as it was: with as many ranks on a node, and in the same direction.
 // The pairs of a run may have slowed each other, so one new run must have all that it lost.
 void add_missing_others(const Exhibits& evidence, const Exhibits& set_aside, Exhibits& owed) {
-  const auto way_of = [&](const Exhibit& e) {
-    return has_direction(e) && e.hosts->size() == 2 && e.hosts->front() > e.hosts->back();
-  };
   using Runs = std::set<const Witness*>;
-  std::map<std::tuple<Id, bool, std::uint64_t>, Runs> measured;
+  std::map<std::tuple<Id, std::optional<bool>, std::uint64_t>, Runs> measured;
   for (const Exhibit& e : evidence) {
     std::set<Id> identities = e.aliases != nullptr ? *e.aliases : std::set<Id>();
     identities.insert(e.identity);
@@ -117,10 +122,10 @@ void add_brief_directions(const Clause& clause, const Exhibits& evidence, const 
                           Exhibits& owed) {
   if (clause.launches == 1 && clause.duration_seconds <= 0) return;
   const auto by_way = [](const Exhibits& exhibits) {
-    std::map<std::pair<Id, Id>, Launches> ways;  // by pair and sender
+    std::map<std::pair<Id, bool>, Launches> ways;  // by pair and way
     for (const Exhibit& e : exhibits) {
-      if (has_direction(e) && e.hosts->size() == 2)
-        ways[{e.identity, e.hosts->front()}].emplace(e.run->launch, &e);
+      if (const std::optional<bool> way = way_of(e))
+        ways[{e.identity, *way}].emplace(e.run->launch, &e);
     }
     return ways;
   };

@@ -178,6 +178,28 @@ std::string undersized_run(const Clause& clause, const Standings& standings) {
       clause.id, most, missing->hosts.size(), missing->file);
 }
 
+std::string uneven_software(const Hosts& hosts, const App& app, const Clause& clause,
+                            const std::vector<Standings>& cases) {
+  if (!clause.relative()) return {};
+  std::set<Id> judged;
+  for (const Standings& standings : cases) {
+    for (const Standing& standing : standings)
+      judged.insert(standing.exhibit.hosts->begin(), standing.exhibit.hosts->end());
+  }
+  for (const auto& [name, values] : app.software) {
+    if (name != lower(name) || values.size() < 2) continue;  // Variables often differ by node.
+    for (const auto& [value, all] : values) {
+      std::set<Id> own;
+      std::ranges::set_intersection(all, judged, std::inserter(own, own.end()));
+      if (own.empty() || own == judged) continue;
+      return printable(fmt::format(
+          "{} compares hosts, and only {} had the {} {}; run all with the same software", clause.id,
+          hosts.list(own, 4), name, in_quotes(value)));
+    }
+  }
+  return {};
+}
+
 std::vector<std::string> doubts_about_pass(const Campaign& campaign, const App& app,
                                            const Clause& clause,
                                            const std::vector<Standings>& cases) {

@@ -16,4 +16,8 @@ std::vector<std::string> doubts_about_pass(const Campaign& campaign, const App& 
 // Empty unless a figure of a whole run missed its limit only on fewer hosts than another run had.
 std::string undersized_run(const Clause& clause, const std::vector<Standing>& standings);
 
+// Empty unless a limit in % compares hosts of which only some had a driver, library or build.
+std::string uneven_software(const Hosts& hosts, const App& app, const Clause& clause,
+                            const std::vector<std::vector<Standing>>& cases);
+
 }  // namespace shakedown::signoff
