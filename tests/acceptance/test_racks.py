@@ -146,3 +146,12 @@ def test_launches_of_one_second_leave_no_node_behind(campaign):
     finished = campaign.signoff(clauses=[device(launches=5)])
     assert_result(finished, "PASS")
     assert (": 5 launches on 4 hosts" in finished.stdout, finished.stderr) == (True, "")
+
+
+@pytest.mark.parametrize(("ranks", "outcome"), [([0, 0], "PASS"), ([0, 2], "INCOMPLETE")])
+def test_tasks_that_mpiexec_took_for_nodes_are_one_launch(campaign, ranks, outcome):
+    for rank in ranks:
+        environment = {"MPI_LOCALRANKID": "0", "PMI_RANK": str(rank)}
+        header = {"ranks_per_node": 1, "environment": environment} | AFTER
+        campaign.launch(gpu("n1"), end={"ended": AFTER["started"]}, **header)
+    assert_result(campaign.signoff(clauses=[device(launches=2)]), outcome)

@@ -219,7 +219,7 @@ SIGNS = {
     ),
     "older files of nodes that only set their own reference": (
         "NET,mpi_pingpong,,latency,median,<=,110,%,,",
-        [loaded(1, 1, "ab", "cd", "ef"), loaded(1, 1, "gh", "ij", "kl")],
+        [loaded(1, 1, "ab", "cd", "ef", "mn"), loaded(1, 1, "gh", "ij", "kl")],
         [loaded(1, 1, "ab", "cd", "ef"), loaded(2, 9, "gh", "ij", "kl", stated=False)],
         "compared only with runs of its own size",
     ),

@@ -2,7 +2,7 @@
 
 import pytest
 
-from acceptance.campaigns import FABRIC, Tree, assert_result, choice, flowed, statistics
+from acceptance.campaigns import FABRIC, Tree, assert_result, choice, flowed, net, pair, statistics
 from acceptance.test_repairs import AFTER, BEFORE, judge
 
 TREE = Tree({"top/A": 4, "top/B": 4})
@@ -141,3 +141,14 @@ def test_a_run_with_a_node_that_was_then_repaired_gave_no_full_load(campaign, re
     finished = judge(campaign, clause, repairs="a0 2026-01-01T10:00Z")
     assert_result(finished, "PASS")
     assert ("no run on all of A crossed its uplink" in flowed(finished.stderr)) == spared
+
+
+@pytest.mark.parametrize(
+    ("launches", "warned"), [([["ab", "cd"]], False), ([["ab"], ["cd"]], True)]
+)
+def test_without_a_topology_half_of_the_hosts_are_too_few(campaign, launches, warned):
+    for pairs in launches:
+        campaign.launch(*(pair(*ends) for ends in pairs), ranks_per_node=1)
+    finished = campaign.signoff(clauses=[net()])
+    assert_result(finished, "PASS")
+    assert ("at most 2 of 4 hosts ran at once" in flowed(finished.stderr)) == warned

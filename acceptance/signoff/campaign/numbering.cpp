@@ -53,7 +53,14 @@ bool may_join(const Tasks& tasks) {
 struct Wave {
   Id launch = 0;
   double until = 0;
-  std::set<Id> hosts = {};
+  std::map<Id, std::set<std::string>> ranks = {};  // by host
+
+  // Where a host file names a node again after others, mpiexec takes each line for a node.
+  bool has_room_for(const Run& run) const {
+    const auto own = ranks.find(run.hosts[0]);
+    return own == ranks.end() || (run.step.empty() && !run.rank.empty() &&
+                                  !own->second.contains(run.rank) && !own->second.contains(""));
+  }
 };
 
 }  // namespace
@@ -66,12 +73,14 @@ void number_launches(std::vector<Run>& runs) {
     const bool joins = may_join(tasks);
     std::vector<Wave>& waves = open[{first.miniapp, first.cluster}];
     std::erase_if(waves, [&](const Wave& wave) { return !joins || wave.until < first.started; });
-    auto own = std::ranges::find_if(
-        waves, [&](const Wave& wave) { return !wave.hosts.contains(first.hosts[0]); });
+    auto own =
+        std::ranges::find_if(waves, [&](const Wave& wave) { return wave.has_room_for(first); });
     if (own == waves.end())
       own = waves.insert(own, {launches++, joins ? (first.started + first.ended) / 2 : -HUGE_VAL});
-    own->hosts.insert(first.hosts.begin(), first.hosts.end());
-    for (Run* run : tasks) run->launch = own->launch;
+    for (Run* run : tasks) {
+      run->launch = own->launch;
+      if (joins) own->ranks[first.hosts[0]].insert(run->rank);
+    }
   }
 }
 

@@ -9,8 +9,8 @@ namespace {
 
 bool crossed_network(const Exhibit& e) { return e.hosts->size() == 2 && e.subject->has("peer"); }
 
-// All that can be told without a topology.
-std::string pairs_in_groups(const Clause& clause, const Judged& judged) {
+// All that can be told without a topology. Two halves may each be a leaf, which one would show.
+std::string pairs_in_groups(const Fabric& fabric, const Clause& clause, const Judged& judged) {
   if (std::ranges::any_of(clause.terms, sets_size)) return {};
   std::set<Id> paired;
   std::size_t most = 0;
@@ -20,7 +20,7 @@ std::string pairs_in_groups(const Clause& clause, const Judged& judged) {
     paired.insert(e.hosts->begin(), e.hosts->end());
     most = std::max(most, e.run->hosts.size());
   }
-  if (2 * most >= paired.size()) return {};
+  if (most == 0 || 2 * most >= paired.size() + (fabric.leaves.empty() ? 1 : 0)) return {};
   return fmt::format(
       "in {}, at most {} of {} hosts ran at once, so a weak uplink may not show; run on them all, "
       "or give a size with nodes=",
@@ -87,7 +87,7 @@ std::string branch_in_parts(const Fabric& fabric, const Schema& schema, const Cl
       return printable(
           fmt::format("in {}, no run on all of {} crossed its uplink, or none since a repair; to "
                       "load it, add a clause "
-                      "with pairing=far",
+                      "on this case with pairing=far",
                       clause.id, fabric.switches[*top]));
     }
   }
@@ -107,7 +107,7 @@ std::string uplinks_in_turn(const Clause& clause, const Judged& judged) {
 
 std::vector<std::string> uplinks_spared(const Fabric& fabric, const Schema& schema,
                                         const Clause& clause, const Judged& judged) {
-  return {pairs_in_groups(clause, judged), branch_in_parts(fabric, schema, clause, judged),
+  return {pairs_in_groups(fabric, clause, judged), branch_in_parts(fabric, schema, clause, judged),
           uplinks_in_turn(clause, judged)};
 }
 
