@@ -448,9 +448,8 @@ double figure_across(const std::vector<double>& launches, Across across, bool hi
   return across == Across::mean ? mean : 100 * std::sqrt(squares / (n - 1)) / mean;
 }
 
-bool is_cpu(const Exhibit& e) {
-  if (e.parameters->has("backend")) return !e.subject->has("device_id");
-  return e.parameters->has("device_type") && e.parameters->text("device_type") == "cpu";
+bool is_cpu(const Case& c, const Fields& subject) {
+  return c.has("backend") ? !subject.has("device_id") : rule_holds("device_type=cpu", c);
 }
 
 double best_quarter(std::vector<double> figures, std::size_t fewest, bool high_is_best) {

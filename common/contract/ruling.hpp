@@ -34,7 +34,8 @@ struct Exhibit {
   bool set_aside = false;                 // by a repair: it then only shows what is owed
 };
 using Exhibits = std::vector<Exhibit>;
-bool is_cpu(const Exhibit& e);
+bool is_cpu(const Case& c, const Fields& subject);
+inline bool is_cpu(const Exhibit& e) { return is_cpu(*e.parameters, *e.subject); }
 
 // The hardware that is to be accepted.
 struct Machine {

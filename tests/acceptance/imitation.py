@@ -54,6 +54,7 @@ class Imitation:
         self.nodes = [f"n{i + 1}" for i in range(nodes)]
         self.clauses = [f"{CLAUSES[name]},{launches}," for name in clauses]
         self.slow, self.wrong, self.ran = set(), set(), []
+        self.slow_rate = 1
         self.cards = {node: [0, 1] for node in self.nodes}
         self.seconds = 1_700_000_000
         (campaign.folder / "results").mkdir()
@@ -79,7 +80,7 @@ class Imitation:
         return steps_in(self.signoff("--plan", *arguments))
 
     def rate(self, *hosts):
-        return 1 if self.slow & {*hosts, frozenset(hosts)} else 10
+        return self.slow_rate if self.slow & {*hosts, frozenset(hosts)} else 10
 
     def pairs(self, clause, nodes):
         half = len(nodes) // 2

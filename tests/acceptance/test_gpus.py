@@ -279,3 +279,12 @@ def test_both_directions_go_both_ways_between_them(campaign, cards, outcome):
     within_node(campaign, cards, "reverse", {})
     where = '"memory=device link=intra-node direction=forward,reverse"'
     assert_result(campaign.signoff(clauses=[net(where)]), outcome)
+
+
+@pytest.mark.parametrize(("back", "outcome"), [(3, "PASS"), (1, "INCOMPLETE")])
+def test_each_way_between_them_has_its_launches(campaign, back, outcome):
+    for launch in range(3):
+        within_node(campaign, (0, 1), "forward", {})
+        within_node(campaign, (1, 0) if launch < back else (0, 1), "reverse", {})
+    where = '"memory=device link=intra-node direction=forward,reverse"'
+    assert_result(campaign.signoff(clauses=[net(where, launches=3)]), outcome)

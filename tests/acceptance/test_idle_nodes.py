@@ -27,6 +27,7 @@ def test_the_nodes_are_checked_before_the_campaign_passes(tmp_path, part, pulled
         assert "Killed" not in jobs.log
         rig.control("restore", part)
         assert (jobs.run(LAUNCHES=1, REPAIRED=pulled), jobs.excluded) == (0, "")
+        assert [step[3:5] for step in jobs.entries("began")[2:]] == [["mpi_pingpong", "n[1-4]"]]
 
 
 def restart(rig, node):

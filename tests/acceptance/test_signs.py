@@ -119,7 +119,9 @@ def test_a_hostlist_that_the_shell_may_have_expanded_is_pointed_out(campaign, ho
     assert (finished.status, "if the shell expanded a list" in finished.stderr) == (0, warned)
 
 
-@pytest.mark.parametrize(("hosts", "warned"), [("a,a,b,b,c,c", False), ("a,b,c,c", True)])
+@pytest.mark.parametrize(
+    ("hosts", "warned"), [("a,a,b,b,c,c", False), ("a,b,c,c", True), ("a,c,c", True)]
+)
 def test_a_host_that_is_listed_twice_is_pointed_out(campaign, hosts, warned):
     for host in "abc":
         campaign.launch(gpu(host))

@@ -3,6 +3,7 @@
 import pytest
 
 from acceptance.campaigns import FABRIC, Tree, assert_result, choice, flowed, net, pair, statistics
+from acceptance.imitation import steps_in
 from acceptance.test_repairs import AFTER, BEFORE, judge
 
 TREE = Tree({"top/A": 4, "top/B": 4})
@@ -152,3 +153,19 @@ def test_without_a_topology_half_of_the_hosts_are_too_few(campaign, launches, wa
     finished = campaign.signoff(clauses=[net()])
     assert_result(finished, "PASS")
     assert ("at most 2 of 4 hosts ran at once" in flowed(finished.stderr)) == warned
+
+
+@pytest.mark.parametrize(
+    ("tree", "on", "nodes"),
+    [
+        (TREE, "a[0-3],b[0-3]", "a[0-3],b[0-3]"),
+        (TREE, "a[0-3],b[0-2]", "a0,b0"),
+        (Tree({"top/A": 8}), "a[0-7]", "a[0,4]"),
+    ],
+)
+def test_a_repaired_node_is_planned_beside_all_that_share_its_uplink(campaign, tree, on, nodes):
+    launch(campaign, tree.pairs("far"), tree=tree, **BEFORE)
+    clause = "NET,mpi_pingpong,,bandwidth,median,>=,9,GB/s,,"
+    (campaign.folder / "repairs.txt").write_text("a0 2026-01-01T10:00Z")
+    plan = campaign.signoff("--repairs", "repairs.txt", "--plan", "--on", on, clauses=[clause])
+    assert [step["nodes"] for step in steps_in(plan)] == [nodes]

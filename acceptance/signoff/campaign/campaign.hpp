@@ -50,6 +50,11 @@ inline bool lies_in(const std::string& path, const std::string& folder) {
   return (path + '/').starts_with(folder.ends_with('/') ? folder : folder + '/');
 }
 
+// Whether each of its tasks is a run of its own, with no MPI between them.
+inline bool runs_per_task(const std::string& miniapp) {
+  return miniapp == "kokkos_umap" || miniapp == "ocl_uncoalesced";
+}
+
 // Whether it says how many take part in a run.
 inline bool sets_size(const Term& term) { return term.key == "nodes" || term.key == "ranks"; }
 

@@ -46,16 +46,19 @@ class JournalReader {
     } else if (incidents.contains(event) && is_host_name(name)) {
       const std::string detail = event == "drained" ? in_quotes(cells[3]) : cells[3];
       journal_.incidents.push_back({name, incidents.at(event) + detail, *seconds});
+      if (event == "restarted")
+        journal_.restarts[name] = std::max(journal_.restarts[name], *seconds);
     } else if (event == "folder") {
       journal_.io_dir = name;
+      confirm_outages();
       if (!unchecked_job_.empty())
         journal_.outages.push_back(unchecked_job_ + " ended in its first check of the nodes");
       unchecked_job_ = cells[3];
     } else if (event == "checked") {
       check(expand_hostlist(cells[3]), cells.size() > 4 ? cells[4] : "", cells[0]);
-      for (const std::string& node : checked_)
-        journal_.last_checks[node] = std::max(journal_.last_checks[node], *seconds);
+      date_check(*seconds);
     } else if (event == "began" && cells.size() > 4) {
+      confirm_outages();
       if (!checked_.empty()) debts_.push_back({std::exchange(checked_, {})});
       positions_[name] = journal_.steps.size();
       journal_.steps.push_back({(folder_ / name).string(), cells[3], expand_hostlist(cells[4]),
@@ -114,6 +117,19 @@ class JournalReader {
     reached_ = std::make_shared<Nodes>(checked_);
     if (!fault.empty())
       debts_.push_back({nodes, fmt::format("at the check of {}, {}", time, fault)});
+    maybe_offline_ = fault.starts_with("MPI") ? nodes : Nodes();
+  }
+
+  // A check that passes when it is tried again at once has only shown a slow start.
+  void confirm_outages() { offline_.merge(std::exchange(maybe_offline_, {})); }
+
+  void date_check(double seconds) {
+    const auto is_open = [](const Debt& debt) { return !debt.outage.empty(); };
+    for (const std::string& node : checked_)
+      journal_.last_checks[node] = std::max(journal_.last_checks[node], seconds);
+    if (std::ranges::any_of(debts_, is_open)) return;
+    for (const std::string& node : std::exchange(offline_, {}))
+      journal_.reconnections[node] = std::max(journal_.reconnections[node], seconds);
   }
 
   Step& step(const std::string& name) {
@@ -128,6 +144,7 @@ class JournalReader {
   Nodes checked_;  // by the last check, if no step has begun since
   std::vector<Debt> debts_;
   std::string unchecked_job_;
+  Nodes maybe_offline_, offline_;  // on which MPI failed as a whole
   // Nodes behind a dead uplink reach each other, so each owes a check with one that it did not.
   std::shared_ptr<Nodes> reached_ = std::make_shared<Nodes>();  // those that passed the last check
   std::map<std::string, std::shared_ptr<const Nodes>> cut_off_;

@@ -37,6 +37,9 @@ struct Journal {
   std::vector<std::string> unchecked;         // why some nodes may no longer work
   std::vector<std::string> outages;           // checks that failed as a whole, and were repeated
   std::map<std::string, double> last_checks;  // that passed as a whole, by node
+  // By node, the last check to find it back: after a restart between jobs, and after MPI had failed
+  // on a job's nodes as a whole.
+  std::map<std::string, double> restarts, reconnections;
   std::vector<Loss> incidents;  // that may have been for no fault, as a restart between jobs
 };
 

@@ -43,9 +43,8 @@ std::vector<Tasks> launches_by_launcher(std::vector<Run>& runs) {
 // Under mpiexec, pdsh or a job array, only its dates tie a node's launch to those of other nodes.
 bool may_join(const Tasks& tasks) {
   const Run& first = *tasks.front();
-  return (first.miniapp == "kokkos_umap" || first.miniapp == "ocl_uncoalesced") &&
-         first.states_load && first.states_end && first.batch_step == nullptr &&
-         first.hosts.size() == 1 &&
+  return runs_per_task(first.miniapp) && first.states_load && first.states_end &&
+         first.batch_step == nullptr && first.hosts.size() == 1 &&
          std::ranges::all_of(tasks, [&](const Run* run) { return run->hosts == first.hosts; });
 }
 
@@ -70,16 +69,21 @@ void number_launches(std::vector<Run>& runs) {
   std::map<std::pair<std::string, std::string>, std::vector<Wave>> open;  // by miniapp and cluster
   for (const Tasks& tasks : launches_by_launcher(runs)) {
     const Run& first = *tasks.front();
-    const bool joins = may_join(tasks);
     std::vector<Wave>& waves = open[{first.miniapp, first.cluster}];
-    std::erase_if(waves, [&](const Wave& wave) { return !joins || wave.until < first.started; });
+    if (!may_join(tasks)) {
+      waves.clear();
+      for (Run* run : tasks) run->launch = launches;
+      ++launches;
+      continue;
+    }
+    std::erase_if(waves, [&](const Wave& wave) { return wave.until < first.started; });
     auto own =
         std::ranges::find_if(waves, [&](const Wave& wave) { return wave.has_room_for(first); });
     if (own == waves.end())
-      own = waves.insert(own, {launches++, joins ? (first.started + first.ended) / 2 : -HUGE_VAL});
+      own = waves.insert(own, {launches++, (first.started + first.ended) / 2});
     for (Run* run : tasks) {
       run->launch = own->launch;
-      if (joins) own->ranks[first.hosts[0]].insert(run->rank);
+      own->ranks[first.hosts[0]].insert(run->rank);
     }
   }
 }

@@ -24,7 +24,7 @@ Strings odd_repeats(const Strings& entries) {
   for (const auto& [name, count] : times) {
     if (count > 1) repeated.push_back(name);
   }
-  return 2 * repeated.size() < times.size() ? repeated : Strings();
+  return 2 * repeated.size() <= times.size() ? repeated : Strings();
 }
 
 }  // namespace

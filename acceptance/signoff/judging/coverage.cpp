@@ -27,12 +27,18 @@ std::string rails_left_out(const Hosts& hosts, const App& app, const Clause& cla
   return {};
 }
 
-// That is where a folder lies if its disk is not mounted. A lone machine may well have no other.
-std::string on_root_disk(const Hosts& hosts, const Clause& clause, const Judged& judged) {
+std::set<Id> hosts_of_runs(const Judged& judged, bool (*fits)(const Run&)) {
   std::set<Id> found;
   for (const Exhibit& e : judged) {
-    if (run_of(e).volume == "/") found.insert(e.hosts->begin(), e.hosts->end());
+    if (fits(run_of(e))) found.insert(e.hosts->begin(), e.hosts->end());
   }
+  return found;
+}
+
+// That is where a folder lies if its disk is not mounted. A lone machine may well have no other.
+std::string on_root_disk(const Hosts& hosts, const Clause& clause, const Judged& judged) {
+  const std::set<Id> found =
+      hosts_of_runs(judged, [](const Run& run) { return run.volume == "/"; });
   if (found.empty() || (hosts.members < 2 && !clause.names("path") && !clause.names("mount")))
     return {};
   return fmt::format(
@@ -42,12 +48,9 @@ std::string on_root_disk(const Hosts& hosts, const Clause& clause, const Judged&
 
 // As in a container, or on a node without disks. It may be memory, or an image that is cached.
 std::string on_blind_overlay(const Hosts& hosts, const Clause& clause, const Judged& judged) {
-  std::set<Id> found;
-  for (const Exhibit& e : judged) {
-    const Run& run = run_of(e);
-    if (run.filesystem == "overlay" && run.volume == run.mount && run.mount != "/")
-      found.insert(e.hosts->begin(), e.hosts->end());
-  }
+  const std::set<Id> found = hosts_of_runs(judged, [](const Run& run) {
+    return run.filesystem == "overlay" && run.volume == run.mount && run.mount != "/";
+  });
   if (found.empty()) return {};
   return fmt::format(
       "{} was measured on an overlay whose disk is out of sight, on {}; give --dir the disk itself",

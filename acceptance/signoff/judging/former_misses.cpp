@@ -8,16 +8,6 @@
 namespace shakedown::signoff {
 namespace {
 
-using PairEnd = std::pair<Id, std::string>;  // of a pair: a host, and its GPU or rail if it has one
-
-std::pair<PairEnd, PairEnd> ends_of(const Exhibit& e) {
-  const auto part = [&](const char* device) {
-    const Value* value = e.subject->find(e.subject->has(device) ? device : "rail");
-    return value != nullptr ? value->text() : "";
-  };
-  return {{e.hosts->front(), part("device_id")}, {e.hosts->back(), part("peer_device_id")}};
-}
-
 // A cv is of all of a subject's launches, so they all miss it. Either extreme of its ranks counts.
 Misses unsteady_in(const Clause& clause, const Exhibits& exhibits) {
   std::map<Vote, std::vector<double>> ranks;
@@ -86,12 +76,13 @@ std::optional<Id> culprit_left_alone(const Clause& clause, const Exhibits& evide
   });
   const Misses misses = former_misses(clause, evidence, set_aside);
   if (misses.empty()) return std::nullopt;
-  std::map<PairEnd, std::map<PairEnd, Tally>> partners;
-  std::map<PairEnd, Id> unrepaired;  // and its last such launch
+  std::map<HostPart, std::map<HostPart, Tally>> partners;
+  std::map<HostPart, Id> unrepaired;  // and its last such launch
   for (const Exhibit& e : set_aside) {
     const bool missed = misses.contains(vote_of(e));
-    const auto [first, second] = ends_of(e);
-    for (const auto& [own, other] : {std::pair(first, second), {second, first}}) {
+    const std::vector<HostPart> ends = parts_of(e);
+    for (const auto& [own, other] :
+         {std::pair(ends.front(), ends.back()), {ends.back(), ends.front()}}) {
       partners[own][other].add(missed);
       if (missed && !is_excused(own.first, run_of(e)))
         unrepaired[own] = std::max(unrepaired[own], e.run->launch);
@@ -104,7 +95,7 @@ std::optional<Id> culprit_left_alone(const Clause& clause, const Exhibits& evide
       launch = std::min(launch, e.run->launch);
     }
   }
-  const auto count_failed = [&](const PairEnd& end) -> std::size_t {
+  const auto count_failed = [&](const HostPart& end) -> std::size_t {
     return std::ranges::count_if(partners[end],
                                  [](const auto& pair) { return pair.second.mostly_missed(); });
   };

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include "acceptance/signoff/campaign/fabric.hpp"
-#include "acceptance/signoff/judging/stretches.hpp"
 
 namespace shakedown::signoff {
 namespace {
@@ -183,7 +182,7 @@ std::string Lanes::missing_way(const Case& wanted, const Exhibits& evidence) {
   for (const Exhibit& e : evidence) by_lane[*lanes.insert(lane_of(e)).first].push_back(e);
   const auto& expected =
       lanes_.try_emplace(Case(wanted).set("direction", "").str(), lanes).first->second;
-  std::string first = one_way_within_node(wanted, evidence);
+  std::string first;
   if (!lanes.empty() && !expected.empty() && lanes != expected)
     first = "the two directions were measured on different rails or GPUs; run both in one launch";
   for (const auto& [lane, own] : by_lane) {
@@ -193,58 +192,41 @@ std::string Lanes::missing_way(const Case& wanted, const Exhibits& evidence) {
   return first;
 }
 
-// So does the order of a node's cards.
-std::string Lanes::one_way_within_node(const Case& wanted, const Exhibits& evidence) {
-  Copies own;
-  for (const Exhibit& e : evidence) {
-    const auto cards = devices_in(*e.subject, *e.hosts);
-    if (e.hosts->size() == 1 && cards.size() == 2)
-      own.emplace(e.hosts->front(), cards[0].second, cards[1].second);
-  }
-  const auto [first, fresh] =
-      first_copies_.try_emplace(Case(wanted).set("direction", "").str(), own);
-  if (fresh) return {};
-  for (const auto& [host, from, to] : own) {
-    if (own.contains({host, to, from}) || first->second.contains({host, to, from}) ||
-        !first->second.contains({host, from, to}))
-      continue;
-    return printable(fmt::format(
-        "on {}, {} sent to {}, and never the other way; run both directions in one launch",
-        hosts_.names[host], from, to));
-  }
-  return {};
-}
-
 std::string Lanes::missing_way_on(const std::string& axes, const Exhibits& evidence) {
   Ways ways;
   for (const Exhibit& e : evidence) {
-    if (e.hosts->size() != 2) continue;
-    ways.emplace(e.hosts->front(), e.hosts->back());
-    launches_by_way_[{axes, e.hosts->front(), e.hosts->back()}].emplace(e.run->launch, e);
+    std::vector<HostPart> ends = devices_in(*e.subject, *e.hosts);
+    if (e.hosts->size() == 2) ends = {{e.hosts->front(), ""}, {e.hosts->back(), ""}};
+    if (ends.size() != 2) continue;
+    launches_by_way_[{axes, *ways.emplace(ends[0], ends[1]).first}].emplace(e.run->launch, e);
   }
   const auto [first, fresh] = first_direction_.try_emplace(axes, ways);
   if (fresh || ways.empty() || first->second.empty()) return {};
   Ways both = first->second;
   both.insert(ways.begin(), ways.end());
-  std::set<Id> senders, receivers;
+  std::set<HostPart> senders, receivers;
   for (const auto& [from, to] : both) {
     senders.insert(from);
     receivers.insert(to);
   }
+  const auto describe = [&](const HostPart& from, const HostPart& to) {
+    const std::string& host = hosts_.names[from.first];
+    if (from.first != to.first) return host + " sent to " + hosts_.names[to.first];
+    return printable(fmt::format("on {}, {} sent to {}", host, from.second, to.second));
+  };
   for (const auto& [from, to] : both) {
     Launches launches;
-    for (const auto& [launch, e] : launches_by_way_[{axes, from, to}]) launches[launch] = &e;
+    for (const auto& [launch, e] : launches_by_way_[{axes, {from, to}}]) launches[launch] = &e;
     const double seconds = clause_.duration_seconds;
     if (launches.size() < clause_.launches ||
         (seconds > 0 && !stretches_of(launches, seconds).held)) {
-      return fmt::format("{} sent to {} in only {}; run both directions in one launch",
-                         hosts_.names[from], hosts_.names[to], counted(launches.size(), "launch"));
+      return fmt::format("{} in only {}; run both directions in one launch", describe(from, to),
+                         counted(launches.size(), "launch"));
     }
     const bool twice = ways.contains({from, to}) && first->second.contains({from, to});
     const bool each_does_both = receivers.contains(from) && senders.contains(to);
     if (both.contains({to, from}) || (each_does_both && !twice)) continue;
-    return fmt::format("{} sent to {}, and never the other way; run both directions in one launch",
-                       hosts_.names[from], hosts_.names[to]);
+    return describe(from, to) + ", and never the other way; run both directions in one launch";
   }
   return {};
 }

@@ -26,10 +26,11 @@ std::string still_skipped(const Campaign& campaign, const App& app) {
       }
     }
   }
+  if (last.empty()) return {};
   for (const Series& series : app.series) {
-    const std::string axes = last.empty() ? "" : axes_of(series);
+    const std::string axes = axes_of(series);
     for (const Reading& reading : series.readings) {
-      if (last.empty() || reading.status != Status::verified) continue;
+      if (reading.status != Status::verified) continue;
       for (const Id host : campaign.hosts_behind(app, reading)) {
         const auto found = last.find({axes, host});
         if (found != last.end() && found->second->launch < reading.launch) last.erase(found);
@@ -71,8 +72,7 @@ std::map<Id, ByLaunch> resources_of(const Campaign& campaign, const App& app) {
       if (reading.status != Status::verified || !run.states_load || subject.hosts.size() != 1)
         continue;
       Resources& used = by_host[subject.hosts[0]][reading.launch];
-      const bool on_cpu = !subject.fields.has("device_id") ||
-                          (c.has("device_type") && c.text("device_type") == "cpu");
+      const bool on_cpu = is_cpu(c, subject.fields);
       used.has_device = used.has_device || !on_cpu;
       used.tasks = run.ranks_per_node;
       if (on_cpu && c.has("threads") && run.threads_set == 0) used.threads = c.count("threads");
@@ -82,9 +82,9 @@ std::map<Id, ByLaunch> resources_of(const Campaign& campaign, const App& app) {
 }
 
 // Where all hosts did alike, the launch asked for it.
-std::string lesser_resources(const Campaign& campaign, const App& app) {
+std::string lesser_resources(const Campaign& campaign, const App& app,
+                             const std::set<Id>& with_gpus) {
   const std::map<Id, ByLaunch> records = resources_of(campaign, app);
-  const std::set<Id> with_gpus = hosts_with_gpus(campaign);
   std::set<Id> on_cpus, with_fewer;
   bool any_on_device = false;
   for (const auto& [host, record] : records) {
@@ -106,11 +106,11 @@ std::string lesser_resources(const Campaign& campaign, const App& app) {
 }  // namespace
 
 std::vector<std::string> signs_in_last_launches(const Campaign& campaign) {
+  const std::set<Id> with_gpus = hosts_with_gpus(campaign);
   std::vector<std::string> signs;
   for (const auto& [name, app] : campaign.apps) {
     signs.push_back(still_skipped(campaign, app));
-    if (name == "kokkos_umap" || name == "ocl_uncoalesced")
-      signs.push_back(lesser_resources(campaign, app));
+    if (runs_per_task(name)) signs.push_back(lesser_resources(campaign, app, with_gpus));
   }
   std::erase(signs, "");
   return signs;

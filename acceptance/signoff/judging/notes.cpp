@@ -186,8 +186,7 @@ std::string note_as_demand(const Clause& clause, const Schema& schema, const Hos
       continue;
     return fmt::format(
         "in {}, the column {} is only a note; to require its {}, use where, limit, or a column "
-        "such "
-        "as subjects or duration",
+        "such as subjects or duration",
         clause.id, in_quotes(header), in_quotes(value));
   }
   return {};

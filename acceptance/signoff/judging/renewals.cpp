@@ -242,7 +242,11 @@ std::string describe_load(const Exhibit& e) {
 
 Renewer::Renewer(const Campaign& campaign, const History& history, const Clause& clause,
                  const std::set<Id>* named)
-    : hosts_(campaign.hosts), history_(history), clause_(clause), named_(named) {
+    : hosts_(campaign.hosts),
+      history_(history),
+      clause_(clause),
+      named_(named),
+      outages_(hosts_, history.journal()) {
   for (const Step& step : history.journal().steps) {
     if (!step.cut || step.miniapp != clause.miniapp ||
         !contains(step.clauses, printable(clause.id)))
@@ -267,87 +271,128 @@ std::string Renewer::unrepaired_node(const Exhibits& evidence, const Exhibits& s
          "check it, list it as repaired, and run again";
 }
 
-Renewals Renewer::operator()(const Case& wanted, const Exhibits& evidence, const Exhibits& lasting,
-                             const Exhibits& set_aside) const {
-  Renewals owed;
-  Exhibits ours = set_aside;
-  if (!set_aside.empty()) {
-    std::set<std::string> mounts;
-    for (const Exhibit& e : evidence) mounts.insert(run_of(e).mount);
-    std::erase_if(ours, [&](const Exhibit& e) {
-      // A wrong answer or a skip is of a whole run, where a node_ metric is of each node.
-      if (!e.subject->has("host"))
-        return scope_of(clause_.metric) == Scope::node && mounts.contains(run_of(e).mount);
-      return std::ranges::max(*e.hosts) >= hosts_.members;
-    });
-    if (clause_.is_aggregate()) drop_bystanders(clause_, evidence, ours);
-    drop_stand_ins(evidence, ours);
-    drop_makeshift_pairs(evidence, ours);
-    drop_recabled(clause_, wanted, evidence, ours);
-    add_missing_devices(evidence, ours, owed.subjects);
-    add_missing_others(evidence, ours, owed.subjects);
-    add_brief_directions(clause_, evidence, ours, owed.subjects);
-    add_thin_directions(evidence, ours, owed.subjects);
-    add_missing_threads(evidence, ours, owed.subjects);
-    std::ranges::copy(failed_on_other_cpus(clause_, evidence, ours),
-                      std::back_inserter(owed.subjects));
-    owed.retests = unconvincing_retests(clause_, lasting, set_aside);
-    owed.reason = unrepaired_node(evidence, ours);
-  }
-  owed.together = owed_together(clause_, evidence, ours);
-  const bool for_scale = owed.subjects.empty();
-  if (!set_aside.empty())
-    add_missing_scale(clause_, evidence, set_aside, hosts_.members, owed.subjects);
-  for (const auto& [host, step] : cuts_) owed.hosts.insert(host);
+// Without the results that no healthy retest need repeat.
+Exhibits Renewer::still_owed(const Case& wanted, const Exhibits& evidence,
+                             Exhibits set_aside) const {
+  if (set_aside.empty()) return {};
+  std::set<std::string> mounts;
+  for (const Exhibit& e : evidence) mounts.insert(run_of(e).mount);
+  std::erase_if(set_aside, [&](const Exhibit& e) {
+    // A wrong answer or a skip is of a whole run, where a node_ metric is of each node.
+    if (!e.subject->has("host"))
+      return scope_of(clause_.metric) == Scope::node && mounts.contains(run_of(e).mount);
+    return std::ranges::max(*e.hosts) >= hosts_.members;
+  });
+  if (clause_.is_aggregate()) drop_bystanders(clause_, evidence, set_aside);
+  drop_stand_ins(evidence, set_aside);
+  drop_makeshift_pairs(evidence, set_aside);
+  drop_recabled(clause_, wanted, evidence, set_aside);
+  return set_aside;
+}
+
+void Renewer::add_repaired(const Exhibits& evidence, const Exhibits& set_aside,
+                           Renewals& owed) const {
+  add_missing_devices(evidence, set_aside, owed.subjects);
+  add_missing_others(evidence, set_aside, owed.subjects);
+  add_brief_directions(clause_, evidence, set_aside, owed.subjects);
+  add_thin_directions(evidence, set_aside, owed.subjects);
+  add_missing_threads(evidence, set_aside, owed.subjects);
+  std::ranges::copy(failed_on_other_cpus(clause_, evidence, set_aside),
+                    std::back_inserter(owed.subjects));
+  owed.explain(unrepaired_node(evidence, set_aside));
+  if (owed.subjects.empty()) return;
+  const Exhibit& first = owed.subjects.front();
+  owed.explain(fmt::format(
+      "a repair set aside the results of {}, and no run has taken their place; run it again{}{}{}",
+      describe_subject(*first.subject),
+      first.subject->has("peer") && has_direction(first) ? " in that direction" : "",
+      first.subject->has("peer") ? ", beside any other such pair of its launch," : "",
+      describe_load(first)));
+}
+
+void Renewer::add_together(const Exhibits& evidence, const Exhibits& set_aside,
+                           Renewals& owed) const {
+  owed.together = owed_together(clause_, evidence, set_aside);
+  if (owed.together.empty()) return;
+  std::set<Id> hosts;
+  for (const Exhibit& e : owed.together) hosts.insert(e.hosts->front());
+  const char* again = clause_.across == Across::cv ? ", for each of the clause's launches" : "";
+  if (clause_.duration_seconds > 0) again = ", again and again for the duration";
+  owed.explain(
+      fmt::format("{} failed together, and may share the cause; run on them all in one launch{}{}",
+                  hosts_.list(hosts, 4), describe_load(owed.together.front()), again));
+}
+
+void Renewer::add_unfinished(const Exhibits& evidence, Renewals& owed) const {
+  std::set<Id> hosts;
+  for (const auto& [host, step] : cuts_) hosts.insert(host);
   for (const Exhibit& e : evidence) {
-    if (owed.hosts.empty()) break;
+    if (hosts.empty()) return;
     const Run& run = run_of(e);
     for (const Id host : *e.hosts) {
       const auto cut = cuts_.find(host);
       if (cut != cuts_.end() && run.batch_step != cut->second &&
           run.began >= cut->second->cut->seconds)
-        owed.hosts.erase(host);
+        hosts.erase(host);
     }
   }
-  const std::string& io_dir = history_.journal().io_dir;
-  if (std::set<Id> hosts = hosts_not_in(io_dir, clause_, evidence); !hosts.empty()) {
-    owed.reason = fmt::format("{} got no figure in {}, the last job's IO_DIR; submit a job on them",
-                              hosts_.list(hosts, 4), printable(io_dir));
-    owed.hosts.merge(hosts);
+  if (hosts.empty()) return;
+  owed.explain(fmt::format("a step on {} was cut short, and has not been done again; resume it",
+                           hosts_.list(hosts, 4)));
+  owed.hosts.merge(hosts);
+}
+
+void Renewer::add_unconfirmed(const Exhibits& evidence, const Exhibits& lasting,
+                              Renewals& owed) const {
+  owed.runs = outages_.runs_to_repeat(evidence);
+  if (!owed.runs.empty()) {
+    const Run& run = run_of(owed.runs.front());
+    owed.explain(fmt::format(
+        "{} has been down since the last run on {}{}, and may have come back slower; submit a job "
+        "with those nodes",
+        outages_.down_since(owed.runs.front()),
+        hosts_.list({run.hosts.begin(), run.hosts.end()}, 4),
+        run.folder.empty() ? "" : " in " + printable(run.folder)));
   }
-  if (!owed.reason.empty()) return owed;
-  if (!owed.subjects.empty() && for_scale) {
-    owed.reason = fmt::format(
+  Retests retests = outages_.outvoted_since(clause_, lasting);
+  if (retests.empty()) return;
+  owed.explain(
+      "since an outage, it has missed the limit in half of its launches or more; run it again, or "
+      "repair it");
+  owed.retests.merge(retests);
+}
+
+Renewals Renewer::operator()(const Case& wanted, const Exhibits& evidence, const Exhibits& lasting,
+                             const Exhibits& set_aside) const {
+  Renewals owed;
+  const std::string& io_dir = history_.journal().io_dir;
+  owed.hosts = hosts_not_in(io_dir, clause_, evidence);
+  if (!owed.hosts.empty()) {
+    owed.explain(fmt::format("{} got no figure in {}, the last job's IO_DIR; submit a job on them",
+                             hosts_.list(owed.hosts, 4), printable(io_dir)));
+  }
+  const Exhibits ours = still_owed(wanted, evidence, set_aside);
+  if (!set_aside.empty()) {
+    add_repaired(evidence, ours, owed);
+    add_missing_scale(clause_, evidence, set_aside, hosts_.members, owed.subjects);
+    owed.retests = unconvincing_retests(clause_, lasting, set_aside);
+  }
+  if (!owed.subjects.empty()) {
+    owed.explain(fmt::format(
         "a repair set aside a run on {}, and only smaller ones have followed; run on as many "
         "again{}",
         counted(owed.subjects.front().run->hosts.size(), "host"),
-        describe_load(owed.subjects.front()));
-  } else if (!owed.subjects.empty()) {
-    const Exhibit& first = owed.subjects.front();
-    owed.reason = fmt::format(
-        "a repair set aside the results of {}, and no run has taken their place; run it "
-        "again{}{}{}",
-        describe_subject(*first.subject),
-        first.subject->has("peer") && has_direction(first) ? " in that direction" : "",
-        first.subject->has("peer") ? ", beside any other such pair of its launch," : "",
-        describe_load(first));
-  } else if (!owed.hosts.empty()) {
-    owed.reason = fmt::format("a step on {} was cut short, and has not been done again; resume it",
-                              hosts_.list(owed.hosts, 4));
-  } else if (!owed.retests.empty()) {
-    owed.reason = fmt::format(
+        describe_load(owed.subjects.front())));
+  }
+  add_unfinished(evidence, owed);
+  if (!owed.retests.empty()) {
+    owed.explain(fmt::format(
         "it missed the limit in several launches before a repair, which may have been of something "
         "else; give it {} more",
-        counted(owed.retests.begin()->second, "launch"));
-  } else if (!owed.together.empty()) {
-    std::set<Id> hosts;
-    for (const Exhibit& e : owed.together) hosts.insert(e.hosts->front());
-    const char* again = clause_.across == Across::cv ? ", for each of the clause's launches" : "";
-    if (clause_.duration_seconds > 0) again = ", again and again for the duration";
-    owed.reason = fmt::format(
-        "{} failed together, and may share the cause; run on them all in one launch{}{}",
-        hosts_.list(hosts, 4), describe_load(owed.together.front()), again);
+        counted(owed.retests.begin()->second, "launch")));
   }
+  add_together(evidence, ours, owed);
+  add_unconfirmed(evidence, lasting, owed);
   return owed;
 }
 

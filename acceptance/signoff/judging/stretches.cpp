@@ -6,10 +6,6 @@
 #include "acceptance/signoff/campaign/campaign.hpp"
 
 namespace shakedown::signoff {
-namespace {
-
-using HostPart =
-    std::pair<Id, std::string>;  // a host, and its device or rail if the result has one
 
 std::vector<HostPart> parts_of(const Exhibit& e) {
   std::vector<HostPart> parts = devices_in(*e.subject, *e.hosts);
@@ -17,8 +13,6 @@ std::vector<HostPart> parts_of(const Exhibit& e) {
   return each_of(*e.hosts,
                  [&](Id host) { return HostPart(host, e.subject->only({"rail"}).str()); });
 }
-
-}  // namespace
 
 std::map<Trail, Launches> launches_of(const Exhibits& evidence) {
   std::map<Trail, Launches> records;

@@ -7,6 +7,10 @@ namespace shakedown::signoff {
 
 using Launches = std::map<Id, const Exhibit*>;  // in order of starting
 
+// A host, and its device or rail if the result has one.
+using HostPart = std::pair<Id, std::string>;
+std::vector<HostPart> parts_of(const Exhibit& e);
+
 // Launches that add up.
 struct Trail {
   Id series, identity;

@@ -84,11 +84,10 @@ std::string branch_in_parts(const Fabric& fabric, const Schema& schema, const Cl
   }
   for (const auto& [axes, branches] : cases) {
     if (const std::optional<Id> top = branches.spared(clause)) {
-      return printable(
-          fmt::format("in {}, no run on all of {} crossed its uplink, or none since a repair; to "
-                      "load it, add a clause "
-                      "on this case with pairing=far",
-                      clause.id, fabric.switches[*top]));
+      return printable(fmt::format(
+          "in {}, no run on all of {} crossed its uplink, or none since a repair; run on all hosts "
+          "at once, or add a clause on this case with pairing=far",
+          clause.id, fabric.switches[*top]));
     }
   }
   return {};

@@ -94,11 +94,12 @@ bool Arrears::has_every_pair(const std::vector<Exhibit>& evidence) const {
 }
 
 // Of ranks that were paired off in order, any of the pairs meet again when launched by themselves.
+// But an uplink has its load only from them all, so they are launched too if they are at hand.
 void Arrears::renew(const Exhibit& e) {
+  const bool whole = how_.needs_all || (how_.spans_leaves && has_all(available_, e.run->hosts));
   if (!e.subject->has("peer")) {
     for (const Id host : *e.hosts) owe(host, load_of(e), launches_);
-  } else if (Demand* demand =
-                 has_all(available_, *e.hosts) ? repeat_of(e, how_.needs_all) : nullptr) {
+  } else if (Demand* demand = has_all(available_, *e.hosts) ? repeat_of(e, whole) : nullptr) {
     demand->nodes.insert(e.hosts->begin(), e.hosts->end());
     demand->need.add({.launches = launches_});
   }
@@ -147,6 +148,9 @@ void Arrears::hear(const Case& wanted, const Exhibits& evidence, const Exhibits&
   }
   for (const Exhibit& e : renewals.subjects) renew(e);
   owe(renewals.hosts);
+  for (const Exhibit& e : renewals.runs) {
+    if (Demand* demand = repeat_of(e, true)) demand->need.add({.launches = 1});
+  }
   const auto is_at_hand = [&](const Exhibit& e) { return has_all(pool_, *e.hosts); };
   if (!std::ranges::all_of(renewals.together, is_at_hand)) return;
   for (const Exhibit& e : renewals.together) owe(e.hosts->front(), load_of(e), 1);

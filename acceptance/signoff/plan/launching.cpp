@@ -28,7 +28,7 @@ void add_partner(std::set<Id>& alone, const std::set<Id>& spares) {
 }  // namespace
 
 Launching::Launching(const Clause& clause, std::uint64_t ranks_per_node, bool one_node)
-    : tasks_alone(clause.miniapp == "kokkos_umap" || clause.miniapp == "ocl_uncoalesced") {
+    : tasks_alone(runs_per_task(clause.miniapp)) {
   const bool storage = clause.miniapp == "nc4_parallel_io";
   const bool paired =
       !tasks_alone && !storage && contains(values_of(clause, "target", "remote"), "remote");

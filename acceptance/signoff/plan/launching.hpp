@@ -19,9 +19,9 @@ struct Launching {
   bool needs_all = false;      // its figures or pairs depend on which nodes take part
   bool of_the_whole = false;   // its figure would be lower on a part of the machine
   bool of_all_rails = false;   // so it needs a rank for each NIC
+  bool spans_leaves = false;   // as the planner knows from a topology
   std::uint64_t ranks = 1;     // on each node
 
-  // Whether the clause says how many nodes or ranks take part.
   // Whether ranks are dealt out to the nodes in turn, and not in blocks.
   bool is_cyclic(std::size_t nodes, std::uint64_t ranks_per_node) const;
   // As few launches as give each of `owed` a figure, out of `pool`. A pool of one gets the

@@ -35,6 +35,15 @@ std::uint64_t most_gpus(const Campaign& campaign, const std::set<Id>& nodes) {
   return most;
 }
 
+bool spans_leaves(const Fabric& fabric, const std::set<Id>& nodes) {
+  std::set<Id> leaves;
+  for (const Id node : nodes) {
+    if (const auto leaf = fabric.leaves.find(node); leaf != fabric.leaves.end())
+      leaves.insert(leaf->second);
+  }
+  return leaves.size() > 1;
+}
+
 // Steps on the same nodes are one.
 class Steps {
  public:
@@ -96,6 +105,7 @@ Arrears& Planner::open(const Clause& clause, const std::set<Id>* named) {
   std::uint64_t ranks = given == means_.ranks_per_node.end() ? 0 : given->second;
   if (sends_from_gpus(clause)) ranks = std::max(ranks, most_gpus(campaign_, pool));
   Launching how(clause, ranks, hosts_.members == 1);
+  how.spans_leaves = how.needs_partner && spans_leaves(campaign_.fabric, pool);
   // No result shows how many NICs a node has, so a guess could pass some that were never used.
   if (how.of_all_rails && how.ranks < 2 && !sends_from_gpus(clause) &&
       !contains(clause.allow, "one-rail")) {

@@ -1,0 +1,108 @@
+"""Figures from before a network or a node was down."""
+
+import pytest
+
+from acceptance.campaigns import assert_result, flowed
+from acceptance.imitation import Imitation
+
+DEAD_UPLINK = "MPI failed on half of the nodes or more"
+SLOW_START = "MPI did not start on all nodes together in 5 s, though it did in parts"
+
+
+def check(machine, *fault):
+    machine.record("checked", "n1", f"n[1-{len(machine.nodes)}]", *fault)
+
+
+def job(machine, *fault, restarted=()):
+    """The steps of a job whose first check ends so."""
+    machine.record("folder", "/scratch", "job 7")
+    check(machine, *fault)
+    for node in restarted:
+        machine.record("restarted", node, "before job 7 resumed the campaign")
+    steps = [(step["miniapp"], step["nodes"]) for step in machine.resume()]
+    if steps:
+        check(machine)
+    return steps
+
+
+def passed(campaign, clauses, nodes=4):
+    machine = Imitation(campaign, nodes, clauses, launches=3)
+    job(machine)
+    assert_result(machine.signoff(), "PASS")
+    return machine
+
+
+@pytest.mark.parametrize("clause", ["HALVES", "ALL", "CUT", "IO"])
+@pytest.mark.parametrize(("rate", "outcome"), [(10, "PASS"), (4.9, "FAIL")])
+def test_a_network_that_was_down_is_measured_again(campaign, clause, rate, outcome):
+    machine = passed(campaign, [clause, "GPU"])
+    assert job(machine, DEAD_UPLINK) == []
+    machine.slow, machine.slow_rate = {"n3"}, rate
+    steps = job(machine)
+    assert {nodes for _, nodes in steps} == {"n[1-4]"}
+    assert len(steps) == (1 if outcome == "PASS" else 4)
+    assert_result(machine.signoff(), outcome)
+
+
+def test_a_slight_fall_is_not_outvoted_by_the_launches_before(campaign):
+    machine = Imitation(campaign, 4, ["HALVES"], launches=3)
+    machine.slow, machine.slow_rate = {"n3"}, 5.1
+    job(machine)
+    job(machine, DEAD_UPLINK)
+    machine.record("folder", "/scratch", "job 8")
+    check(machine)
+    assert "the network has been down since the last run on" in flowed(machine.signoff().stdout)
+    machine.slow_rate = 4.9
+    machine.run(machine.plan()[0])
+    check(machine)
+    finished = machine.signoff()
+    assert_result(finished, "INCOMPLETE")
+    assert "since an outage, it has missed the limit" in flowed(finished.stdout)
+    machine.slow_rate = 5.1
+    assert len(job(machine)) == 2
+    assert_result(machine.signoff(), "PASS")
+
+
+def test_runs_on_parts_of_it_do_not_confirm_a_run_on_all(campaign):
+    machine = passed(campaign, ["HALVES"])
+    job(machine, DEAD_UPLINK)
+    machine.record("folder", "/scratch", "job 8")
+    check(machine)
+    for nodes in 3 * ["n[1-2]", "n[3-4]"]:
+        machine.run({"miniapp": "mpi_pingpong", "nodes": nodes, "clauses": ["HALVES"]})
+    check(machine)
+    assert_result(machine.signoff(), "INCOMPLETE")
+    assert job(machine) == [("mpi_pingpong", "n[1-4]")]
+    assert_result(machine.signoff(), "PASS")
+
+
+def test_of_an_odd_number_of_nodes_each_is_confirmed(campaign):
+    machine = passed(campaign, ["HALVES"], nodes=5)
+    job(machine, DEAD_UPLINK)
+    assert [nodes for _, nodes in job(machine)] == ["n[1-4]", "n[2-5]"]
+    assert_result(machine.signoff(), "PASS")
+
+
+@pytest.mark.parametrize(("second_try", "steps"), [((), 0), ((SLOW_START,), 1)])
+def test_a_slow_start_is_no_outage(campaign, second_try, steps):
+    machine = passed(campaign, ["HALVES"])
+    check(machine, SLOW_START)
+    check(machine, *second_try)
+    assert len(job(machine)) == steps
+    assert_result(machine.signoff(), "PASS")
+
+
+@pytest.mark.parametrize(("slow", "outcome"), [(set(), "PASS"), ({"n3"}, "FAIL")])
+def test_a_node_that_restarted_is_measured_again(campaign, slow, outcome):
+    machine = passed(campaign, ["HALVES", "GPU"])
+    machine.slow = slow
+    steps = job(machine, restarted=["n3"])
+    assert set(steps) == {("mpi_pingpong", "n[1-4]"), ("ocl_uncoalesced", "n3")}
+    assert_result(machine.signoff(), outcome)
+
+
+def test_a_card_that_a_restart_took_is_missed(campaign):
+    machine = passed(campaign, ["GPU"])
+    machine.cards["n3"] = [0]
+    job(machine, restarted=["n3"])
+    assert_result(machine.signoff(), "INCOMPLETE")
