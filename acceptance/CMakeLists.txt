@@ -43,8 +43,9 @@ set(sources
   judging/lighter_runs.cpp judging/loads.cpp judging/loss_signs.cpp judging/misses.cpp
   judging/mounts.cpp judging/nodes.cpp judging/notes.cpp judging/outages.cpp judging/racks.cpp
   judging/recabling.cpp judging/references.cpp judging/renewals.cpp judging/repair_signs.cpp
-  judging/retests.cpp judging/signs.cpp judging/steps.cpp judging/stretches.cpp judging/switches.cpp
-  judging/threads.cpp judging/uplinks.cpp judging/voids.cpp judging/votes.cpp judging/whole_runs.cpp
+  judging/retests.cpp judging/signs.cpp judging/soaks.cpp judging/steps.cpp judging/stretches.cpp
+  judging/switches.cpp judging/threads.cpp judging/uplinks.cpp judging/voids.cpp judging/votes.cpp
+  judging/whole_runs.cpp
   plan/arrears.cpp plan/launching.cpp plan/planner.cpp
   report/charts.cpp report/commands.cpp report/curves.cpp report/digest.cpp report/fleet.cpp
   report/gnuplot.cpp report/heat_map.cpp report/labels.cpp report/output_file.cpp report/page.cpp

@@ -113,3 +113,20 @@ def test_a_card_that_another_miniapp_saw_as_another_model(campaign, last, warned
         campaign.launch(*card(host, 0, on_node=1))
         campaign.launch(*card(host, 0, on_node=1, device=model), miniapp="kokkos_umap")
     assert ("on n3, kokkos_umap saw NVIDIA A100" in campaign.signoff().stderr) == warned
+
+
+@pytest.mark.parametrize(
+    ("launches", "warned"), [("012 012", False), ("01 01", True), ("012 12", True)]
+)
+def test_a_task_of_mpiexec_that_left_no_file(campaign, launches, warned):
+    for rank in launches.replace(" ", ""):
+        environment = {"PMI_RANK": rank, "PMI_SIZE": "3"}
+        campaign.launch(gpu(f"n{rank}"), ranks_per_node=1, environment=environment)
+    assert ("mpiexec started 3 tasks" in campaign.signoff().stderr) == warned
+
+
+@pytest.mark.parametrize("end", [True, {"error": "fsync failed"}])
+def test_a_verdict_points_to_the_run_that_broke(campaign, end):
+    campaign.launch(gpu("n1"), end=end)
+    reason = campaign.verdict(device("size=16"))["reason"]
+    assert ("first see why results/run-0001.jsonl did not finish" in reason) == (end is not True)

@@ -28,11 +28,11 @@ BEFORE, AFTER = {"started": "2026-01-01T09:00:00Z"}, {"started": "2026-01-01T11:
 REPAIR = "n2 2026-01-01T10:00:00Z new board\n"
 
 
-def judge(campaign, clause, *arguments, repairs=REPAIR):
+def judge(campaign, clause, *arguments, repairs=REPAIR, **options):
     (campaign.folder / "repairs").write_bytes(
         repairs.encode() if isinstance(repairs, str) else repairs
     )
-    return campaign.signoff("--repairs", "repairs", *arguments, clauses=[clause])
+    return campaign.signoff("--repairs", "repairs", *arguments, clauses=[clause], **options)
 
 
 @pytest.fixture

@@ -105,9 +105,9 @@ struct Run : Witness {
   std::string cpu_list = {};                // that its threads had
   std::string network = {};                 // the variables that choose its NICs and transport
   std::string step = {}, step_hosts = {};   // empty outside srun
-  std::string task = {};  // tells it from the others of its launch, if the file can
-  std::string rank = {};  // among all the tasks of MPICH's mpiexec
-  int tasks = 1;          // that its launcher started on the node, each a run of its own; else 0
+  std::string task = {};              // tells it from the others of its launch, if the file can
+  std::string rank = {}, world = {};  // among all the tasks of MPICH's mpiexec, and their number
+  int tasks = 1;  // that its launcher started on the node, each a run of its own; else 0
   std::map<std::pair<Id, Rail>, std::set<std::string>> nics = {};  // by host, as results name them
   const Step* batch_step = nullptr;
   double began = 0;  // by the batch script's clock if it has a step, since nodes' clocks may differ

@@ -16,6 +16,7 @@ void note_launcher(const Fields& environment, Run& run) {
   if (const Value* cluster = environment.find("SLURM_CLUSTER_NAME")) run.cluster = cluster->text();
   if (const Value* list = environment.find("SLURM_STEP_NODELIST")) run.step_hosts = list->text();
   if (const Value* rank = environment.find("PMI_RANK")) run.rank = rank->text();
+  if (const Value* size = environment.find("PMI_SIZE")) run.world = size->text();
   if (environment.has("SLURM_STEP_ID")) {
     run.step = environment.only({"SLURM_CLUSTER_NAME", "SLURM_JOB_ID", "SLURM_STEP_ID"}).str();
     run.task = environment.only({"SLURM_PROCID"}).str();
@@ -72,8 +73,8 @@ std::vector<std::pair<std::string, std::string>> software_of(const RunRecord& ru
   std::vector<std::pair<std::string, std::string>> software = {{"version", run.version}};
   for (const auto& [name, value] : run.software) software.emplace_back(name, value.text());
   for (const auto& [name, value] : run.environment) {
-    const bool of_launch =
-        name.starts_with("SLURM_") || is_local_rank(name) || name == "PMI_RANK" || name == "PWD";
+    const bool of_launch = name.starts_with("SLURM_") || is_local_rank(name) ||
+                           name.starts_with("PMI_") || name == "PWD";
     if (!of_launch || name == "SLURM_CLUSTER_NAME") software.emplace_back(name, value.text());
   }
   return software;

@@ -95,6 +95,23 @@ void find_absentees(const Attendance& attendance, Campaign& campaign) {
                                 " left no file in an srun step, and came back");
 }
 
+// mpiexec names no hosts, but it numbers its tasks.
+void find_missing_tasks(const std::string& miniapp, Campaign& campaign) {
+  std::map<std::string, std::map<std::string, std::size_t>> files;  // by tasks in all, then rank
+  for (const Run& run : campaign.runs) {
+    if (run.miniapp == miniapp && run.tasks > 0 && run.step.empty() && is_digits(run.world))
+      ++files[run.world][run.rank];
+  }
+  for (const auto& [world, by_rank] : files) {
+    const auto counts = each_of(by_rank, [](const auto& rank) { return rank.second; });
+    if (std::to_string(counts.size()) == world &&
+        std::ranges::min(counts) == std::ranges::max(counts))
+      continue;
+    campaign.dropouts.push_back(
+        fmt::format("mpiexec started {} tasks of {}, and not all left a file", world, miniapp));
+  }
+}
+
 // Whether the other host had three launches while this one had none.
 bool sits_out_three(const Attendance::mapped_type& own, const Attendance::mapped_type& others) {
   std::map<std::size_t, int> missed;  // by how many of its own came before
@@ -191,6 +208,7 @@ void account_for_launches(Campaign& campaign) {
   for (const auto& [miniapp, attendance] : single_tasks) {
     count_tasks(attendance, campaign);
     find_absentees(attendance, campaign);
+    find_missing_tasks(miniapp, campaign);
   }
   for (const auto& [miniapp, attendance] : all_runs) {
     note_early_leavers(miniapp, attendance, campaign);

@@ -6,6 +6,7 @@
 #include "acceptance/signoff/judging/former_misses.hpp"
 #include "acceptance/signoff/judging/notes.hpp"
 #include "acceptance/signoff/judging/recabling.hpp"
+#include "acceptance/signoff/judging/soaks.hpp"
 #include "acceptance/signoff/judging/steps.hpp"
 #include "acceptance/signoff/judging/threads.hpp"
 #include "acceptance/signoff/judging/votes.hpp"
@@ -82,7 +83,7 @@ std::string Debts::operator()(const Case& wanted, const Exhibits& evidence, cons
   if (of_mounts_.empty()) of_mounts_ = odd_disk(hosts_, clause_, evidence, set_aside);
   if (former_miss_.empty()) former_miss_ = miss_before_repair(clause_, set_aside);
   if (former_miss_.empty()) former_miss_ = relieved_uplink(campaign_, clause_, evidence, set_aside);
-  if (restart_.empty()) restart_ = restarted_soak(clause_, lasting);
+  if (of_soak_.empty()) of_soak_ = doubt_about_soak(clause_, lasting);
   const auto [launches, last] = least_launched(lasting);
   if (last != nullptr) fewest_launches_ = std::min(launches, fewest_launches_.value_or(launches));
   std::string too_few;

@@ -37,7 +37,8 @@ void drop_lone_dips(const Clause& clause, const Exhibits& evidence, Falls& falls
 }  // namespace
 
 Falls falls_in(const Clause& clause, const Exhibits& evidence, const Misses& misses) {
-  constexpr double least_fall = 1.5;
+  constexpr double least_sudden_fall = 1.5, least_lasting_fall = 1.1;
+  constexpr std::size_t fewest_lasting = 3;  // launches
   if (clause.across == Across::worst || misses.empty()) return {};
   const std::map<Vote, double> worst = worst_figures(clause, evidence);
   Falls falls;
@@ -46,14 +47,19 @@ Falls falls_in(const Clause& clause, const Exhibits& evidence, const Misses& mis
     if (trail.client || !run_of(last).states_load || !misses.contains(vote_of(last))) continue;
     const auto figure_of = [&](const auto& launch) { return worst.at(vote_of(*launch.second)); };
     const double usual = median(each_of(launches, figure_of));
-    Fall fall{&last, 0, 100 * worst.at(vote_of(last)) / usual};
-    for (auto launch = launches.rbegin(); launch != launches.rend(); ++launch, ++fall.launches) {
-      const double share = figure_of(*launch) / usual;
-      if (!misses.contains(vote_of(*launch->second)) ||
-          (clause.is_floor() ? 1 / share : share) < least_fall)
-        break;
-    }
-    if (fall.launches > 0) falls.emplace(trail, fall);
+    const auto in_a_row = [&](double least_fall) -> std::size_t {
+      const auto has_fallen = [&](const auto& launch) {
+        const double share = figure_of(launch) / usual;
+        return misses.contains(vote_of(*launch.second)) &&
+               (clause.is_floor() ? 1 / share : share) >= least_fall;
+      };
+      return std::distance(launches.rbegin(),
+                           std::find_if_not(launches.rbegin(), launches.rend(), has_fallen));
+    };
+    const std::size_t sagging = in_a_row(least_lasting_fall);
+    const std::size_t fallen = sagging >= fewest_lasting ? sagging : in_a_row(least_sudden_fall);
+    if (fallen > 0)
+      falls.emplace(trail, Fall{&last, fallen, 100 * worst.at(vote_of(last)) / usual});
   }
   if (!falls.empty()) drop_lone_dips(clause, evidence, falls);
   return falls;

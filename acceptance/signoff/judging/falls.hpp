@@ -11,7 +11,7 @@ struct Fall {
   double percent;        // of its median launch
 };
 
-// The subjects whose last launches missed the limit, and were far worse than their median one.
+// The subjects whose last launches missed the limit, and were clearly worse than their median one.
 using Falls = std::map<Trail, Fall>;
 Falls falls_in(const Clause& clause, const Exhibits& evidence, const Misses& misses);
 

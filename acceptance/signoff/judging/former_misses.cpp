@@ -118,10 +118,12 @@ std::optional<Id> culprit_left_alone(const Clause& clause, const Exhibits& evide
 }
 
 Retests unconvincing_retests(const Clause& clause, const Exhibits& evidence, Exhibits set_aside) {
-  constexpr std::size_t most_owed = 3;
-  std::erase_if(set_aside,
-                [&](const Exhibit& e) { return !e.figure || !is_of_whole_run(clause, e); });
-  const Misses misses = misses_in(clause, set_aside);
+  const bool is_cv = clause.across == Across::cv;
+  const std::size_t most_owed = is_cv ? 10 : 3;
+  std::erase_if(set_aside, [&](const Exhibit& e) {
+    return !e.figure || !(is_cv || is_of_whole_run(clause, e));
+  });
+  const Misses misses = (is_cv ? unsteady_in : misses_in)(clause, set_aside);
   if (misses.empty()) return {};
   // An aggregate's pairs may be others now.
   const auto figure_of = [&](const Trail& trail) {

@@ -24,7 +24,8 @@ std::optional<Id> culprit_left_alone(const Clause& clause, const Exhibits& evide
                                      const std::function<bool(Id, const Run&)>& is_excused);
 
 // Any node's repair sets aside a figure of a whole run, so one lucky launch must not take the place
-// of several that missed the limit. These are the launches still owed.
+// of several that missed the limit; nor two, of the many that gave a cv. These are the launches
+// still owed.
 using Retests = std::map<Trail, std::size_t>;
 Retests unconvincing_retests(const Clause& clause, const Exhibits& evidence, Exhibits set_aside);
 

@@ -187,6 +187,16 @@ void record_if_worst(Finding& finding, const Standings& standings, Archive& arch
   note_uneven_parts(finding, hosts, standings);
 }
 
+// It may well have been run as the verdict advises.
+void point_to_broken_run(const Campaign& campaign, Finding& finding) {
+  if (finding.verdict.reason.find("; run it with --limits") == std::string::npos) return;
+  const auto broken = std::ranges::find_if(campaign.runs, [&](const Run& run) {
+    return run.miniapp == finding.clause.miniapp && !run.damage.empty();
+  });
+  if (broken != campaign.runs.end())
+    finding.verdict.reason += ", but first see why " + broken->file + " did not finish";
+}
+
 // Tries the clauses of one miniapp.
 class Bench {
  public:
@@ -296,6 +306,7 @@ std::vector<Finding> judge(const Contract& contract, const Campaign& campaign, I
     }
     bench.note_leftovers();
   }
+  for (Finding& finding : findings) point_to_broken_run(campaign, finding);
   return findings;
 }
 

@@ -41,8 +41,10 @@ std::string still_skipped(const Campaign& campaign, const App& app) {
   const Reading& reading = *std::ranges::max_element(last, {}, [](const auto& own) {
                               return own.second->launch;
                             })->second;
-  return fmt::format("{} skipped a result that no clause judges; check that nothing has gone: {}",
-                     campaign.runs[reading.run].file, campaign.remarks[reading.remark].reason);
+  return fmt::format(
+      "{} skipped a result that no clause judges, of {}; check that nothing has gone: {}",
+      campaign.runs[reading.run].file, describe_subject(app.subjects[reading.subject].fields),
+      campaign.remarks[reading.remark].reason);
 }
 
 std::set<Id> hosts_with_gpus(const Campaign& campaign) {

@@ -1,11 +1,33 @@
 #include "acceptance/signoff/judging/stretches.hpp"
 
 #include <cmath>
+#include <deque>
 #include <utility>
 
 #include "acceptance/signoff/campaign/campaign.hpp"
 
 namespace shakedown::signoff {
+namespace {
+
+// The times in which a limit was missed, as far back as a duration.
+class BadTimes {
+ public:
+  explicit BadTimes(double duration_seconds) : duration_(duration_seconds) {}
+
+  void add(double from, double to) {
+    times_.emplace_back(from, to);
+    seconds_ += to - from;
+    for (; !times_.empty() && times_.front().first < to - duration_; times_.pop_front())
+      seconds_ -= times_.front().second - times_.front().first;
+  }
+  bool are_most() const { return 2 * seconds_ > duration_; }
+
+ private:
+  double duration_, seconds_ = 0;
+  std::deque<std::pair<double, double>> times_;
+};
+
+}  // namespace
 
 std::vector<HostPart> parts_of(const Exhibit& e) {
   std::vector<HostPart> parts = devices_in(*e.subject, *e.hosts);
@@ -29,6 +51,7 @@ Stretches stretches_of(const Launches& launches, double duration_seconds,
                        const std::function<bool(const Exhibit&)>& is_good) {
   const double longest_gap = duration_seconds / 10;
   Stretches stretches;
+  BadTimes bad_times(duration_seconds);
   std::size_t good = 0;
   double from = 0, to = -HUGE_VAL, bad_seconds = 0;
   for (const auto& [launch, e] : launches) {
@@ -49,6 +72,8 @@ Stretches stretches_of(const Launches& launches, double duration_seconds,
       ++good;
     } else {
       bad_seconds += to - before;
+      bad_times.add(before, to);
+      stretches.slumped = stretches.slumped || bad_times.are_most();
     }
     if (to - from >= duration_seconds && 2 * good >= stretches.latest_launches &&
         2 * bad_seconds <= to - from)

@@ -25,7 +25,8 @@ struct Stretches {
   double longest_seconds = 0, latest_seconds = 0;
   std::size_t latest_launches = 0;
   std::size_t restarts = 0;  // after two launches or more, and before it held
-  bool held = false;  // whether one has lasted, and was good for half of its launches and time
+  bool held = false;     // whether one has lasted, and was good for half of its launches and time
+  bool slumped = false;  // whether any time of that length was bad for over half of it
 };
 Stretches stretches_of(const Launches& launches, double duration_seconds,
                        const std::function<bool(const Exhibit&)>& is_good = {});

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "acceptance/signoff/judging/falls.hpp"
+#include "acceptance/signoff/judging/soaks.hpp"
 #include "common/results/table.hpp"
 
 namespace shakedown::signoff {
@@ -11,31 +12,6 @@ namespace {
 void note_worst(const Clause& clause, const Exhibit& e, std::map<Vote, double>& figures) {
   double& figure = figures.try_emplace(vote_of(e), *e.figure).first->second;
   if (clause.is_floor() == (*e.figure < figure)) figure = *e.figure;
-}
-
-// Each client of a file system must last.
-std::string too_brief(const Hosts& hosts, const Schema& schema, const Clause& clause,
-                      const Exhibits& evidence, const Misses& misses) {
-  const double wanted = clause.duration_seconds;
-  if (wanted <= 0) return {};
-  for (const auto& [key, launches] : launches_of(evidence)) {
-    const Stretches stretches = stretches_of(
-        launches, wanted, [&](const Exhibit& e) { return !misses.contains(vote_of(e)); });
-    if (stretches.held) continue;
-    const double seconds = stretches.longest_seconds;
-    const Exhibit& last = *launches.rbegin()->second;
-    // Quick launches at another time may outvote these, and would show nothing about lasting.
-    if (seconds >= wanted)
-      return describe_subject(*last.subject) +
-             " has not held the limit for that long; soak it again";
-    const auto [unit, size] = wanted < 3600 ? std::pair("s", 1) : std::pair("h", 3600);
-    return fmt::format(
-        "it needs launches over {1:g} {0}, with no gap over {2:g} {0}, and has {3:.4g} {0} of {4}; "
-        "keep it running",
-        unit, wanted / size, wanted / size / 10, seconds / size,
-        describe_trail(hosts, schema, last));
-  }
-  return {};
 }
 
 // The subjects that missed the limit in just half of their launches, each with its last result. The
@@ -116,7 +92,7 @@ std::string describe_trail(const Hosts& hosts, const Schema& schema, const Exhib
 std::string debt_of_launches(const Hosts& hosts, const Schema& schema, const Clause& clause,
                              const Exhibits& evidence) {
   const Misses misses = misses_in(clause, evidence);
-  if (std::string debt = too_brief(hosts, schema, clause, evidence, misses); !debt.empty())
+  if (std::string debt = debt_of_soak(hosts, schema, clause, evidence, misses); !debt.empty())
     return debt;
   if (const Ties ties = ties_in(clause, evidence, misses); !ties.empty()) {
     return describe_subject(*ties.begin()->second->subject) +
@@ -130,17 +106,6 @@ std::string debt_of_launches(const Hosts& hosts, const Schema& schema, const Cla
       describe_subject(*fall.last->subject),
       fall.launches == 1 ? "launch" : counted(fall.launches, "launch"),
       format_figure(fall.percent));
-}
-
-std::string restarted_soak(const Clause& clause, const Exhibits& evidence) {
-  if (clause.duration_seconds <= 0) return {};
-  for (const auto& [trail, launches] : launches_of(evidence)) {
-    if (stretches_of(launches, clause.duration_seconds).restarts == 0) continue;
-    return fmt::format(
-        "in {}, the soak of {} broke off and began anew; check that it did not stall", clause.id,
-        describe_subject(*launches.begin()->second->subject));
-  }
-  return {};
 }
 
 std::set<Trail> undecided_in(const Clause& clause, const Exhibits& evidence) {

@@ -26,9 +26,6 @@ std::string describe_trail(const Hosts& hosts, const Schema& schema, const Exhib
 std::string debt_of_launches(const Hosts& hosts, const Schema& schema, const Clause& clause,
                              const Exhibits& evidence);
 
-// Empty unless a soak broke off and began anew, as it does where a node stalls.
-std::string restarted_soak(const Clause& clause, const Exhibits& evidence);
-
 // The subjects that have all their launches, and need one more to settle whether they pass.
 std::set<Trail> undecided_in(const Clause& clause, const Exhibits& evidence);
 
