@@ -54,7 +54,7 @@ class Imitation:
         self.nodes = [f"n{i + 1}" for i in range(nodes)]
         self.clauses = [f"{CLAUSES[name]},{launches}," for name in clauses]
         self.slow, self.wrong, self.ran = set(), set(), []
-        self.slow_rate = 1
+        self.slow_rate, self.columns = 1, ""
         self.cards = {node: [0, 1] for node in self.nodes}
         self.seconds = 1_700_000_000
         (campaign.folder / "results").mkdir()
@@ -74,7 +74,7 @@ class Imitation:
 
     def signoff(self, *arguments):
         hosts = ("--hosts", f"n[1-{len(self.nodes)}]", "--repairs", "repairs.txt")
-        return self.campaign.signoff(*hosts, *arguments, clauses=self.clauses)
+        return self.campaign.signoff(*hosts, *arguments, clauses=self.clauses, columns=self.columns)
 
     def plan(self, *arguments):
         return steps_in(self.signoff("--plan", *arguments))

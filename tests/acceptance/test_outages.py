@@ -106,3 +106,23 @@ def test_a_card_that_a_restart_took_is_missed(campaign):
     machine.cards["n3"] = [0]
     job(machine, restarted=["n3"])
     assert_result(machine.signoff(), "INCOMPLETE")
+
+
+@pytest.mark.parametrize(("rate", "outcome"), [(5.1, "PASS"), (4.9, "INCOMPLETE")])
+def test_nor_do_the_launches_before_lift_a_mean(campaign, rate, outcome):
+    machine = passed(campaign, ["HALVES"])
+    machine.columns, machine.clauses = ",across", [machine.clauses[0] + ",mean"]
+    machine.slow, machine.slow_rate = {"n3"}, rate
+    job(machine, restarted=["n3"])
+    assert machine.plan() == []
+    assert_result(machine.signoff(), outcome)
+
+
+@pytest.mark.parametrize(("nodes", "warned"), [("n[1-4]", False), ("n[1-3]", True)])
+def test_a_node_that_the_last_job_left_out_is_pointed_out(campaign, nodes, warned):
+    machine = passed(campaign, ["GPU"])
+    machine.record("folder", "/scratch", "job 8")
+    machine.record("checked", "n1", nodes)
+    finished = machine.signoff()
+    assert_result(finished, "PASS")
+    assert ("since the last job began has included n4;" in finished.stderr) == warned

@@ -50,6 +50,7 @@ class JournalReader {
         journal_.restarts[name] = std::max(journal_.restarts[name], *seconds);
     } else if (event == "folder") {
       journal_.io_dir = name;
+      journal_.job_began = std::max(journal_.job_began, *seconds);
       confirm_outages();
       if (!unchecked_job_.empty())
         journal_.outages.push_back(unchecked_job_ + " ended in its first check of the nodes");

@@ -31,7 +31,8 @@ struct Loss {
 
 struct Journal {
   std::vector<Step> steps;
-  std::string io_dir;  // of the last job
+  std::string io_dir;    // of the last job
+  double job_began = 0;  // likewise
   std::vector<Loss> losses;
   std::vector<std::string> damage;
   std::vector<std::string> unchecked;         // why some nodes may no longer work

@@ -87,9 +87,8 @@ Retests Outages::outvoted_since(const Clause& clause, const Exhibits& evidence) 
       all.add(misses.contains(vote_of(*e)));
       if (down_since(*e).empty()) since.add(misses.contains(vote_of(*e)));
     }
-    if (!trail.client && since.all < all.all && since.missed > 0 &&
-        since.missed >= since.passed() && !all.mostly_missed())
-      retests[trail] = 1;
+    if (!trail.client && since.all < all.all && since.missed > 0 && since.missed >= since.passed())
+      retests[trail] = all.mostly_missed() ? 0 : 1;
   }
   return retests;
 }

@@ -12,7 +12,8 @@ class Outages {
 
   // A result of each run from before an outage whose hosts have had none as large since.
   Exhibits runs_to_repeat(const Exhibits& evidence) const;
-  // The subjects that only their launches from before an outage would pass.
+  // The subjects that only their launches from before an outage would pass. One that has missed
+  // the limit in most of all its launches is not worth another, though their mean may meet it.
   Retests outvoted_since(const Clause& clause, const Exhibits& evidence) const;
   // What has been down since that result: a node, or "the network". Empty if nothing.
   std::string down_since(const Exhibit& e) const;

@@ -151,15 +151,18 @@ void note_other_networks(const History& history, const Campaign& campaign,
   }
 }
 
-// Work in a rack may knock out a neighbour's cable.
-void note_unchecked_neighbours(const History& history, std::vector<std::string>& doubts) {
+// A node may restart outside a job, and work in a rack may knock out a neighbour's cable.
+void note_unchecked_nodes(const History& history, std::vector<std::string>& doubts) {
+  const double repaired = history.repairs().empty() ? 0 : history.repairs().back().seconds;
   std::vector<std::string> nodes;
   for (const auto& [node, seconds] : history.journal().last_checks) {
-    if (seconds <= history.repairs().back().seconds) nodes.push_back(node);
+    if (seconds <= repaired || seconds < history.journal().job_began) nodes.push_back(node);
   }
   if (nodes.empty()) return;
-  doubts.push_back("no check since the last repair has included " + first_few(nodes, 4) +
-                   "; submit one job on all nodes, to see that they still work");
+  doubts.push_back(fmt::format(
+      "no check since the last {} has included {}; submit one job on all nodes, to see that they "
+      "still work and have not restarted",
+      repaired >= history.journal().job_began ? "repair" : "job began", first_few(nodes, 4)));
 }
 
 // Those that were the first of some node since a run, whose results another may have set aside.
@@ -182,6 +185,7 @@ std::vector<std::string> doubts_about_repairs(const History& history, const Camp
   std::vector<std::string> doubts;
   for (const std::size_t line : history.repairs_commented_out())
     doubts.push_back(fmt::format("line {} of --repairs has a time, and is a comment", line));
+  note_unchecked_nodes(history, doubts);
   if (history.repairs().empty()) return doubts;
   const std::set<Id> misdated = hosts_with_wrong_dates(campaign);
   if (!misdated.empty()) {
@@ -220,7 +224,6 @@ std::vector<std::string> doubts_about_repairs(const History& history, const Camp
   note_cards_taken_out(campaign, doubts);
   note_wrong_cards_kept(campaign, doubts);
   note_other_networks(history, campaign, doubts);
-  note_unchecked_neighbours(history, doubts);
   return doubts;
 }
 
