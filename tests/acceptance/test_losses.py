@@ -4,6 +4,7 @@ import pytest
 
 from acceptance.campaigns import FABRIC, Tree, assert_result, device, disk, gpu, pair, seen, storage
 from acceptance.test_gpus import card
+from acceptance.test_repairs import AFTER, BEFORE, judge
 from acceptance.test_ruling import kokkos
 
 
@@ -130,3 +131,13 @@ def test_a_verdict_points_to_the_run_that_broke(campaign, end):
     campaign.launch(gpu("n1"), end=end)
     reason = campaign.verdict(device("size=16"))["reason"]
     assert ("first see why results/run-0001.jsonl did not finish" in reason) == (end is not True)
+
+
+@pytest.mark.parametrize(("repaired", "warned"), [("c", False), ("b", True)])
+def test_a_repair_explains_fewer_launches(campaign, repaired, warned):
+    for host in "aabb" + repaired:
+        campaign.launch(gpu(host), ranks_per_node=1, **BEFORE)
+    for host in "abbc":
+        campaign.launch(gpu(host), ranks_per_node=1, **AFTER)
+    finished = judge(campaign, device(), repairs=f"{repaired} 2026-01-01T10:00Z")
+    assert ("c has 1 launch" in finished.stderr) == warned

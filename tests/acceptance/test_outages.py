@@ -1,8 +1,8 @@
-"""Figures from before a network or a node was down."""
+"""Figures from before a network or a node was down, or a job was stopped."""
 
 import pytest
 
-from acceptance.campaigns import assert_result, flowed
+from acceptance.campaigns import DECLARATIONS, assert_result, device, flowed, gpu, task_of
 from acceptance.imitation import Imitation
 
 DEAD_UPLINK = "MPI failed on half of the nodes or more"
@@ -126,3 +126,28 @@ def test_a_node_that_the_last_job_left_out_is_pointed_out(campaign, nodes, warne
     finished = machine.signoff()
     assert_result(finished, "PASS")
     assert ("since the last job began has included n4;" in finished.stderr) == warned
+
+
+@pytest.mark.parametrize(
+    ("launches", "outcome"),
+    [
+        ([(95, 95), (95, 95), (95, 95)], "PASS"),
+        ([(95, None), (95, None), (95, 95)], "INCOMPLETE"),
+        ([(95, None), (95, None), (95, 85)], "FAIL"),
+        ([(85, None), (85, None), (95, 95)], "FAIL"),
+    ],
+)
+def test_a_task_that_was_cut_off_is_not_answered_for_by_the_others(campaign, launches, outcome):
+    machine = Imitation(campaign, 1, [])
+    machine.clauses = [device(launches=3)]
+    for step, rates in enumerate(launches):
+        machine.record("began", step, "ocl_uncoalesced", "n1", "GPU")
+        header = DECLARATIONS["ocl_uncoalesced"] | {"miniapp": "ocl_uncoalesced", "hosts": ["n1"]}
+        header |= {"ranks_per_node": 2, "started": machine.now(), "into": f"results/{step}"}
+        for task, gbs in enumerate(rates):
+            results = [gpu("n1", gbs)] if gbs else []
+            campaign.launch(*results, end=bool(gbs), environment=task_of(step, task), **header)
+        machine.record(
+            *(("cut", step, "it was cancelled") if step < 2 else ("ended", step, "job 7"))
+        )
+    assert_result(machine.signoff(), outcome)

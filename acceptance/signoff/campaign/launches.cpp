@@ -125,9 +125,10 @@ bool sits_out_three(const Attendance::mapped_type& own, const Attendance::mapped
 }
 
 // A node may have been taken out on purpose, so this is only a sign. In the paired miniapps the odd
-// node out has fewer launches, but it sits out no three in a row.
+// node out has fewer launches, but it sits out no three in a row. A repaired node has lost
+// its earlier ones.
 void note_early_leavers(const std::string& miniapp, const Attendance& attendance,
-                        Campaign& campaign) {
+                        const std::set<Id>& repaired, Campaign& campaign) {
   std::vector<std::size_t> counts =
       each_of(attendance, [](const auto& own) { return own.second.size(); });
   std::ranges::sort(counts);
@@ -137,7 +138,9 @@ void note_early_leavers(const std::string& miniapp, const Attendance& attendance
       std::ranges::find_if(attendance, is_usual)->second;
   const bool paired = miniapp == "mpi_pingpong" || miniapp == "pgas_gather";
   for (const auto& [host, launches] : attendance) {
-    if (launches.size() >= usual || (paired && !sits_out_three(launches, usual_launches))) continue;
+    if (launches.size() >= usual || repaired.contains(host) ||
+        (paired && !sits_out_three(launches, usual_launches)))
+      continue;
     campaign.dropouts.push_back(fmt::format("{} has {} of {}, and others have {}",
                                             campaign.hosts.names[host],
                                             counted(launches.size(), "launch"), miniapp, usual));
@@ -191,6 +194,7 @@ void note_stale_hosts(const std::string& miniapp, const Attendance& attendance, 
 void account_for_launches(Campaign& campaign) {
   std::map<std::string, Attendance> single_tasks;
   std::map<std::string, Attendance> all_runs;
+  std::map<std::string, std::set<Id>> repaired;
   std::set<Id> launches;
   double latest = 0;
   for (Run& run : campaign.runs) {
@@ -201,6 +205,7 @@ void account_for_launches(Campaign& campaign) {
       if (is_single_task) single_tasks[run.miniapp][host][run.launch].push_back(&run);
       // The batch script launches on each node what that node owes, and accounts for it.
       const bool set_aside = is_single_task && run.outdated;
+      if (set_aside) repaired[run.miniapp].insert(host);
       if (run.batch_step == nullptr && !set_aside)
         all_runs[run.miniapp][host][run.launch].push_back(&run);
     }
@@ -211,7 +216,7 @@ void account_for_launches(Campaign& campaign) {
     find_missing_tasks(miniapp, campaign);
   }
   for (const auto& [miniapp, attendance] : all_runs) {
-    note_early_leavers(miniapp, attendance, campaign);
+    note_early_leavers(miniapp, attendance, repaired[miniapp], campaign);
     note_hosts_left_behind(miniapp, attendance, campaign);
     note_stale_hosts(miniapp, attendance, latest, campaign);
   }

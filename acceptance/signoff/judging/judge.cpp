@@ -234,6 +234,7 @@ class Bench {
       Exhibits exhibits = archive_.exhibits(readings, bound.clause);
       debts.note(readings, exhibits);
       leftovers_.note(std::move(readings));
+      drop_partial_launches(bound.clause, exhibits);
       return exhibits;
     });
     record(finding, judgement, debts, campaign_);

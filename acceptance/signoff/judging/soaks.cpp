@@ -64,9 +64,10 @@ std::string debt_of_soak(const Hosts& hosts, const Schema& schema, const Clause&
     const auto [unit, size] = wanted < 3600 ? std::pair("s", 1) : std::pair("h", 3600);
     return fmt::format(
         "it needs launches over {1:g} {0}, with no gap over {2:g} {0}, and has {3:.4g} {0} of {4}; "
-        "keep it running",
+        "keep it running{5}",
         unit, wanted / size, wanted / size / 10, seconds / size,
-        describe_trail(hosts, schema, last));
+        describe_trail(hosts, schema, last),
+        launches.size() == 1 ? ", or if that was a spot check, move its file away" : "");
   }
   return unsteady_over_time(clause, evidence);
 }

@@ -63,6 +63,25 @@ std::size_t count_misses(const Trail& trail, const Launches& launches, const Mis
   });
 }
 
+void drop_partial_launches(const Clause& clause, Exhibits& exhibits) {
+  const auto was_cut = [](const Exhibit& e) {
+    const Run& run = run_of(e);
+    return run.tasks > 1 && run.batch_step != nullptr && run.batch_step->cut && !e.set_aside;
+  };
+  std::map<std::pair<Id, Id>, std::set<const Witness*>> tasks;  // by launch and host
+  for (const Exhibit& e : exhibits) {
+    if (was_cut(e)) tasks[{e.run->launch, e.run->hosts.front()}].insert(e.run);
+  }
+  if (tasks.empty()) return;
+  Exhibits figures = exhibits;
+  std::erase_if(figures, [](const Exhibit& e) { return !e.figure || e.set_aside; });
+  const Misses misses = misses_in(clause, figures);
+  std::erase_if(exhibits, [&](const Exhibit& e) {
+    return was_cut(e) && e.status == Status::verified && !misses.contains(vote_of(e)) &&
+           std::ssize(tasks[{e.run->launch, e.run->hosts.front()}]) < run_of(e).tasks;
+  });
+}
+
 std::pair<std::size_t, const Exhibit*> least_launched(const Exhibits& evidence) {
   const auto trail_of = [](const Exhibit* e) {
     return std::tuple(e->series, e->identity, e->load);

@@ -17,6 +17,10 @@ std::map<Vote, double> worst_figures(const Clause& clause, const Exhibits& evide
 Misses misses_in(const Clause& clause, const Exhibits& evidence);
 std::size_t count_misses(const Trail& trail, const Launches& launches, const Misses& misses);
 
+// The task that a step's end cut off is the slowest of its node. So the others' figures may fail
+// the node, but are dropped where they would speak for it.
+void drop_partial_launches(const Clause& clause, Exhibits& exhibits);
+
 // The fewest launches that any subject has under one load, and its last result, if there is one.
 std::pair<std::size_t, const Exhibit*> least_launched(const Exhibits& evidence);
 // Its case and its subject.
