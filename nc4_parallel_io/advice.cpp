@@ -118,13 +118,15 @@ std::vector<std::string> warnings(const Result& result) {
         schema().display(c.only({"grid", "per_rank"}))));
   }
   if (has("not-mounted")) {
-    lines.emplace_back(
-        "/etc/fstab puts the directory on a file system that is not mounted, so the figures are "
-        "another's; mount it");
+    lines.push_back(fmt::format(
+        "on {}, /etc/fstab puts the directory on a file system that is not mounted, so the figures "
+        "are another's; mount it",
+        result.details.text("not_mounted_on")));
   }
   if (has("in-memory")) {
-    lines.emplace_back(
-        "the directory is in memory, so no figure is a disk's; choose another --dir");
+    lines.push_back(fmt::format(
+        "on {}, the directory is in memory, so no figure counts as a disk's; choose another --dir",
+        result.details.text("in_memory_on")));
   } else if (has("maybe-cached")) {
     lines.emplace_back(
         "reads labelled maybe-cached may be from memory: eviction did not work, or this file "

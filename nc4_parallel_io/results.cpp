@@ -29,7 +29,7 @@ bool may_be_cached(const Experiment& e, const Measurement& m, const Workspace& w
   // In a collective write, any rank may have written any slab.
   const bool others_data =
       m.samples.back().read_on_other_nodes && (e.is_per_rank() || e.access == Access::independent);
-  return workspace.in_memory || workspace.cached_image ||
+  return !workspace.in_memory_on.empty() || workspace.cached_image ||
          cached_fraction(m) > most_cached_fraction ||
          !(others_data || caches_only_in_page_cache(workspace.filesystem));
 }
@@ -49,8 +49,8 @@ std::vector<std::string> labels(const Experiment& e, const Measurement& m,
   const auto in_force = [&](const auto& hint) { return was_taken(hint, m, workspace); };
   std::vector<std::string> all;
   if (!e.cache_can_act()) all.emplace_back("cache-unused");
-  if (workspace.in_memory) all.emplace_back("in-memory");
-  if (workspace.not_mounted) all.emplace_back("not-mounted");
+  if (!workspace.in_memory_on.empty()) all.emplace_back("in-memory");
+  if (!workspace.not_mounted_on.empty()) all.emplace_back("not-mounted");
   if (may_be_cached(e, m, workspace)) all.emplace_back("maybe-cached");
   if (slab_bytes(e) < least_telling_slab_bytes) all.emplace_back("small-slabs");
   if (m.idle_ranks) all.emplace_back("idle-ranks");
@@ -110,6 +110,9 @@ Result blank_result(const Case& c, const Workspace& workspace, const mpi::World&
   result.details.set("filesystem", workspace.filesystem).set("mount", workspace.mount);
   if (workspace.volume != workspace.mount) result.details.set("volume", workspace.volume);
   if (!workspace.subtree.empty()) result.details.set("subtree", workspace.subtree);
+  if (!workspace.in_memory_on.empty()) result.details.set("in_memory_on", workspace.in_memory_on);
+  if (!workspace.not_mounted_on.empty())
+    result.details.set("not_mounted_on", workspace.not_mounted_on);
   return result;
 }
 

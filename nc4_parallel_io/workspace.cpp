@@ -96,9 +96,12 @@ void probe(Workspace& workspace, const Mount& mount, const std::vector<Case>& ca
   // What a mount allows is the same for all ranks of a node.
   const bool tries = Node(world).leads;
   const std::string& path = own ? own->path() : common.path();
-  workspace.in_memory = on_any_rank(tries && is_in_memory(mount, path));
+  const auto first_host = [&](bool fits) {
+    return first_text(fits ? world.host_of(world.rank()) : "");
+  };
+  workspace.in_memory_on = first_host(tries && is_in_memory(mount, path));
   workspace.cached_image = on_any_rank(tries && is_cached_image(mount));
-  workspace.not_mounted = on_any_rank(tries && lacks_its_mount(workspace.own_path, mount));
+  workspace.not_mounted_on = first_host(tries && lacks_its_mount(workspace.own_path, mount));
   if (any_case(cases, "layer!=posix")) {
     workspace.no_locks = first_error(tries ? try_to_lock(path, world.rank()) : 0, world);
   }
@@ -193,8 +196,8 @@ void check_room(const Workspace& workspace, const std::vector<Case>& cases, bool
   const double share = workspace.shared ? 1 : static_cast<double>(ranks_here) / world.ranks();
   const double all_files = share * std::max(largest_case, keep ? kept_files : 0);
   world.refuse_if_any(disk_problem(workspace, largest_file, all_files));
-  world.refuse_if_any(
-      memory_problem(memory * ranks_here + (workspace.in_memory ? all_files : 0), ranks_here));
+  world.refuse_if_any(memory_problem(
+      memory * ranks_here + (workspace.in_memory_on.empty() ? 0 : all_files), ranks_here));
 }
 
 }  // namespace shakedown::nc4

@@ -13,9 +13,8 @@ struct Workspace {
   std::string path;                                // canonical, as rank 0 sees it
   std::string own_path;                            // as this rank does
   std::string filesystem, mount, volume, subtree;  // as rank 0 sees them
-  bool in_memory = false;                          // on any node
-  bool not_mounted = false;                        // likewise
-  bool cached_image = false;                       // likewise
+  std::string in_memory_on, not_mounted_on;        // the first such host, if any
+  bool cached_image = false;                       // on any node
   bool shared = true;                              // false if each node has a disk of its own there
   std::string no_direct_io, no_locks;  // who was refused O_DIRECT or an fcntl lock, and why
   std::string prefix;  // of this run's files; random, so that jobs can share the directory

@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 
 import pytest
 
@@ -79,6 +80,7 @@ def test_a_bind_does_not_stand_in_for_a_disk(flags, folder, tmp_path, listed, la
     script = f'echo "{listed} 0 0" >>/etc/fstab && disk "$0/nvme.img" nvme && mkdir nvme/job'
     result = result_after(script + " && mount --bind nvme/job local", flags, folder, tmp_path)
     assert ("not-mounted" in result["labels"]) == lacks
+    assert result["details"].get("not_mounted_on") == (socket.gethostname() if lacks else None)
 
 
 @pytest.mark.parametrize(("image", "in_memory"), [("$0/image", False), ("image", True)])
@@ -86,6 +88,7 @@ def test_a_loop_device_is_what_its_file_lies_on(flags, folder, tmp_path, image, 
     result = result_after(f'disk "{image}" local', flags, folder, tmp_path)
     assert "volume" not in result["details"]
     assert ("in-memory" in result["labels"]) == in_memory
+    assert result["details"].get("in_memory_on") == (socket.gethostname() if in_memory else None)
 
 
 @pytest.mark.parametrize("mounted", [True, False])
