@@ -57,7 +57,7 @@ def test_a_slight_fall_is_not_outvoted_by_the_launches_before(campaign):
     check(machine)
     finished = machine.signoff()
     assert_result(finished, "INCOMPLETE")
-    assert "since an outage, it has missed the limit" in flowed(finished.stdout)
+    assert "n1 -> n3 has missed the limit in half" in flowed(finished.stdout)
     machine.slow_rate = 5.1
     assert len(job(machine)) == 2
     assert_result(machine.signoff(), "PASS")
@@ -150,4 +150,15 @@ def test_a_task_that_was_cut_off_is_not_answered_for_by_the_others(campaign, lau
         machine.record(
             *(("cut", step, "it was cancelled") if step < 2 else ("ended", step, "job 7"))
         )
+    assert_result(machine.signoff(), outcome)
+
+
+@pytest.mark.parametrize(("slow", "launches", "outcome"), [(set(), 1, "PASS"), ({"n4"}, 3, "FAIL")])
+def test_a_neighbour_that_a_repair_has_slowed_is_not_outvoted(campaign, slow, launches, outcome):
+    machine = Imitation(campaign, 4, ["ALL"])
+    for _ in range(2):
+        machine.run({"miniapp": "mpi_pingpong", "nodes": "n[1-4]", "clauses": ["ALL"]})
+    machine.repair("n3")
+    machine.slow = {frozenset(["n2", node]) for node in slow}
+    assert len(machine.resume()) == launches
     assert_result(machine.signoff(), outcome)

@@ -169,3 +169,14 @@ def test_a_repaired_node_is_planned_beside_all_that_share_its_uplink(campaign, t
     (campaign.folder / "repairs.txt").write_text("a0 2026-01-01T10:00Z")
     plan = campaign.signoff("--repairs", "repairs.txt", "--plan", "--on", on, clauses=[clause])
     assert [step["nodes"] for step in steps_in(plan)] == [nodes]
+
+
+@pytest.mark.parametrize(("grown", "outcome"), [(True, "PASS"), (False, "INCOMPLETE")])
+def test_one_pair_has_no_aggregate_and_owes_none(campaign, grown, outcome):
+    launch(campaign, ACROSS[:1], pairing="all")
+    if grown:
+        campaign.launch(*TREE.results(lambda *_: False), ranks_per_node=1, **HALVES)
+    clause = "NET,mpi_pingpong,pairing=all,aggregate_bandwidth,mean,>=,9,GB/s,,"
+    finished = campaign.signoff(clauses=[clause])
+    assert_result(finished, outcome)
+    assert ("takes two pairs or more" in flowed(finished.stdout)) != grown

@@ -11,6 +11,7 @@
 #include "acceptance/signoff/judging/misses.hpp"
 #include "acceptance/signoff/judging/signs.hpp"
 #include "acceptance/signoff/judging/stretches.hpp"
+#include "acceptance/signoff/judging/whole_runs.hpp"
 #include "common/results/table.hpp"
 
 namespace shakedown::signoff {
@@ -235,6 +236,7 @@ class Bench {
       debts.note(readings, exhibits);
       leftovers_.note(std::move(readings));
       drop_partial_launches(bound.clause, exhibits);
+      drop_lone_pairs(bound.clause, exhibits);
       return exhibits;
     });
     record(finding, judgement, debts, campaign_);

@@ -48,7 +48,7 @@ std::string Outages::down_since(const Exhibit& e) const {
 }
 
 Exhibits Outages::runs_to_repeat(const Exhibits& evidence) const {
-  if (!any()) return {};
+  if (restarts_.empty() && reconnections_.empty()) return {};
   std::map<const Witness*, Effort> by_run;
   for (const Exhibit& e : evidence) {
     Effort& effort = by_run.try_emplace(e.run, Effort{&e}).first->second;
@@ -78,14 +78,18 @@ Exhibits Outages::runs_to_repeat(const Exhibits& evidence) const {
 }
 
 Retests Outages::outvoted_since(const Clause& clause, const Exhibits& evidence) const {
-  if (!any() || clause.across == Across::worst) return {};
+  const auto is_since = [&](const Exhibit& e) {
+    return !run_of(e).outdated && down_since(e).empty();
+  };
+  if (clause.across == Across::worst || std::ranges::all_of(evidence, is_since)) return {};
   const Misses misses = misses_in(clause, evidence);
+  if (misses.empty()) return {};
   Retests retests;
   for (const auto& [trail, launches] : launches_of(evidence)) {
     Tally all, since;
     for (const auto& [launch, e] : launches) {
       all.add(misses.contains(vote_of(*e)));
-      if (down_since(*e).empty()) since.add(misses.contains(vote_of(*e)));
+      if (is_since(*e)) since.add(misses.contains(vote_of(*e)));
     }
     if (!trail.client && since.all < all.all && since.missed > 0 && since.missed >= since.passed())
       retests[trail] = all.mostly_missed() ? 0 : 1;

@@ -12,16 +12,15 @@ class Outages {
 
   // A result of each run from before an outage whose hosts have had none as large since.
   Exhibits runs_to_repeat(const Exhibits& evidence) const;
-  // The subjects that only their launches from before an outage would pass. One that has missed
-  // the limit in most of all its launches is not worth another, though their mean may meet it.
+  // The subjects that only their launches from before an outage, or a neighbour's repair, would
+  // pass. One that has missed the limit in most of all its launches is not worth another, though
+  // their mean may meet it.
   Retests outvoted_since(const Clause& clause, const Exhibits& evidence) const;
   // What has been down since that result: a node, or "the network". Empty if nothing.
   std::string down_since(const Exhibit& e) const;
 
  private:
   using Ends = std::unordered_map<Id, double>;  // of each host's last outage
-
-  bool any() const { return !restarts_.empty() || !reconnections_.empty(); }
 
   const Hosts& hosts_;
   Ends restarts_, reconnections_;

@@ -356,9 +356,11 @@ void Renewer::add_unconfirmed(const Exhibits& evidence, const Exhibits& lasting,
   }
   Retests retests = outages_.outvoted_since(clause_, lasting);
   if (retests.empty()) return;
-  owed.explain(
-      "since an outage, it has missed the limit in half of its launches or more; run it again, or "
-      "repair it");
+  const Id identity = retests.begin()->first.identity;
+  owed.explain(fmt::format(
+      "{} has missed the limit in half of its launches or more since an outage or a repair; run it "
+      "again, or repair it",
+      describe_subject(*std::ranges::find(lasting, identity, &Exhibit::identity)->subject)));
   owed.retests.merge(retests);
 }
 

@@ -78,7 +78,8 @@ std::string part_of_aggregate(const Clause& clause, const Exhibits& evidence) {
   if (!clause.is_aggregate() || !evidence.empty()) return {};
   if (clause.stat.starts_with('p'))
     return "but a launch has only one aggregate, so limit its mean, or a pair's " + clause.stat;
-  if (std::ranges::none_of(clause.terms, picks_pairs)) return {};
+  if (std::ranges::none_of(clause.terms, picks_pairs))
+    return "an aggregate takes two pairs or more";
   return "an aggregate is of all the pairs that ran at once, so for some of them limit bandwidth";
 }
 
@@ -92,6 +93,19 @@ bool samples_all_hosts(const Clause& clause, const Case& wanted) {
   const auto narrows = [](const Term& term) { return sets_size(term) || term.key == "hops"; };
   return rule_holds("pairing=all", wanted) && wanted.has("rounds") &&
          std::ranges::none_of(clause.terms, narrows);
+}
+
+void drop_lone_pairs(const Clause& clause, Exhibits& exhibits) {
+  if (!clause.is_aggregate()) return;
+  std::set<Id> summed;
+  for (const Exhibit& e : exhibits) {
+    if (e.figure && !e.set_aside) summed.insert(e.hosts->begin(), e.hosts->end());
+  }
+  std::erase_if(exhibits, [&](const Exhibit& e) {
+    return e.status == Status::verified && e.samples == 0 &&
+           e.run->hosts.size() * e.run->ranks_per_node == 2 &&
+           std::ranges::includes(summed, e.run->hosts);
+  });
 }
 
 std::string debt_of_whole_runs(const Clause& clause, const Case& wanted, const Exhibits& evidence,
