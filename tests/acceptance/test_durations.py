@@ -1,10 +1,10 @@
-"""Launches over time, on a node with four cards of which the first varies."""
+"""Figures that change over time."""
 
 from datetime import UTC, datetime
 
 import pytest
 
-from acceptance.campaigns import assert_result, flowed, gpu
+from acceptance.campaigns import assert_result, device, flowed, gpu, net, pair
 from acceptance.test_repairs import judge
 
 MIDNIGHT = datetime(2026, 1, 1, tzinfo=UTC).timestamp()
@@ -13,6 +13,8 @@ STEADY = "GPU,ocl_uncoalesced,,bandwidth,median,<=,5,%,,,100min,cv"
 
 
 def launch(campaign, minutes, gbs, seconds=60):
+    """On a node with four cards, of which the first varies."""
+
     def date(after):
         return datetime.fromtimestamp(MIDNIGHT + after, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
 
@@ -74,3 +76,21 @@ def test_a_mild_fall_counts_once_it_has_lasted(campaign, gbs, launches, outcome)
     launch(campaign, range(5), 95)
     launch(campaign, range(5, 5 + launches), gbs)
     assert_result(signoff(campaign, FLOOR.replace("100min", "")), outcome)
+
+
+@pytest.mark.parametrize(("gbs", "warned"), [(95, False), (50, True)])
+def test_a_fleet_that_mostly_falls_short_of_its_best_is_pointed_out(campaign, gbs, warned):
+    for own in (gbs, 100, 100, gbs, gbs):
+        campaign.launch(*(gpu("n1", own, number) for number in range(4)))
+    finished = campaign.signoff(clauses=[device(limit=90, unit="%")])
+    assert_result(finished, "PASS")
+    assert ("at 50.0 % of their best launch" in flowed(finished.stderr)) == warned
+
+
+@pytest.mark.parametrize(("us", "warned"), [(1, False), (50, True)])
+def test_one_pair_s_collapse_in_the_last_launch_is_pointed_out(campaign, us, warned):
+    for own in (1, 1, us):
+        campaign.launch(pair("a", "b", own), pair("c", "d"), pair("e", "f"), ranks_per_node=1)
+    finished = campaign.signoff(clauses=[net()])
+    assert_result(finished, "PASS")
+    assert ("a -> b missed the limit in its last launch, at 5000 %" in finished.stderr) == warned

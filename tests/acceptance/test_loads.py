@@ -549,3 +549,12 @@ def test_a_term_on_the_backend_does_not_hide_that_a_node_lost_it(campaign, last,
         campaign.launch(record, ranks_per_node=1, **DECLARATIONS["ocl_uncoalesced"] | declared)
     clause = "MAP,kokkos_umap,backend=Cuda,bandwidth,median,>=,90,GB/s,,"
     assert_result(campaign.signoff(clauses=[clause]), outcome)
+
+
+@pytest.mark.parametrize(("cpus", "warned"), [("0-15", False), ("0-7", True)])
+def test_a_node_with_fewer_cpus_than_threads_is_pointed_out(campaign, cpus, warned):
+    for host, own in [("n1", "0-15"), ("n2", cpus)]:
+        on_sockets(campaign, host, 1, 16, told=True, cpus=[own])
+    finished = campaign.signoff(clauses=[MAP.format("").replace("75,%", "90,GB/s")])
+    assert_result(finished, "PASS")
+    assert ("only n2 had fewer CPUs than threads" in finished.stderr) == warned

@@ -135,6 +135,8 @@ def test_a_pair_that_is_excused_its_launches_is_not_counted(campaign, pairs, out
         ("See annex b[9-1]", False),
         ("Subject: acceptance of the GPU partition", False),
         ("Contract no.,4711", False),
+        ("K2 kokkos_umap table=flat rate median >= 9000 M/s", True),
+        ("Limits for kokkos_umap", False),
     ],
 )
 def test_a_setting_above_the_header_is_pointed_out(campaign, tmp_path, title, warned):

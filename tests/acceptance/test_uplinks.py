@@ -1,5 +1,7 @@
 """Pairs that pass, and were launched so as to spare the uplinks."""
 
+import itertools
+
 import pytest
 
 from acceptance.campaigns import FABRIC, Tree, assert_result, choice, flowed, net, pair, statistics
@@ -15,7 +17,9 @@ WITHIN = [("a0", "a1"), ("a2", "a3"), ("b0", "b1"), ("b2", "b3")]
 
 def launch(campaign, pairs, size=8, tree=TREE, pairing="halves", **header):
     case = {"size": size, "pages": "normal", "test": "pingpong", "pairing": pairing}
-    case["nodes"] = 2 * len(pairs)
+    case["nodes"] = len({host for ends in pairs for host in ends})
+    if pairing == "all":
+        case["rails"] = "first"
     results = [
         tree.result(case, *ends, 0, {"bandwidth": statistics(1e10, "B/s")}) for ends in pairs
     ]
@@ -180,3 +184,18 @@ def test_one_pair_has_no_aggregate_and_owes_none(campaign, grown, outcome):
     finished = campaign.signoff(clauses=[clause])
     assert_result(finished, outcome)
     assert ("takes two pairs or more" in flowed(finished.stdout)) != grown
+
+
+@pytest.mark.parametrize(("launches", "spared"), [("abc acd bcd", True), ("abc abcd", False)])
+def test_runs_that_each_lack_a_node_give_no_full_load(campaign, launches, spared):
+    tree = Tree({"top/A": 2, "top/B": 2})
+    names = dict(zip("abcd", tree.hosts, strict=True))
+    for hosts in launches.split():
+        pairs = list(itertools.combinations(map(names.get, hosts), 2))
+        launch(campaign, pairs, tree=tree, pairing="all")
+    clauses = ["NET,mpi_pingpong,pairing=all,bandwidth,median,>=,9,GB/s,,"]
+    finished = campaign.signoff(clauses=clauses)
+    assert_result(finished, "PASS")
+    assert ("crossed its uplink at full load" in flowed(finished.stderr)) == spared
+    plan = steps_in(campaign.signoff("--plan", clauses=clauses))
+    assert [step["nodes"] for step in plan] == ["a[0-1],b[0-1]"] * spared

@@ -51,6 +51,16 @@ std::string odd_cpus(const Campaign& campaign) {
   for (const Run& run : campaign.runs) {
     if (!run.outdated) usage.add(run);
   }
+  std::set<Id> cramped;
+  for (const Run& run : campaign.runs) {
+    if (!run.outdated && !run.cpu_list.empty() && run.hosts.size() == 1 &&
+        cpus_of(run).size() < run.threads_set)
+      cramped.insert(run.hosts.front());
+  }
+  if (!cramped.empty() && cramped.size() < usage.by_host.size()) {
+    return fmt::format("only {} had fewer CPUs than threads; check that no core has gone",
+                       campaign.hosts.list(cramped, 4));
+  }
   std::map<Cpus, std::size_t> users;
   for (const auto& [host, cpus] : usage.by_host) ++users[cpus];
   const auto usual = std::ranges::max_element(users, {}, &decltype(users)::value_type::second);

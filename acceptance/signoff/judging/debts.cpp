@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "acceptance/signoff/judging/cards.hpp"
+#include "acceptance/signoff/judging/falls.hpp"
 #include "acceptance/signoff/judging/former_misses.hpp"
 #include "acceptance/signoff/judging/notes.hpp"
 #include "acceptance/signoff/judging/recabling.hpp"
@@ -84,6 +85,9 @@ std::string Debts::operator()(const Case& wanted, const Exhibits& evidence, cons
   if (former_miss_.empty()) former_miss_ = miss_before_repair(clause_, set_aside);
   if (former_miss_.empty()) former_miss_ = relieved_uplink(campaign_, clause_, evidence, set_aside);
   if (of_soak_.empty()) of_soak_ = doubt_about_soak(clause_, lasting);
+  const Misses misses = misses_in(clause_, lasting);
+  if (const Falls dips = dips_in(clause_, lasting, misses); dip_.empty() && !dips.empty())
+    dip_ = fmt::format("in {}, {}; run it again", clause_.id, dips.begin()->second.describe());
   const auto [launches, last] = least_launched(lasting);
   if (last != nullptr) fewest_launches_ = std::min(launches, fewest_launches_.value_or(launches));
   std::string too_few;
@@ -94,8 +98,8 @@ std::string Debts::operator()(const Case& wanted, const Exhibits& evidence, cons
   }
   return first_of(
       {too_few, unplaced_, unlisted_move(campaign_, history_, evidence, set_aside),
-       debt_of_launches(hosts_, app_.schema, clause_, lasting), fallbacks_.debt_in(evidence),
-       clause_.relative() ? Teams(evidence).odd_one(hosts_) : "",
+       debt_of_launches(hosts_, app_.schema, clause_, lasting, misses),
+       fallbacks_.debt_in(evidence), clause_.relative() ? Teams(evidence).odd_one(hosts_) : "",
        debt_of_whole_runs(clause_, wanted, evidence, set_aside),
        mounts_.debt_in(evidence, set_aside), debt_of_cards(campaign_, app_, clause_, evidence),
        lanes_.debt_in(wanted, evidence, set_aside),

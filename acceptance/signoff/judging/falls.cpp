@@ -1,5 +1,9 @@
 #include "acceptance/signoff/judging/falls.hpp"
 
+#include <fmt/format.h>
+
+#include "common/results/table.hpp"
+
 namespace shakedown::signoff {
 namespace {
 
@@ -36,7 +40,7 @@ void drop_lone_dips(const Clause& clause, const Exhibits& evidence, Falls& falls
 
 }  // namespace
 
-Falls falls_in(const Clause& clause, const Exhibits& evidence, const Misses& misses) {
+Falls dips_in(const Clause& clause, const Exhibits& evidence, const Misses& misses) {
   constexpr double least_sudden_fall = 1.5, least_lasting_fall = 1.1;
   constexpr std::size_t fewest_lasting = 3;  // launches
   if (clause.across == Across::worst || misses.empty()) return {};
@@ -61,8 +65,20 @@ Falls falls_in(const Clause& clause, const Exhibits& evidence, const Misses& mis
     if (fallen > 0)
       falls.emplace(trail, Fall{&last, fallen, 100 * worst.at(vote_of(last)) / usual});
   }
+  return falls;
+}
+
+Falls falls_in(const Clause& clause, const Exhibits& evidence, const Misses& misses) {
+  Falls falls = dips_in(clause, evidence, misses);
   if (!falls.empty()) drop_lone_dips(clause, evidence, falls);
   return falls;
+}
+
+std::string Fall::describe() const {
+  return fmt::format("{} missed the limit in its last {}, at {} % of its usual figure",
+                     describe_subject(*last->subject),
+                     launches == 1 ? "launch" : counted(launches, "launch"),
+                     format_figure(percent));
 }
 
 }  // namespace shakedown::signoff

@@ -130,6 +130,13 @@ double nodes_in(const std::string& title) {
   return is_setting ? std::max(most, std::strtod(value.c_str(), nullptr)) : most;
 }
 
+// As where one was pasted from a letter, with spaces for its separators.
+bool reads_as_clause(const std::string& title) {
+  const auto has = [&](std::string_view part) { return title.find(part) != std::string::npos; };
+  return std::ranges::any_of(split(miniapp_names, ','), has) &&
+         std::ranges::any_of(std::array{"<", ">", "≤", "≥"}, has);
+}
+
 }  // namespace
 
 std::string short_of_noted_count(const Clause& clause, const Exhibits& evidence) {
@@ -194,6 +201,9 @@ std::string note_as_demand(const Clause& clause, const Schema& schema, const Hos
 
 std::string title_as_demand(const Contract& contract, std::size_t hosts) {
   for (const std::string& title : contract.titles) {
+    if (reads_as_clause(title))
+      return fmt::format("the row {} is only a title; to require it, make it a clause",
+                         in_quotes(title));
     const std::size_t mark = title.find_first_of(",:=");
     const bool lacks_nodes = nodes_in(title) > static_cast<double>(hosts);
     if (!lacks_nodes && (mark == std::string::npos || !is_optional_column(title.substr(0, mark))))

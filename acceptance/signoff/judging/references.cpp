@@ -60,9 +60,11 @@ std::string References::common_slump(const Exhibits& evidence) {
     of_best.push_back(100 * usual / reached_by_best(std::move(figures), 20, clause_.is_floor()));
   }
   if (!soak && !by_worst(clause_)) {
-    if (!clause_.met_by(median(of_first))) {
-      sign_ = fmt::format("in {}, most subjects are at {} % of their first launch; find out why",
-                          clause_.id, format_figure(median(of_first)));
+    const double first = median(of_first), best = median(of_best);
+    const bool fell = !clause_.met_by(first);
+    if (fell || (!clause_.met_by(best) && std::max(best / 100, 100 / best) >= 1.5)) {
+      sign_ = fmt::format("in {}, most subjects are at {} % of their {} launch; find out why",
+                          clause_.id, format_figure(fell ? first : best), fell ? "first" : "best");
     }
     return {};
   }

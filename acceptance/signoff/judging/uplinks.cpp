@@ -30,6 +30,8 @@ std::string pairs_in_groups(const Fabric& fabric, const Clause& clause, const Ju
 // The pairs of one case, by the switches above their ends.
 class Branches {
  public:
+  explicit Branches(const Case& c) : in_pairs_(!rule_holds("pairing=all", c)) {}
+
   void add(const Fabric& fabric, const Exhibit& e) {
     const Id from = e.hosts->front(), to = e.hosts->back();
     const std::optional<Route> route = fabric.route(from, to);
@@ -42,17 +44,21 @@ class Branches {
     for (const Id top : fabric.uplinks(*route)) branches_[top].runs.insert(&run_of(e));
   }
 
-  // An uplink has its load only from a run on its whole branch, with all ranks, and with no node
-  // that was then slow enough to need a repair. Where the clause sets the size of a run, any must
-  // do. Where it sets the hops, it may not be about that level.
+  // An uplink has its load only from a run on its whole branch and as many hosts beyond it as there
+  // can be, with all ranks, and with no node that was then slow enough to need a repair. Where the
+  // clause sets the size of a run, any must do. Where it sets the hops, it may not be about that
+  // level.
   std::optional<Id> spared(const Clause& clause) const {
     const bool any_size = std::ranges::any_of(clause.terms, sets_size);
+    const std::size_t sitting_out = in_pairs_ ? hosts_.size() % 2 : 0;
     for (const auto& entry : branches_) {
       const Branch& branch = entry.second;
       if (branch.runs.empty() && clause.names("hops")) continue;
+      const std::size_t fewest = std::min(2 * branch.hosts.size(), hosts_.size() - sitting_out);
       const auto loads = [&](const Run* run) {
-        return any_size || (!run->outdated && run->ranks_per_node == ranks_ &&
-                            std::ranges::includes(run->hosts, branch.hosts));
+        return any_size ||
+               (!run->outdated && run->ranks_per_node == ranks_ && run->hosts.size() >= fewest &&
+                std::ranges::includes(run->hosts, branch.hosts));
       };
       if (branch.hosts.size() < hosts_.size() && std::ranges::none_of(branch.runs, loads))
         return entry.first;
@@ -66,6 +72,7 @@ class Branches {
     std::set<const Run*> runs;  // that left it
   };
 
+  bool in_pairs_;                  // so that one of an odd number of hosts has no partner
   std::map<Id, Branch> branches_;  // by the switch at the top
   std::set<Id> hosts_;
   std::uint64_t ranks_ = 0;
@@ -79,14 +86,16 @@ std::string branch_in_parts(const Fabric& fabric, const Schema& schema, const Cl
   for (const Exhibit& e : judged) {
     const auto [known, fresh] = by_series.try_emplace(e.series);
     if (fresh && rule_holds("pairing=halves,neighbors,all", *e.parameters))
-      known->second = &cases[e.parameters->only(schema.axis_names()).str()];
+      known->second =
+          &cases.try_emplace(e.parameters->only(schema.axis_names()).str(), *e.parameters)
+               .first->second;
     if (known->second != nullptr && crossed_network(e)) known->second->add(fabric, e);
   }
   for (const auto& [axes, branches] : cases) {
     if (const std::optional<Id> top = branches.spared(clause)) {
       return printable(fmt::format(
-          "in {}, no run on all of {} crossed its uplink, or none since a repair; run on all hosts "
-          "at once, or add a clause on this case with pairing=far",
+          "in {}, no run on all of {} crossed its uplink at full load, or none since a repair; run "
+          "on all hosts at once, or add a clause on this case with pairing=far",
           clause.id, fabric.switches[*top]));
     }
   }

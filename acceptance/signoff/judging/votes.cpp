@@ -109,8 +109,7 @@ std::string describe_trail(const Hosts& hosts, const Schema& schema, const Exhib
 }
 
 std::string debt_of_launches(const Hosts& hosts, const Schema& schema, const Clause& clause,
-                             const Exhibits& evidence) {
-  const Misses misses = misses_in(clause, evidence);
+                             const Exhibits& evidence, const Misses& misses) {
   if (std::string debt = debt_of_soak(hosts, schema, clause, evidence, misses); !debt.empty())
     return debt;
   if (const Ties ties = ties_in(clause, evidence, misses); !ties.empty()) {
@@ -119,12 +118,7 @@ std::string debt_of_launches(const Hosts& hosts, const Schema& schema, const Cla
   }
   const Falls falls = falls_in(clause, evidence, misses);
   if (falls.empty()) return {};
-  const Fall& fall = falls.begin()->second;
-  return fmt::format(
-      "{} missed the limit in its last {}, at {} % of its usual figure; run it again, or repair it",
-      describe_subject(*fall.last->subject),
-      fall.launches == 1 ? "launch" : counted(fall.launches, "launch"),
-      format_figure(fall.percent));
+  return falls.begin()->second.describe() + "; run it again, or repair it";
 }
 
 std::set<Trail> undecided_in(const Clause& clause, const Exhibits& evidence) {

@@ -28,7 +28,7 @@ std::string describe_trail(const Hosts& hosts, const Schema& schema, const Exhib
 
 // Whether each subject of a case met the limit in enough of its launches, and for long enough.
 std::string debt_of_launches(const Hosts& hosts, const Schema& schema, const Clause& clause,
-                             const Exhibits& evidence);
+                             const Exhibits& evidence, const Misses& misses);
 
 // The subjects that have all their launches, and need one more to settle whether they pass.
 std::set<Trail> undecided_in(const Clause& clause, const Exhibits& evidence);

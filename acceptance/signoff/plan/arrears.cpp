@@ -84,6 +84,18 @@ bool Arrears::has_whole_run(const std::vector<Exhibit>& evidence, bool as_they_a
   });
 }
 
+// Uplinks have their load only from all the nodes at once, as they now are. The ruling only warns
+// where they have not had it.
+bool Arrears::spares_uplinks(const Case& wanted, const Exhibits& evidence) const {
+  if (!how_.spans_leaves || std::ranges::any_of(clause_.terms, sets_size) ||
+      !rule_holds("pairing=halves,neighbors,all", wanted))
+    return false;
+  const std::size_t fewest = pool_.size() - (how_.pairs_ranks ? pool_.size() % 2 : 0);
+  return std::ranges::none_of(evidence, [&](const Exhibit& e) {
+    return !run_of(e).outdated && e.run->hosts.size() >= fewest;
+  });
+}
+
 bool Arrears::has_every_pair(const std::vector<Exhibit>& evidence) const {
   std::set<std::pair<Id, Id>> pairs;
   for (const Exhibit& e : evidence) {
@@ -134,6 +146,7 @@ void Arrears::hear(const Case& wanted, const Exhibits& evidence, const Exhibits&
   const bool is_far = needs_one_run(clause_, wanted);
   const bool needs_whole = stranded || lacks_pairs || is_far || samples_all_hosts(clause_, wanted);
   if (needs_whole && !has_whole_run(evidence, is_far)) served.clear();
+  if (spares_uplinks(wanted, evidence)) owe(pool_);
   // One that is renewed with as many ranks needs no lighter launch beside that.
   for (const Exhibit& e : renewals.subjects) {
     if (how_.tasks_alone && load_of(e) >= std::max(how_.ranks, underload.ranks_per_node))

@@ -50,6 +50,7 @@ class Arrears {
   void owe(Id host, std::uint64_t ranks_per_node, std::size_t launches);
   std::uint64_t load_of(const Exhibit& e) const;
   bool has_whole_run(const std::vector<Exhibit>& evidence, bool as_they_are) const;
+  bool spares_uplinks(const Case& wanted, const Exhibits& evidence) const;
   bool has_every_pair(const std::vector<Exhibit>& evidence) const;
   void renew(const Exhibit& e);
 

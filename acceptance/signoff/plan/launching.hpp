@@ -19,7 +19,7 @@ struct Launching {
   bool needs_all = false;      // its figures or pairs depend on which nodes take part
   bool of_the_whole = false;   // its figure would be lower on a part of the machine
   bool of_all_rails = false;   // so it needs a rank for each NIC
-  bool spans_leaves = false;   // as the planner knows from a topology
+  bool spans_leaves = false;   // and all of its nodes are at hand; the planner sets it
   std::uint64_t ranks = 1;     // on each node
 
   // Whether ranks are dealt out to the nodes in turn, and not in blocks.

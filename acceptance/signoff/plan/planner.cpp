@@ -105,7 +105,7 @@ Arrears& Planner::open(const Clause& clause, const std::set<Id>* named) {
   std::uint64_t ranks = given == means_.ranks_per_node.end() ? 0 : given->second;
   if (sends_from_gpus(clause)) ranks = std::max(ranks, most_gpus(campaign_, pool));
   Launching how(clause, ranks, hosts_.members == 1);
-  how.spans_leaves = how.needs_partner && spans_leaves(campaign_.fabric, pool);
+  how.spans_leaves = whole && how.needs_partner && spans_leaves(campaign_.fabric, pool);
   // No result shows how many NICs a node has, so a guess could pass some that were never used.
   if (how.of_all_rails && how.ranks < 2 && !sends_from_gpus(clause) &&
       !contains(clause.allow, "one-rail")) {
