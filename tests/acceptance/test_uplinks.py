@@ -199,3 +199,15 @@ def test_runs_that_each_lack_a_node_give_no_full_load(campaign, launches, spared
     assert ("crossed its uplink at full load" in flowed(finished.stderr)) == spared
     plan = steps_in(campaign.signoff("--plan", clauses=clauses))
     assert [step["nodes"] for step in plan] == ["a[0-1],b[0-1]"] * spared
+
+
+@pytest.mark.parametrize(("slow", "pulled"), [("uplink", ""), ("node", "b1")])
+def test_a_lighter_retest_casts_no_blame_on_a_leaf_s_other_node(campaign, slow, pulled):
+    tree = Tree({"top/A": 3, "top/B": 3})
+    is_slow = tree.crosses("B") if slow == "uplink" else lambda *path: "b1" in path
+    campaign.launch(*tree.results(is_slow), **FABRIC, **BEFORE)
+    tree.hosts.remove("b1")
+    campaign.launch(*tree.results(lambda *_: False), **FABRIC, **AFTER)
+    clause = "NET,mpi_pingpong,,bandwidth,median,>=,9,GB/s,,"
+    judge(campaign, clause, "--exclude-file", "out.txt", repairs="b0 2026-01-01T10:00Z")
+    assert (campaign.folder / "out.txt").read_text().strip() == pulled

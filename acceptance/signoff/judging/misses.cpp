@@ -75,6 +75,21 @@ void excuse_slow_launches(Finding& finding, const Standings& standings, Archive&
                        clause.id, describe_subject(*standings[*excused.begin()].exhibit.subject)));
 }
 
+// A pair that passed an uplink in a smaller run, as in a retest, does not clear it.
+Standings without_lighter_crossings(const Clause& clause, Standings standings) {
+  std::size_t fewest_hosts = SIZE_MAX;  // of a run that missed the limit across one
+  for (const Standing& standing : standings) {
+    if (leaves_its_leaf(*standing.exhibit.subject) && !clause.met_by(standing.judged))
+      fewest_hosts = std::min(fewest_hosts, standing.exhibit.run->hosts.size());
+  }
+  if (fewest_hosts == SIZE_MAX) return standings;
+  std::erase_if(standings, [&](const Standing& standing) {
+    return leaves_its_leaf(*standing.exhibit.subject) &&
+           standing.exhibit.run->hosts.size() < fewest_hosts;
+  });
+  return standings;
+}
+
 // Under any load.
 bool most_hosts_miss(const std::vector<Trial>& trials) {
   std::set<Id> all, missing;
@@ -97,9 +112,11 @@ double limit_for(const Clause& clause, const Standing& standing) {
   return clause.relative() ? clause.limit * standing.reference / 100 : clause.limit;
 }
 
-void blame_misses(Finding& finding, const Standings& standings, Archive& archive,
-                  Inquest& inquest) {
+void blame_misses(Finding& finding, const Standings& judged, Archive& archive, Inquest& inquest) {
   const Clause& clause = finding.clause;
+  if (std::ranges::all_of(judged, [&](const Standing& own) { return clause.met_by(own.judged); }))
+    return;
+  const Standings standings = without_lighter_crossings(clause, judged);
   const std::vector<Id> nobody;  // for a shared file system
   std::vector<Trial> trials;
   for (const Standing& standing : standings) {
@@ -107,7 +124,6 @@ void blame_misses(Finding& finding, const Standings& standings, Archive& archive
     trials.push_back({e.subject->has("host") ? e.hosts : &nobody, !clause.met_by(standing.judged),
                       rail_in(*e.subject), e.subject, e.parameters});
   }
-  if (std::ranges::none_of(trials, &Trial::failed)) return;
   if (std::ranges::all_of(standings, is_client, &Standing::exhibit) && most_hosts_miss(trials))
     return;  // The servers may be the cause.
   if (clause.is_aggregate() && clause.is_floor() && clause.unit.base != "%")

@@ -15,7 +15,7 @@ std::vector<const Reading*> results_beside(const Finding& finding,
 double limit_for(const Clause& clause, const Standing& standing);
 
 // Brings one case's standings before the inquest. The finding may get a warning.
-void blame_misses(Finding& finding, const std::vector<Standing>& standings, Archive& archive,
+void blame_misses(Finding& finding, const std::vector<Standing>& judged, Archive& archive,
                   Inquest& inquest);
 
 }  // namespace shakedown::signoff
