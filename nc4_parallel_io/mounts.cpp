@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+#include <set>
 #include <vector>
 
 #include "common/base/text.hpp"
@@ -100,6 +101,20 @@ const Entry& first_mount(const std::vector<Entry>& table, const Entry& own) {
   return *whole;
 }
 
+// Those that a block device is a part of, or is made of. `device` is its folder in sysfs.
+std::set<std::string> drives_under(const std::filesystem::path& device) {
+  std::error_code absent;
+  if (std::filesystem::exists(device / "partition", absent))
+    return {std::filesystem::canonical(device / "..", absent).filename()};
+  std::set<std::string> drives;
+  for (const auto& part : std::filesystem::directory_iterator(device / "slaves", absent)) {
+    std::set<std::string> own = drives_under(part.path());
+    if (own.empty()) own = {part.path().filename()};
+    drives.merge(own);
+  }
+  return drives;
+}
+
 // Empty unless it is a loop device.
 std::string loop_setting(const Mount& mount, const std::string& name) {
   if (!mount.source.starts_with("/dev/loop")) return {};
@@ -147,13 +162,15 @@ Mount mount_of(const std::string& path) {
   if (own == nullptr) return {"unknown", "", "", "", path};
   const std::string written = written_at(table, *own, path);
   const Entry &part = *entry_of(table, written), &whole = first_mount(table, part);
+  const std::set<std::string> drives = drives_under("/sys/dev/block/" + part.device);
   return {own->type,
           own->point,
           own->source,
           whole.point,
           as_folder(whole.point) + below(part.root, whole.root) + below(written, part.point),
           contains(own->options, "volatile") || contains(own->options, "fsync=volatile"),
-          whole.root == "/" ? "" : whole.root};
+          whole.root == "/" ? "" : whole.root,
+          join({drives.begin(), drives.end()}, ",")};
 }
 
 bool lacks_its_mount(const std::string& path, const Mount& mount) {

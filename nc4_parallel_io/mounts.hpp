@@ -14,6 +14,7 @@ struct Mount {
   bool ignores_sync = false;
   // The folder of its disk that `volume` shows, if the whole is out of sight, as in a container.
   std::string subtree = {};
+  std::string drives = {};  // "sda" or "sda,sdb", under a partition, a logical volume or a RAID
 };
 
 Mount mount_of(const std::string& path);

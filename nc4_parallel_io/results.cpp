@@ -110,6 +110,7 @@ Result blank_result(const Case& c, const Workspace& workspace, const mpi::World&
   result.details.set("filesystem", workspace.filesystem).set("mount", workspace.mount);
   if (workspace.volume != workspace.mount) result.details.set("volume", workspace.volume);
   if (!workspace.subtree.empty()) result.details.set("subtree", workspace.subtree);
+  if (!workspace.drives.empty()) result.details.set("drives", workspace.drives);
   if (!workspace.in_memory_on.empty()) result.details.set("in_memory_on", workspace.in_memory_on);
   if (!workspace.not_mounted_on.empty())
     result.details.set("not_mounted_on", workspace.not_mounted_on);

@@ -175,6 +175,7 @@ Workspace enter_workspace(const std::string& directory, const std::vector<Case>&
   workspace.mount = world.broadcast(mount.point);
   workspace.volume = world.broadcast(mount.volume);
   workspace.subtree = world.broadcast(mount.subtree);
+  workspace.drives = mount.drives;
   workspace.prefix = world.broadcast(random_prefix());
   probe(workspace, mount, cases, world);
   return workspace;

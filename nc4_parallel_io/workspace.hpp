@@ -13,6 +13,7 @@ struct Workspace {
   std::string path;                                // canonical, as rank 0 sees it
   std::string own_path;                            // as this rank does
   std::string filesystem, mount, volume, subtree;  // as rank 0 sees them
+  std::string drives;                              // of this node
   std::string in_memory_on, not_mounted_on;        // the first such host, if any
   bool cached_image = false;                       // on any node
   bool shared = true;                              // false if each node has a disk of its own there
