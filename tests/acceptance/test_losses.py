@@ -141,3 +141,13 @@ def test_a_repair_explains_fewer_launches(campaign, repaired, warned):
         campaign.launch(gpu(host), ranks_per_node=1, **AFTER)
     finished = judge(campaign, device(), repairs=f"{repaired} 2026-01-01T10:00Z")
     assert ("c has 1 launch" in finished.stderr) == warned
+
+
+@pytest.mark.parametrize(("second", "outcome"), [("sdc", "PASS"), ("sdb", "INCOMPLETE")])
+def test_two_partitions_of_a_drive_are_one_disk(campaign, second, outcome):
+    for mount, drives in [("/a", "sdb"), ("/b", second)]:
+        measured = disk(nodes=1, details={"filesystem": "xfs", "mount": mount, "drives": drives})
+        campaign.launch(measured | {"subject": {"path": mount}}, hosts=["n1"], ranks_per_node=1)
+    finished = campaign.signoff(clauses=[storage() + ",2"], columns=",Disks")
+    assert_result(finished, outcome)
+    assert ("/a and /b are one disk" in finished.stderr) == (outcome != "PASS")

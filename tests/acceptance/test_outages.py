@@ -162,3 +162,15 @@ def test_a_neighbour_that_a_repair_has_slowed_is_not_outvoted(campaign, slow, la
     machine.slow = {frozenset(["n2", node]) for node in slow}
     assert len(machine.resume()) == launches
     assert_result(machine.signoff(), outcome)
+
+
+@pytest.mark.parametrize(("nodes", "outcome"), [("n1,n4", "PASS"), ("n[2-4]", "INCOMPLETE")])
+def test_a_dead_path_is_cleared_only_by_both_of_its_ends(campaign, nodes, outcome):
+    machine = passed(campaign, ["GPU"])
+    check(machine)
+    machine.record("lost", "n4", "it runs tasks, but MPI cannot reach it from n1; check its NIC")
+    machine.repair("n4")
+    machine.record("checked", "n4", nodes)
+    machine.resume()
+    machine.record("checked", "n4", nodes)
+    assert_result(machine.signoff(), outcome)

@@ -211,3 +211,12 @@ def test_a_lighter_retest_casts_no_blame_on_a_leaf_s_other_node(campaign, slow, 
     clause = "NET,mpi_pingpong,,bandwidth,median,>=,9,GB/s,,"
     judge(campaign, clause, "--exclude-file", "out.txt", repairs="b0 2026-01-01T10:00Z")
     assert (campaign.folder / "out.txt").read_text().strip() == pulled
+
+
+@pytest.mark.parametrize("alone", [False, True])
+def test_a_network_that_only_pgas_gather_tested_is_pointed_out(campaign, alone):
+    for miniapp in ["pgas_gather"] + ["mpi_pingpong"] * (not alone):
+        campaign.launch(pair("a", "b"), ranks_per_node=1, miniapp=miniapp)
+    finished = campaign.signoff(clauses=[net().replace("mpi_pingpong", "pgas_gather")])
+    assert_result(finished, "PASS")
+    assert ("only pgas_gather tested the network" in finished.stderr) == alone

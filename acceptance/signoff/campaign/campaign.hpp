@@ -109,9 +109,16 @@ struct Run : Witness {
   std::string rank = {}, world = {};  // among all the tasks of MPICH's mpiexec, and their number
   int tasks = 1;  // that its launcher started on the node, each a run of its own; else 0
   std::map<std::pair<Id, Rail>, std::set<std::string>> nics = {};  // by host, as results name them
+  std::map<Id, std::string> drives =
+      {};  // by host, if its volume is a part of one, or made of some
   const Step* batch_step = nullptr;
   double began = 0;  // by the batch script's clock if it has a step, since nodes' clocks may differ
   bool outdated = false;  // A repair has set aside its figures of the whole run.
+
+  // The same for two partitions of one drive.
+  const std::string& disk_of(Id host) const {
+    return drives.contains(host) ? drives.at(host) : volume;
+  }
 };
 
 // Each exhibit that signoff makes is of one of the campaign's runs.

@@ -69,6 +69,13 @@ void note_circumstances(const Result& result, Run& run) {
   if (result.details.has("cpu_list")) run.cpu_list = result.details.text("cpu_list");
 }
 
+void add_drives(const Result& result, Names& spellings, Run& run) {
+  if (!result.details.has("drives") || run.hosts.empty()) return;
+  const Value* host = result.subject.find("host");
+  run.drives[host != nullptr ? spellings.id(host->text()) : run.hosts.front()] =
+      result.details.text("drives");
+}
+
 std::vector<std::pair<std::string, std::string>> software_of(const RunRecord& run) {
   std::vector<std::pair<std::string, std::string>> software = {{"version", run.version}};
   for (const auto& [name, value] : run.software) software.emplace_back(name, value.text());

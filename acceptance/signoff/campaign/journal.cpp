@@ -4,7 +4,6 @@
 
 #include <filesystem>
 #include <map>
-#include <memory>
 #include <set>
 #include <utility>
 
@@ -41,8 +40,7 @@ class JournalReader {
       journal_.losses.push_back({name, cells[3], *seconds});
       checked_.erase(name);
       for (Debt& debt : debts_) debt.nodes.erase(name);
-      reached_->erase(name);
-      if (cells[3].find("MPI cannot reach") != std::string::npos) cut_off_[name] = reached_;
+      note_cut_off(name, cells[3]);
     } else if (incidents.contains(event) && is_host_name(name)) {
       const std::string detail = event == "drained" ? in_quotes(cells[3]) : cells[3];
       journal_.incidents.push_back({name, incidents.at(event) + detail, *seconds});
@@ -84,13 +82,11 @@ class JournalReader {
                            outage.empty() ? "no check has followed the last step" : outage,
                            first_few({nodes.begin(), nodes.end()}, 4)));
     }
-    for (const auto& [node, others] : cut_off_) {
-      if (others->empty()) continue;
+    if (!cut_off_.empty()) {
       journal_.unchecked.push_back(fmt::format(
           "MPI could not reach {0} from {1}, and no check has had both since; submit one "
           "job on {0}, {1} and any others that were cut off",
-          node, *others->begin()));
-      break;
+          cut_off_.begin()->first, cut_off_.begin()->second));
     }
   }
 
@@ -111,14 +107,18 @@ class JournalReader {
       return is_covered;
     });
     checked_ = fault.empty() ? nodes : Nodes();
-    std::erase_if(cut_off_, [&](const auto& entry) {
-      const auto is_here = [&](const std::string& node) { return checked_.contains(node); };
-      return is_here(entry.first) && std::ranges::any_of(*entry.second, is_here);
+    std::erase_if(cut_off_, [&](const auto& path) {
+      return checked_.contains(path.first) && checked_.contains(path.second);
     });
-    reached_ = std::make_shared<Nodes>(checked_);
     if (!fault.empty())
       debts_.push_back({nodes, fmt::format("at the check of {}, {}", time, fault)});
     maybe_offline_ = fault.starts_with("MPI") ? nodes : Nodes();
+  }
+
+  void note_cut_off(const std::string& node, const std::string& cause) {
+    constexpr std::string_view lead = "MPI cannot reach it from ";
+    if (const std::size_t at = cause.find(lead); at != std::string::npos)
+      cut_off_.emplace(node, split(cause.substr(at + lead.size()), ';').front());
   }
 
   // A check that passes when it is tried again at once has only shown a slow start.
@@ -146,9 +146,8 @@ class JournalReader {
   std::vector<Debt> debts_;
   std::string unchecked_job_;
   Nodes maybe_offline_, offline_;  // on which MPI failed as a whole
-  // Nodes behind a dead uplink reach each other, so each owes a check with one that it did not.
-  std::shared_ptr<Nodes> reached_ = std::make_shared<Nodes>();  // those that passed the last check
-  std::map<std::string, std::shared_ptr<const Nodes>> cut_off_;
+  // A node may reach others over a dead uplink or path, so it owes a check with the one it did not.
+  std::set<std::pair<std::string, std::string>> cut_off_;
 };
 
 // The longest that a launch of its clauses took to end.

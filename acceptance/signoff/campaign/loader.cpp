@@ -96,6 +96,8 @@ class Loader {
       run.hosts.assign(hosts.begin(), hosts.end());
       for (auto& [port, names] : std::exchange(run.nics, {}))
         run.nics[{identities.of_spelling[port.first], port.second}].merge(names);
+      for (auto& [spelling, drives] : std::exchange(run.drives, {}))
+        run.drives[identities.of_spelling[spelling]] = drives;
     }
     for (Suspect& suspect : campaign_.suspects) {
       for (std::string& name : suspect.hosts)
@@ -289,6 +291,7 @@ class Loader {
     Run& facts = campaign_.runs[run_id];
     note_circumstances(result, facts);
     add_nics(result, spellings_, facts);
+    add_drives(result, spellings_, facts);
     Fields fields = subject_of(app.schema, facts, result);
     const bool is_device = fields.has("host") && fields.has("device") && fields.has("device_id");
     if (const std::optional<std::size_t> repair = repair_of(run_id, fields, result)) {

@@ -115,11 +115,11 @@ const std::string& way_to(const Run& run) { return is_linked(run) ? run.folder :
 
 // Each may have a clause of its own, and only one disk have been measured.
 std::string one_disk_as_two(const Campaign& campaign) {
-  std::map<std::pair<Id, std::string>, const Run*> first;  // by host and volume
+  std::map<std::pair<Id, std::string>, const Run*> first;  // by host and disk
   for (const Run& run : campaign.runs) {
     if (run.mount.empty() || run.outdated) continue;
     for (const Id host : run.hosts) {
-      const Run& other = *first.try_emplace({host, run.volume}, &run).first->second;
+      const Run& other = *first.try_emplace({host, run.disk_of(host)}, &run).first->second;
       if (other.mount == run.mount && is_linked(other) == is_linked(run)) continue;
       return printable(fmt::format("on {}, {} and {} are one disk; check that none is missing",
                                    campaign.hosts.names[host], way_to(other), way_to(run)));

@@ -39,7 +39,7 @@ bool is_count(const std::string& cell) {
 // Nothing where the results are not of such hardware.
 std::optional<std::size_t> count_in(const Exhibits& evidence, const std::string& unit) {
   std::set<Id> nodes, subjects;
-  std::set<std::pair<Id, std::string>> devices, gpus, disks;
+  std::set<std::pair<Id, std::string>> devices, gpus, volumes, drives;
   std::set<std::pair<Id, Id>> pairs;
   for (const Exhibit& e : evidence) {
     nodes.insert(e.hosts->begin(), e.hosts->end());
@@ -50,12 +50,17 @@ std::optional<std::size_t> count_in(const Exhibits& evidence, const std::string&
     }
     if (e.subject->has("peer")) pairs.insert(std::minmax(e.hosts->front(), e.hosts->back()));
     if (!is_local(run_of(e).filesystem)) continue;
-    for (const Id host : *e.hosts) disks.emplace(host, run_of(e).volume);
+    for (const Id host : *e.hosts) {
+      volumes.emplace(host, run_of(e).volume);
+      drives.emplace(host, run_of(e).disk_of(host));
+    }
   }
+  const std::size_t disks =
+      std::min(volumes.size(), drives.size());  // A restart may rename drives.
   const std::map<std::string, std::size_t> counts = {
       {"node", nodes.size()}, {"device", devices.size()},
       {"GPU", gpus.size()},   {"pair", pairs.size()},
-      {"disk", disks.size()}, {"part", std::max({nodes.size(), devices.size(), subjects.size()})}};
+      {"disk", disks},        {"part", std::max({nodes.size(), devices.size(), subjects.size()})}};
   // A CPU device stands in where a GPU's driver is missing.
   return counts.at(unit == "GPU" ? "device" : unit) > 0 ? std::optional(counts.at(unit))
                                                         : std::nullopt;

@@ -94,8 +94,8 @@ std::string branch_in_parts(const Fabric& fabric, const Schema& schema, const Cl
   for (const auto& [axes, branches] : cases) {
     if (const std::optional<Id> top = branches.spared(clause)) {
       return printable(fmt::format(
-          "in {}, no run on all of {} crossed its uplink at full load, or none since a repair; run "
-          "on all hosts at once, or add a clause on this case with pairing=far",
+          "in {}, no run on all of {} crossed its uplink at full load, or none since a repair; "
+          "add a clause on this case with pairing=far",
           clause.id, fabric.switches[*top]));
     }
   }
@@ -111,12 +111,26 @@ std::string uplinks_in_turn(const Clause& clause, const Judged& judged) {
       clause.id);
 }
 
+// It knows no topology, and moves data one way.
+std::string only_gathers(const Campaign& campaign, const Clause& clause, const Judged& judged) {
+  const auto is_new_pair = [](const Exhibit& e) {
+    return crossed_network(e) && run_of(e).states_load;
+  };
+  if (campaign.apps.contains("mpi_pingpong") || std::ranges::none_of(judged, is_new_pair))
+    return {};
+  return fmt::format(
+      "in {}, only pgas_gather tested the network, so a slow uplink or direction may not show; add "
+      "a clause of mpi_pingpong",
+      clause.id);
+}
+
 }  // namespace
 
-std::vector<std::string> uplinks_spared(const Fabric& fabric, const Schema& schema,
+std::vector<std::string> uplinks_spared(const Campaign& campaign, const Schema& schema,
                                         const Clause& clause, const Judged& judged) {
-  return {pairs_in_groups(fabric, clause, judged), branch_in_parts(fabric, schema, clause, judged),
-          uplinks_in_turn(clause, judged)};
+  const Fabric& fabric = campaign.fabric;
+  return {only_gathers(campaign, clause, judged), pairs_in_groups(fabric, clause, judged),
+          branch_in_parts(fabric, schema, clause, judged), uplinks_in_turn(clause, judged)};
 }
 
 }  // namespace shakedown::signoff

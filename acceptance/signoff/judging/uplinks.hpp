@@ -5,7 +5,7 @@
 namespace shakedown::signoff {
 
 // Signs that a clause's pairs were launched so as to spare the uplinks. Any of them may be empty.
-std::vector<std::string> uplinks_spared(const Fabric& fabric, const Schema& schema,
+std::vector<std::string> uplinks_spared(const Campaign& campaign, const Schema& schema,
                                         const Clause& clause, const Judged& judged);
 
 }  // namespace shakedown::signoff
