@@ -558,3 +558,16 @@ def test_a_node_with_fewer_cpus_than_threads_is_pointed_out(campaign, cpus, warn
     finished = campaign.signoff(clauses=[MAP.format("").replace("75,%", "90,GB/s")])
     assert_result(finished, "PASS")
     assert ("only n2 had fewer CPUs than threads" in finished.stderr) == warned
+
+
+@pytest.mark.parametrize(
+    ("us", "again", "outcome"),
+    [(9, ["max-mb=1GB"], "PASS"), (9, [], "INCOMPLETE"), (1, [], "PASS")],
+)
+def test_a_miss_is_retested_with_samples_of_the_same_size(campaign, us, again, outcome):
+    header = {"miniapp": "pgas_gather", "ranks_per_node": 1}
+    campaign.launch(pair("n1", "n2", us, labels=["max-mb=1GB"]), **header, **BEFORE)
+    campaign.launch(pair("n1", "n2", labels=again), **header, **AFTER)
+    finished = judge(campaign, net().replace("mpi_pingpong", "pgas_gather"))
+    assert_result(finished, outcome)
+    assert ("with max-mb=1GB; run it so again" in flowed(finished.stdout)) == (outcome != "PASS")

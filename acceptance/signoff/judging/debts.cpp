@@ -105,6 +105,7 @@ std::string Debts::operator()(const Case& wanted, const Exhibits& evidence, cons
        lanes_.debt_in(wanted, evidence, set_aside),
        references_.debt_in(wanted, evidence, set_aside), voids_.debt_in(evidence),
        lighter_runs_.debt_in(evidence), masked_client(clause_, evidence, set_aside),
+       budget_not_repeated(clause_, evidence, set_aside),
        step_between_subjects(hosts_, clause_, evidence), short_of_noted_count(clause_, lasting)});
 }
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "acceptance/signoff/judging/loads.hpp"
 #include "acceptance/signoff/judging/survey.hpp"
 #include "common/results/table.hpp"
 
@@ -64,6 +65,28 @@ std::string masked_client(const Clause& clause, const Exhibits& evidence,
         "{} missed the limit among {} before a repair, and more may hold all to its speed; run on "
         "as many again",
         describe_subject(*e.subject), counted(e.run->hosts.size(), "client"));
+  }
+  return {};
+}
+
+std::string budget_not_repeated(const Clause& clause, const Exhibits& evidence,
+                                const Exhibits& set_aside) {
+  if (set_aside.empty() || clause.miniapp != "pgas_gather") return {};
+  std::map<Id, std::set<std::string>> since;  // by host
+  for (const Exhibit& e : evidence) {
+    for (const Id host : *e.hosts) since[host].insert(budget_of(e));
+  }
+  const Misses misses = former_misses(clause, evidence, set_aside);
+  for (const Exhibit& e : set_aside) {
+    const std::string budget = budget_of(e);
+    const auto lacks_it = [&](Id host) {
+      return since.contains(host) && !since[host].contains(budget);
+    };
+    if (!e.figure || !misses.contains(vote_of(e)) || std::ranges::none_of(*e.hosts, lacks_it))
+      continue;
+    return fmt::format("{} missed the limit before a repair with {}; run it so again",
+                       describe_subject(*e.subject),
+                       budget.empty() ? "no --max-mb or --max-iterations" : budget);
   }
   return {};
 }

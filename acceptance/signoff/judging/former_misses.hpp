@@ -17,6 +17,10 @@ std::string miss_before_repair(const Clause& clause, Exhibits set_aside);
 std::string masked_client(const Clause& clause, const Exhibits& evidence,
                           const Exhibits& set_aside);
 
+// Empty unless a host missed the limit before a repair with samples of another size than any since.
+std::string budget_not_repeated(const Clause& clause, const Exhibits& evidence,
+                                const Exhibits& set_aside);
+
 // A node that was slow or wrong with most of its partners, or with three that had no other fault,
 // on any rail or GPU; and whose misses only their repair set aside.
 std::optional<Id> culprit_left_alone(const Clause& clause, const Exhibits& evidence,

@@ -32,14 +32,6 @@ bool shares_servers(const Exhibit& e, const Clause& clause) {
   return scope_of(clause.metric) == Scope::node && !is_local(run_of(e).filesystem);
 }
 
-std::string budget_of(const Exhibit& e) {
-  std::string budget;
-  for (const std::string& label : *e.labels) {
-    if (label.starts_with("max-")) budget += (budget.empty() ? "" : " ") + label;
-  }
-  return budget;
-}
-
 // How a subject was driven, beyond its case. A part that does not matter, or that the file does not
 // state, is empty.
 struct Load {
@@ -81,6 +73,14 @@ std::string describe_load(const Exhibit& usual, const Exhibit& odd, const Clause
 }
 
 }  // namespace
+
+std::string budget_of(const Exhibit& e) {
+  std::string budget;
+  for (const std::string& label : *e.labels) {
+    if (label.starts_with("max-")) budget += (budget.empty() ? "" : " ") + label;
+  }
+  return budget;
+}
 
 void number_loads(Exhibits& exhibits, const Clause& clause) {
   const auto is_on_device = [&](const Exhibit& e) {

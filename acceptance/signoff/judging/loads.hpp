@@ -4,6 +4,9 @@
 
 namespace shakedown::signoff {
 
+// The labels of the flags that sized its samples; empty for the defaults.
+std::string budget_of(const Exhibit& e);
+
 // Sets Exhibit::load in all the results of one case.
 void number_loads(Exhibits& exhibits, const Clause& clause);
 
