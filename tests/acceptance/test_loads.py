@@ -16,6 +16,7 @@ from acceptance.campaigns import (
     pair,
     task_of,
 )
+from acceptance.imitation import steps_in
 from acceptance.test_clients import of_each, write
 from acceptance.test_gpus import FROM_GPUS
 from acceptance.test_plan import plan
@@ -571,3 +572,37 @@ def test_a_miss_is_retested_with_samples_of_the_same_size(campaign, us, again, o
     finished = judge(campaign, net().replace("mpi_pingpong", "pgas_gather"))
     assert_result(finished, outcome)
     assert ("with max-mb=1GB; run it so again" in flowed(finished.stdout)) == (outcome != "PASS")
+
+
+@pytest.mark.parametrize(("retest", "outcome"), [(3, "PASS"), (1, "INCOMPLETE")])
+def test_a_pair_by_itself_is_not_compared_with_pairs_in_a_crowd(campaign, retest, outcome):
+    pairs = [pair("n2", "n5"), pair("n1", "n4"), pair("n3", "n6")]
+    campaign.launch(*pairs, ranks=6, ranks_per_node=1, **BEFORE)
+    clause = net(limit=110).replace(",us,", ",%,")
+    assert [step["nodes"] for step in steps_in(judge(campaign, clause, "--plan"))] == ["n[1-6]"]
+    campaign.launch(*pairs[:retest], ranks=2 * retest, ranks_per_node=1, **AFTER)
+    finished = judge(campaign, clause)
+    assert_result(finished, outcome)
+    assert ("n2, n5 ran only in small groups" in flowed(finished.stdout)) == (outcome != "PASS")
+
+
+@pytest.mark.parametrize(
+    ("us", "again", "outcome"), [(1, 1, "PASS"), (9, 3, "PASS"), (9, 1, "INCOMPLETE")]
+)
+def test_other_partners_do_not_make_up_for_a_pair_that_missed(campaign, us, again, outcome):
+    for _ in range(3):
+        campaign.launch(pair("n1", "n2", us), ranks=2, ranks_per_node=1, **BEFORE)
+    for _ in range(again):
+        campaign.launch(pair("n1", "n2"), ranks=2, ranks_per_node=1, **AFTER)
+    for _ in range(3):
+        campaign.launch(pair("n1", "n3"), pair("n2", "n4"), ranks=4, ranks_per_node=1, **AFTER)
+    assert_result(judge(campaign, net(launches=3)), outcome)
+
+
+@pytest.mark.parametrize("labels", [[], ["oversubscribed"]])
+def test_ranks_that_gather_by_turns_on_one_core_are_pointed_out(campaign, labels):
+    local = pair("n1", "n1", labels=labels) | {"subject": {"host": "n1"}}
+    campaign.launch(local, miniapp="pgas_gather", ranks=2, ranks_per_node=2)
+    finished = campaign.signoff(clauses=[net("link=*").replace("mpi_pingpong", "pgas_gather")])
+    assert_result(finished, "PASS")
+    assert ("ranks shared a core" in finished.stderr) == bool(labels)

@@ -220,3 +220,13 @@ def test_a_network_that_only_pgas_gather_tested_is_pointed_out(campaign, alone):
     finished = campaign.signoff(clauses=[net().replace("mpi_pingpong", "pgas_gather")])
     assert_result(finished, "PASS")
     assert ("only pgas_gather tested the network" in finished.stderr) == alone
+
+
+def test_a_whole_retest_loads_the_uplinks_of_the_pairs_that_stand(campaign):
+    tree = Tree({f"top/{leaf}": 1 for leaf in "ABCD"})
+    for time in (BEFORE, AFTER):
+        launch(campaign, tree.pairs("far"), tree=tree, **time)
+    clause = "NET,mpi_pingpong,,bandwidth,median,>=,9,GB/s,,"
+    finished = judge(campaign, clause, repairs="a0 2026-01-01T10:00Z")
+    assert_result(finished, "PASS")
+    assert "uplink" not in finished.stderr

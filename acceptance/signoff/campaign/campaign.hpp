@@ -109,8 +109,7 @@ struct Run : Witness {
   std::string rank = {}, world = {};  // among all the tasks of MPICH's mpiexec, and their number
   int tasks = 1;  // that its launcher started on the node, each a run of its own; else 0
   std::map<std::pair<Id, Rail>, std::set<std::string>> nics = {};  // by host, as results name them
-  std::map<Id, std::string> drives =
-      {};  // by host, if its volume is a part of one, or made of some
+  std::map<Id, std::string> drives = {};  // under its volume, by host, as results name them
   const Step* batch_step = nullptr;
   double began = 0;  // by the batch script's clock if it has a step, since nodes' clocks may differ
   bool outdated = false;  // A repair has set aside its figures of the whole run.

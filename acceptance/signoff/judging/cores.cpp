@@ -46,20 +46,22 @@ Exhibits failed_on_other_cpus(const Clause& clause, const Exhibits& evidence,
   return owed;
 }
 
+std::string too_few_cpus(const Campaign& campaign) {
+  std::set<Id> all, cramped;
+  for (const Run& run : campaign.runs) {
+    if (run.outdated || run.cpu_list.empty() || run.hosts.size() != 1) continue;
+    all.insert(run.hosts.front());
+    if (cpus_of(run).size() < run.threads_set) cramped.insert(run.hosts.front());
+  }
+  if (cramped.empty() || cramped == all) return {};
+  return fmt::format("only {} had fewer CPUs than threads; check that no core has gone",
+                     campaign.hosts.list(cramped, 4));
+}
+
 std::string odd_cpus(const Campaign& campaign) {
   Usage usage;
   for (const Run& run : campaign.runs) {
     if (!run.outdated) usage.add(run);
-  }
-  std::set<Id> cramped;
-  for (const Run& run : campaign.runs) {
-    if (!run.outdated && !run.cpu_list.empty() && run.hosts.size() == 1 &&
-        cpus_of(run).size() < run.threads_set)
-      cramped.insert(run.hosts.front());
-  }
-  if (!cramped.empty() && cramped.size() < usage.by_host.size()) {
-    return fmt::format("only {} had fewer CPUs than threads; check that no core has gone",
-                       campaign.hosts.list(cramped, 4));
   }
   std::map<Cpus, std::size_t> users;
   for (const auto& [host, cpus] : usage.by_host) ++users[cpus];

@@ -12,5 +12,7 @@ Exhibits failed_on_other_cpus(const Clause& clause, const Exhibits& evidence,
 
 // Empty unless some hosts used as many CPUs as most did, but other ones.
 std::string odd_cpus(const Campaign& campaign);
+// Empty unless some hosts, and not all, had fewer CPUs than the threads that they were told to use.
+std::string too_few_cpus(const Campaign& campaign);
 
 }  // namespace shakedown::signoff

@@ -10,6 +10,7 @@
 #include "acceptance/signoff/judging/soaks.hpp"
 #include "acceptance/signoff/judging/steps.hpp"
 #include "acceptance/signoff/judging/threads.hpp"
+#include "acceptance/signoff/judging/uplinks.hpp"
 #include "acceptance/signoff/judging/votes.hpp"
 #include "acceptance/signoff/judging/whole_runs.hpp"
 
@@ -85,8 +86,10 @@ std::string Debts::operator()(const Case& wanted, const Exhibits& evidence, cons
   if (former_miss_.empty()) former_miss_ = miss_before_repair(clause_, set_aside);
   if (former_miss_.empty()) former_miss_ = relieved_uplink(campaign_, clause_, evidence, set_aside);
   if (of_soak_.empty()) of_soak_ = doubt_about_soak(clause_, lasting);
+  if (uplink_.empty()) uplink_ = uplink_not_loaded(campaign_.fabric, clause_, wanted, evidence);
   const Misses misses = misses_in(clause_, lasting);
-  if (const Falls dips = dips_in(clause_, lasting, misses); dip_.empty() && !dips.empty())
+  const Falls dips = dip_.empty() ? dips_in(clause_, lasting, misses) : Falls();
+  if (!dips.empty())
     dip_ = fmt::format("in {}, {}; run it again", clause_.id, dips.begin()->second.describe());
   const auto [launches, last] = least_launched(lasting);
   if (last != nullptr) fewest_launches_ = std::min(launches, fewest_launches_.value_or(launches));

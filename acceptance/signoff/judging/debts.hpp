@@ -24,7 +24,8 @@ class Debts {
                          const Exhibits& set_aside);
   // Of all the cases so far: why a pass would deserve a look. Any of them may be empty.
   std::vector<std::string> signs() const {
-    return {references_.sign(), voids_.sign(), left_out_, of_mounts_, former_miss_, of_soak_, dip_};
+    return {references_.sign(), voids_.sign(), left_out_, of_mounts_,
+            former_miss_,       of_soak_,      dip_,      uplink_};
   }
   std::size_t fewest_launches() const { return fewest_launches_.value_or(0); }
 
@@ -39,6 +40,7 @@ class Debts {
   std::string former_miss_;  // that a repair may not have mended
   std::string of_soak_;      // why it may have been none
   std::string dip_;          // in a last launch
+  std::string uplink_;       // that never had its load
   std::string unplaced_;     // why results may be passed over that the clause is about
   std::optional<std::size_t> fewest_launches_;
   Fallbacks fallbacks_{hosts_, clause_};

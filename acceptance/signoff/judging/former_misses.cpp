@@ -42,6 +42,18 @@ Misses former_misses(const Clause& clause, const Exhibits& evidence, Exhibits se
   return misses;
 }
 
+std::set<Id> pairs_on_probation(const Clause& clause, const Exhibits& evidence,
+                                const Exhibits& set_aside) {
+  const Misses misses = former_misses(clause, evidence, set_aside);
+  std::set<Id> pairs;
+  for (const Exhibit& e : set_aside) {
+    if (e.subject->has("peer") && !clause.is_aggregate() &&
+        (has_direction(e) || misses.contains(vote_of(e))))
+      pairs.insert(e.identity);
+  }
+  return pairs;
+}
+
 std::string masked_client(const Clause& clause, const Exhibits& evidence,
                           const Exhibits& set_aside) {
   constexpr double most_growth = 1.25;

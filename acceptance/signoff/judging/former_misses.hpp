@@ -9,6 +9,10 @@ namespace shakedown::signoff {
 // reference too.
 Misses former_misses(const Clause& clause, const Exhibits& evidence, Exhibits set_aside);
 
+// The pairs for which no other partner can stand: those that missed the limit, or had a direction.
+std::set<Id> pairs_on_probation(const Clause& clause, const Exhibits& evidence,
+                                const Exhibits& set_aside);
+
 // Empty unless a miss that a repair set aside may have had another cause: it came and went, or it
 // was of a whole run.
 std::string miss_before_repair(const Clause& clause, Exhibits set_aside);

@@ -5,6 +5,7 @@
 #include "acceptance/signoff/judging/debts.hpp"
 #include "acceptance/signoff/judging/exhibits.hpp"
 #include "acceptance/signoff/judging/fallbacks.hpp"
+#include "acceptance/signoff/judging/former_misses.hpp"
 #include "acceptance/signoff/judging/hardware.hpp"
 #include "acceptance/signoff/judging/leftovers.hpp"
 #include "acceptance/signoff/judging/loads.hpp"
@@ -222,7 +223,8 @@ class Bench {
     const Renewer renewer(campaign_, history_, bound.clause, named);
     machine_.debt_in = [&](const Case& wanted, const Exhibits& evidence, const Exhibits& aside) {
       leftovers_.mark_judged(evidence);
-      const std::optional<Exhibits> rest = without_interim_runs(bound.clause, evidence);
+      const std::optional<Exhibits> rest = without_interim_runs(
+          bound.clause, evidence, pairs_on_probation(bound.clause, evidence, aside));
       const Exhibits& lasting = rest ? *rest : evidence;
       const Renewals renewals = renewer(wanted, evidence, lasting, aside);
       const Underload underload = loads_(bound.clause, named, wanted, evidence);

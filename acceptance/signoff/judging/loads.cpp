@@ -72,6 +72,31 @@ std::string describe_load(const Exhibit& usual, const Exhibit& odd, const Clause
   return parts.empty() ? "" : ", with " + printable(join(parts, " and "));
 }
 
+// Pairs slow each other, so a slow one by itself may match the others' figures in a crowd.
+void add_loners(const Hosts& hosts, const std::set<Id>* named, const Exhibits& evidence,
+                Underload& owed) {
+  const auto is_meant = [&](Id host) {
+    return named == nullptr ? host < hosts.members : named->contains(host);
+  };
+  std::map<const Witness*, std::ptrdiff_t> sizes;
+  std::unordered_map<Id, std::ptrdiff_t> largest;  // of each host's runs
+  std::ptrdiff_t most = 0;
+  for (const Exhibit& e : evidence) {
+    if (e.hosts->size() != 2 || !e.subject->has("peer") || !run_of(e).states_load) continue;
+    const auto [size, fresh] = sizes.try_emplace(e.run);
+    if (fresh) size->second = std::ranges::count_if(e.run->hosts, is_meant);
+    for (const Id host : *e.hosts) largest[host] = std::max(largest[host], size->second);
+    most = std::max(most, size->second);
+  }
+  for (const auto& [host, size] : largest) {
+    if (is_meant(host) && 2 * size <= most) owed.hosts.insert(host);
+  }
+  if (owed.hosts.empty()) return;
+  owed.reason = fmt::format(
+      "{} ran only in small groups, and others in a run on {} hosts; run on them all at once",
+      hosts.list(owed.hosts, 4), most);
+}
+
 }  // namespace
 
 std::string budget_of(const Exhibit& e) {
@@ -112,8 +137,13 @@ Underload Loads::operator()(const Clause& clause, const std::set<Id>* named, con
                             const Exhibits& evidence) const {
   // Nodes' own disks and their shared servers never have one load.
   const auto has_servers = [&](const Exhibit& e) { return shares_servers(e, clause); };
-  if (!clause.relative() || std::ranges::none_of(evidence, has_servers))
-    return among(clause, named, wanted, evidence);
+  if (!clause.relative()) return among(clause, named, wanted, evidence);
+  if (std::ranges::none_of(evidence, has_servers)) {
+    Underload owed = among(clause, named, wanted, evidence);
+    if (owed.hosts.empty() && std::ranges::none_of(clause.terms, sets_size))
+      add_loners(hosts_, named, evidence, owed);
+    return owed;
+  }
   Exhibits clients, disks;
   for (const Exhibit& e : evidence) (has_servers(e) ? clients : disks).push_back(e);
   Underload owed = among(clause, named, wanted, clients);

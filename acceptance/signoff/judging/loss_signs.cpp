@@ -152,7 +152,7 @@ std::vector<std::string> signs_of_losses(const Campaign& campaign) {
   std::vector<std::string> signs = {changed_nics(campaign), hidden_cards(campaign),
                                     lost_mounts(campaign),  one_disk_as_two(campaign),
                                     odd_bind(campaign),     odd_cpus(campaign),
-                                    swapped_cards(campaign)};
+                                    too_few_cpus(campaign), swapped_cards(campaign)};
   std::erase(signs, "");
   return signs;
 }

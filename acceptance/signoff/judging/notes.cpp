@@ -55,8 +55,8 @@ std::optional<std::size_t> count_in(const Exhibits& evidence, const std::string&
       drives.emplace(host, run_of(e).disk_of(host));
     }
   }
-  const std::size_t disks =
-      std::min(volumes.size(), drives.size());  // A restart may rename drives.
+  // A restart may rename the drives.
+  const std::size_t disks = std::min(volumes.size(), drives.size());
   const std::map<std::string, std::size_t> counts = {
       {"node", nodes.size()}, {"device", devices.size()},
       {"GPU", gpus.size()},   {"pair", pairs.size()},
@@ -112,6 +112,13 @@ bool lists_hosts(const std::string& cell, const Hosts& hosts) {
   });
 }
 
+// The name and the value of "launches: 5"; both empty for other titles.
+std::pair<std::string, std::string> setting_in(const std::string& title) {
+  const std::size_t mark = title.find_first_of(",:=");
+  if (mark == std::string::npos) return {};
+  return {title.substr(0, mark), trim(title.substr(mark + 1))};
+}
+
 // The most that it counts, as in "Nodes: 64", "a 64-node cluster" or "n[1-64]".
 double nodes_in(const std::string& title) {
   std::vector<std::string> words = hostlist_words(lower(title));
@@ -129,9 +136,8 @@ double nodes_in(const std::string& title) {
     if (is_digits(words[i]) && has_word(words[i + 1] + ' ' + words[i + 2], "node nodes hosts"))
       most = std::max(most, std::strtod(words[i].c_str(), nullptr));
   }
-  const std::size_t mark = title.find_first_of(",:=");
-  const std::string value = mark == std::string::npos ? "" : trim(title.substr(mark + 1));
-  const bool is_setting = is_count(value) && unit_counted(title.substr(0, mark)) == "node";
+  const auto [name, value] = setting_in(title);
+  const bool is_setting = is_count(value) && unit_counted(name) == "node";
   return is_setting ? std::max(most, std::strtod(value.c_str(), nullptr)) : most;
 }
 
@@ -209,10 +215,8 @@ std::string title_as_demand(const Contract& contract, std::size_t hosts) {
     if (reads_as_clause(title))
       return fmt::format("the row {} is only a title; to require it, make it a clause",
                          in_quotes(title));
-    const std::size_t mark = title.find_first_of(",:=");
     const bool lacks_nodes = nodes_in(title) > static_cast<double>(hosts);
-    if (!lacks_nodes && (mark == std::string::npos || !is_optional_column(title.substr(0, mark))))
-      continue;
+    if (!lacks_nodes && !is_optional_column(setting_in(title).first)) continue;
     return fmt::format("the row {} is only a title; to require it, use {}", in_quotes(title),
                        lacks_nodes ? "--hosts" : "a column");
   }

@@ -169,7 +169,7 @@ void note_unchecked_nodes(const History& history, std::vector<std::string>& doub
 std::set<std::size_t> repairs_after_runs(const History& history, const Campaign& campaign) {
   std::set<std::size_t> repairs;
   for (const Run& run : campaign.runs) {
-    if (!run.outdated || !run.has_results) continue;
+    if (!run.outdated) continue;
     for (const Id host : run.hosts) {
       if (const auto repair =
               history.first_repair({history.own_name(campaign.hosts.names[host])}, run.began))

@@ -218,8 +218,7 @@ std::vector<std::string> doubts_about_pass(const Campaign& campaign, const App& 
       note_as_demand(clause, app.schema, hosts, judged),
       clause.across == Across::cv ? split_by_series(clause, cases) : ""};
   std::ranges::move(gaps_in_coverage(hosts, app, clause, judged), std::back_inserter(signs));
-  std::ranges::move(uplinks_spared(campaign, app.schema, clause, judged),
-                    std::back_inserter(signs));
+  std::ranges::move(uplinks_spared(campaign, clause, judged), std::back_inserter(signs));
   return signs;
 }
 

@@ -82,7 +82,8 @@ Stretches stretches_of(const Launches& launches, double duration_seconds,
   return stretches;
 }
 
-std::optional<Exhibits> without_interim_runs(const Clause& clause, const Exhibits& evidence) {
+std::optional<Exhibits> without_interim_runs(const Clause& clause, const Exhibits& evidence,
+                                             const std::set<Id>& kept) {
   const auto differs_in_size = [&](const Exhibit& e) {
     return e.run->hosts.size() != evidence.front().run->hosts.size();
   };
@@ -108,10 +109,12 @@ std::optional<Exhibits> without_interim_runs(const Clause& clause, const Exhibit
   };
   Exhibits rest = evidence;
   std::erase_if(rest, [&](const Exhibit& e) {
-    return std::ranges::all_of(parts_of(e), [&](const HostPart& part) {
-      const auto [first, last] = complete.equal_range(part);
-      return std::any_of(first, last, [&](const auto& whole) { return makes_up(whole.second, e); });
-    });
+    return !kept.contains(e.identity) &&
+           std::ranges::all_of(parts_of(e), [&](const HostPart& part) {
+             const auto [first, last] = complete.equal_range(part);
+             return std::any_of(first, last,
+                                [&](const auto& whole) { return makes_up(whole.second, e); });
+           });
   });
   return rest;
 }

@@ -38,9 +38,10 @@ class Branches {
     if (!route) return;
     ranks_ = std::max(ranks_, e.run->ranks_per_node);
     for (const auto& [host, leaf] : {std::pair(from, route->first), {to, route->second}}) {
-      hosts_.insert(host);
+      if (!hosts_.insert(host).second) continue;
       for (const Id top : fabric.addresses.at(leaf)) branches_[top].hosts.insert(host);
     }
+    if (!routes_.emplace(e.run, *route).second) return;
     for (const Id top : fabric.uplinks(*route)) branches_[top].runs.insert(&run_of(e));
   }
 
@@ -75,32 +76,9 @@ class Branches {
   bool in_pairs_;                  // so that one of an odd number of hosts has no partner
   std::map<Id, Branch> branches_;  // by the switch at the top
   std::set<Id> hosts_;
+  std::set<std::pair<const Witness*, Route>> routes_;
   std::uint64_t ranks_ = 0;
 };
-
-std::string branch_in_parts(const Fabric& fabric, const Schema& schema, const Clause& clause,
-                            const Judged& judged) {
-  if (fabric.leaves.empty()) return {};
-  std::map<std::string, Branches> cases;  // by axes
-  std::map<Id, Branches*> by_series;      // null for a pairing that chooses its own paths
-  for (const Exhibit& e : judged) {
-    const auto [known, fresh] = by_series.try_emplace(e.series);
-    if (fresh && rule_holds("pairing=halves,neighbors,all", *e.parameters))
-      known->second =
-          &cases.try_emplace(e.parameters->only(schema.axis_names()).str(), *e.parameters)
-               .first->second;
-    if (known->second != nullptr && crossed_network(e)) known->second->add(fabric, e);
-  }
-  for (const auto& [axes, branches] : cases) {
-    if (const std::optional<Id> top = branches.spared(clause)) {
-      return printable(fmt::format(
-          "in {}, no run on all of {} crossed its uplink at full load, or none since a repair; "
-          "add a clause on this case with pairing=far",
-          clause.id, fabric.switches[*top]));
-    }
-  }
-  return {};
-}
 
 std::string uplinks_in_turn(const Clause& clause, const Judged& judged) {
   const auto took_turns = [](const Exhibit& e) { return contains(*e.labels, "took-turns"); };
@@ -126,11 +104,26 @@ std::string only_gathers(const Campaign& campaign, const Clause& clause, const J
 
 }  // namespace
 
-std::vector<std::string> uplinks_spared(const Campaign& campaign, const Schema& schema,
-                                        const Clause& clause, const Judged& judged) {
-  const Fabric& fabric = campaign.fabric;
-  return {only_gathers(campaign, clause, judged), pairs_in_groups(fabric, clause, judged),
-          branch_in_parts(fabric, schema, clause, judged), uplinks_in_turn(clause, judged)};
+std::string uplink_not_loaded(const Fabric& fabric, const Clause& clause, const Case& wanted,
+                              const Exhibits& evidence) {
+  // The other pairings choose their own paths.
+  if (fabric.leaves.empty() || !rule_holds("pairing=halves,neighbors,all", wanted)) return {};
+  Branches branches(wanted);
+  for (const Exhibit& e : evidence) {
+    if (crossed_network(e)) branches.add(fabric, e);
+  }
+  const std::optional<Id> top = branches.spared(clause);
+  if (!top) return {};
+  return printable(fmt::format(
+      "in {}, no run on all of {} crossed its uplink at full load, or none since a repair; add a "
+      "clause on this case with pairing=far",
+      clause.id, fabric.switches[*top]));
+}
+
+std::vector<std::string> uplinks_spared(const Campaign& campaign, const Clause& clause,
+                                        const Judged& judged) {
+  return {only_gathers(campaign, clause, judged), pairs_in_groups(campaign.fabric, clause, judged),
+          uplinks_in_turn(clause, judged)};
 }
 
 }  // namespace shakedown::signoff

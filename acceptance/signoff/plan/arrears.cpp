@@ -106,9 +106,11 @@ bool Arrears::has_every_pair(const std::vector<Exhibit>& evidence) const {
 }
 
 // Of ranks that were paired off in order, any of the pairs meet again when launched by themselves.
-// But an uplink has its load only from them all, so they are launched too if they are at hand.
+// But an uplink, or a limit in %, needs the load of them all, so they take part if they are at
+// hand.
 void Arrears::renew(const Exhibit& e) {
-  const bool whole = how_.needs_all || (how_.spans_leaves && has_all(available_, e.run->hosts));
+  const bool whole = how_.needs_all || ((how_.spans_leaves || clause_.relative()) &&
+                                        has_all(available_, e.run->hosts));
   if (!e.subject->has("peer")) {
     for (const Id host : *e.hosts) owe(host, load_of(e), launches_);
   } else if (Demand* demand = has_all(available_, *e.hosts) ? repeat_of(e, whole) : nullptr) {

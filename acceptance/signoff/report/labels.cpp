@@ -25,7 +25,9 @@ std::string explain_label(const std::string& label) {
       {"not-mounted", "a node of the run lacks the folder's file system, and measured another"},
       {"one-rail", "each node had one process, so any further network cards went untested"},
       {"one-nic", "several processes of a node were given the same network card"},
-      {"oversubscribed", "there were more processes or threads than cores, which slows them"},
+      {"oversubscribed",
+       "there were more processes or threads than cores, which slows them, or lets each time only "
+       "its own turn"},
       {"same-device", "both ends used one GPU, so this is not the speed of a link"},
       {"sampled", "only a sample of the possible pairs of nodes was measured"},
       {"shared-device", "several tasks used one device at once, which slows each"},
