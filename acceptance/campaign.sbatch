@@ -218,7 +218,7 @@ note_states() {
 # Leaves in `live` the nodes that pass, and in `lost` those that do not. Of the campaign's nodes outside
 # the job, it knows only what Slurm does.
 probe() { # SECONDS
-  local answers node state name cpu_count boot gpu_count asked fault=()
+  local answers node state name cpu_count boot gpu_count asked fault=() began=$SECONDS
   status=0
   mapfile -t asked < <({
     printf '%s\n' "${live[@]}"
@@ -226,8 +226,12 @@ probe() { # SECONDS
   } | awk '!seen[$0]++')
   answers=$(check_nodes "${fabric[@]}" "$1" "${asked[@]}") || status=$?
   ((status > 15 || !(status & 2))) || : >"$folder/job-$SLURM_JOB_ID-check-wrong.jsonl"
-  [[ -z $stop ]] || return 0
+  if [[ -n $stop ]]; then
+    ((${#fabric[@]} > 0 && SECONDS - began > $1)) || return 0
+    status=stopped answers=
+  fi
   case $status in
+    stopped) fault=("MPI may have hung before the job was stopped") ;;
     0 | 2) ;;
     4 | 6) fault=("MPI failed on half of the nodes or more") ;;
     8 | 10) fault=("MPI did not start on all nodes together in $1 s, though it did in parts") ;;
@@ -333,6 +337,9 @@ run_step() {
     check
     culprits=$(printf '%s\n' "${nodes[@]}" "${lost[@]}" | sort | uniq -d | paste -sd,)
     [[ -z $culprits ]] || { cut_by_loss "$name" "$culprits" && return; }
+    if [[ -z $stop ]] && grep -qs ': no progress for ' "$out/output.txt"; then
+      is_per_task "${step[0]}" || record hung "$name" "${step[1]}"
+    fi
   fi
   if [[ -n $stop ]] && ! has_finished "$runs"; then
     cut_short "$name" "$stop" "$died"

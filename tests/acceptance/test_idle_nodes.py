@@ -175,3 +175,28 @@ def test_a_node_that_restarts_during_another_s_repair_is_pointed_out(tmp_path):
         assert (jobs.run(REPAIRED="n3"), jobs.excluded) == (0, "")
         assert "n2 restarted before" in jobs.report
         assert "n3 restarted" not in jobs.report
+
+
+@pytest.mark.parametrize(("seconds", "steps"), [(0, 1), (7, 2)])
+def test_a_check_that_hung_until_the_job_was_stopped_may_have_met_an_outage(
+    tmp_path, seconds, steps
+):
+    with cluster(nodes=2, leaves=1) as rig:
+        jobs = Jobs(rig, tmp_path, PING)
+        assert jobs.run(LAUNCHES=1) == 0
+        hang = f'sleep {seconds}; scancel --full --signal=TERM "$SLURM_JOB_ID"; sleep 1; exit 1'
+        programs = with_stand_in(tmp_path, "check_nodes", hang)
+        assert jobs.run(LAUNCHES=1, TIMEOUT=10, SHAKEDOWN_BIN=programs) == 1
+        assert jobs.run(LAUNCHES=1) == 0
+        assert len(jobs.entries("began")) == steps
+
+
+def test_a_step_that_hung_on_healthy_nodes_is_recorded(tmp_path):
+    with cluster(nodes=2, leaves=1) as rig:
+        jobs = Jobs(rig, tmp_path, PING)
+        hang = 'case "$*" in *--out*) echo "mpi_pingpong: no progress for 5 s"; exit 1 ;; esac'
+        programs = with_stand_in(tmp_path, "mpi_pingpong", hang)
+        assert jobs.run(LAUNCHES=1, SHAKEDOWN_BIN=programs) == 1
+        assert [entry[2:] for entry in jobs.entries("hung")] == [
+            ["step-0001-mpi_pingpong", "n[1-2]"]
+        ]

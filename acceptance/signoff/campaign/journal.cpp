@@ -55,7 +55,13 @@ class JournalReader {
       unchecked_job_ = cells[3];
     } else if (event == "checked") {
       check(expand_hostlist(cells[3]), cells.size() > 4 ? cells[4] : "", cells[0]);
-      date_check(*seconds);
+      for (const std::string& node : checked_)
+        journal_.last_checks[node] = std::max(journal_.last_checks[node], *seconds);
+      end_outages(*seconds);
+    } else if (event == "hung") {
+      journal_.outages.push_back(step(name).folder + " hung, and no node was the cause");
+      for (const std::string& node : expand_hostlist(cells[3])) offline_.insert(node);
+      end_outages(*seconds);
     } else if (event == "began" && cells.size() > 4) {
       confirm_outages();
       if (!checked_.empty()) debts_.push_back({std::exchange(checked_, {})});
@@ -124,10 +130,8 @@ class JournalReader {
   // A check that passes when it is tried again at once has only shown a slow start.
   void confirm_outages() { offline_.merge(std::exchange(maybe_offline_, {})); }
 
-  void date_check(double seconds) {
+  void end_outages(double seconds) {
     const auto is_open = [](const Debt& debt) { return !debt.outage.empty(); };
-    for (const std::string& node : checked_)
-      journal_.last_checks[node] = std::max(journal_.last_checks[node], seconds);
     if (std::ranges::any_of(debts_, is_open)) return;
     for (const std::string& node : std::exchange(offline_, {}))
       journal_.reconnections[node] = std::max(journal_.reconnections[node], seconds);
@@ -145,7 +149,7 @@ class JournalReader {
   Nodes checked_;  // by the last check, if no step has begun since
   std::vector<Debt> debts_;
   std::string unchecked_job_;
-  Nodes maybe_offline_, offline_;  // on which MPI failed as a whole
+  Nodes maybe_offline_, offline_;  // on which MPI failed or hung as a whole
   // A node may reach others over a dead uplink or path, so it owes a check with the one it did not.
   std::set<std::pair<std::string, std::string>> cut_off_;
 };

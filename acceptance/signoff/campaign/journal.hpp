@@ -35,8 +35,8 @@ struct Journal {
   double job_began = 0;  // likewise
   std::vector<Loss> losses;
   std::vector<std::string> damage;
-  std::vector<std::string> unchecked;         // why some nodes may no longer work
-  std::vector<std::string> outages;           // checks that failed as a whole, and were repeated
+  std::vector<std::string> unchecked;  // why some nodes may no longer work
+  std::vector<std::string> outages;    // steps that hung, and failed checks that were repeated
   std::map<std::string, double> last_checks;  // that passed as a whole, by node
   // By node, the last check to find it back: after a restart between jobs, and after MPI had failed
   // on a job's nodes as a whole.

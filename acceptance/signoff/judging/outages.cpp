@@ -91,6 +91,7 @@ Retests Outages::outvoted_since(const Clause& clause, const Exhibits& evidence) 
       all.add(misses.contains(vote_of(*e)));
       if (is_since(*e)) since.add(misses.contains(vote_of(*e)));
     }
+    if (all.mostly_missed() && clause.across == Across::median) continue;  // It fails.
     if (!trail.client && since.all < all.all && since.missed > 0 && since.missed >= since.passed())
       retests[trail] = all.mostly_missed() ? 0 : 1;
   }

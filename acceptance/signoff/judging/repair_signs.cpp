@@ -158,7 +158,7 @@ void note_unchecked_nodes(const History& history, std::vector<std::string>& doub
   for (const auto& [node, seconds] : history.journal().last_checks) {
     if (seconds <= repaired || seconds < history.journal().job_began) nodes.push_back(node);
   }
-  if (nodes.empty()) return;
+  if (nodes.empty() || !history.journal().unchecked.empty()) return;
   doubts.push_back(fmt::format(
       "no check since the last {} has included {}; submit one job on all nodes, to see that they "
       "still work and have not restarted",
