@@ -42,10 +42,10 @@ bool any_case(const std::vector<Case>& cases, const char* rule) {
 }
 
 void refuse_if(int error, const char* problem, const Workspace& workspace, mpi::World& world) {
-  world.refuse_if_any(error == 0
-                          ? ""
-                          : fmt::format("{} {}: {}; choose another --dir", problem,
-                                        printable(workspace.own_path), std::strerror(error)));
+  world.refuse_if_any(
+      error == 0 ? ""
+                 : fmt::format("{} {}: {}; check that disk, or choose another --dir", problem,
+                               printable(workspace.own_path), std::strerror(error)));
 }
 
 // Collective: the first rank's error, with its host.

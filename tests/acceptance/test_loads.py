@@ -606,3 +606,13 @@ def test_ranks_that_gather_by_turns_on_one_core_are_pointed_out(campaign, labels
     finished = campaign.signoff(clauses=[net("link=*").replace("mpi_pingpong", "pgas_gather")])
     assert_result(finished, "PASS")
     assert ("ranks shared a core" in finished.stderr) == bool(labels)
+
+
+@pytest.mark.parametrize(
+    ("there", "outcome"), [([100] * 3, "PASS"), ([100], "INCOMPLETE"), ([89] * 3, "INCOMPLETE")]
+)
+def test_a_socket_that_failed_owes_the_launches_itself(campaign, there, outcome):
+    on_sockets(campaign, "n2", 1, 16, 50, cpus=["16-31"], **BEFORE)
+    for gbs, cpus in [(gbs, "16-31") for gbs in there] + [(100, "0-15")] * 4:
+        on_sockets(campaign, "n2", 1, 16, gbs, cpus=[cpus], **AFTER)
+    assert_result(judge(campaign, "MAP,kokkos_umap,,bandwidth,median,>=,90,GB/s,3,"), outcome)

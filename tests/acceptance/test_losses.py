@@ -151,3 +151,11 @@ def test_two_partitions_of_a_drive_are_one_disk(campaign, second, outcome):
     finished = campaign.signoff(clauses=[storage() + ",2"], columns=",Disks")
     assert_result(finished, outcome)
     assert ("/a and /b are one disk" in finished.stderr) == (outcome != "PASS")
+
+
+@pytest.mark.parametrize(("drives", "warned"), [("sdc,sdd", False), ("sdc", True)])
+def test_a_drive_of_a_volume(campaign, drives, warned):
+    for host, own in [("n1", "sdb,sdc"), ("n2", drives)]:
+        details = {"filesystem": "xfs", "mount": "/scratch", "drives": own}
+        campaign.launch(disk(nodes=1, details=details), hosts=[host], ranks_per_node=1)
+    assert ("on n2, /scratch lies on 1 drive" in campaign.signoff().stderr) == warned

@@ -163,3 +163,11 @@ def test_a_setting_above_the_header_is_pointed_out(campaign, tmp_path, title, wa
 def test_a_count_among_words_is_pointed_out(campaign, column, cell, warned):
     campaign.launch(gpu("n1"), gpu("n2"), gpu("n3"), ranks_per_node=1)
     assert ("is only a note" in judge(campaign, device(), column, cell).stderr) == warned
+
+
+@pytest.mark.parametrize(("column", "warned"), [("GPU model", True), ("Vendor", False)])
+def test_a_column_with_another_word_for_a_key_is_pointed_out(campaign, column, warned):
+    campaign.launch(gpu("n1", name="A100"), ranks_per_node=1)
+    finished = judge(campaign, device(), column, "NVIDIA")
+    assert_result(finished, "PASS")
+    assert ("put 'device=NVIDIA' in where" in flowed(finished.stderr)) == warned

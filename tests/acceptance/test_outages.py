@@ -2,7 +2,16 @@
 
 import pytest
 
-from acceptance.campaigns import DECLARATIONS, assert_result, device, flowed, gpu, task_of
+from acceptance.campaigns import (
+    DECLARATIONS,
+    assert_result,
+    device,
+    flowed,
+    gpu,
+    net,
+    pair,
+    task_of,
+)
 from acceptance.imitation import Imitation
 
 DEAD_UPLINK = "MPI failed on half of the nodes or more"
@@ -174,3 +183,30 @@ def test_a_dead_path_is_cleared_only_by_both_of_its_ends(campaign, nodes, outcom
     machine.resume()
     machine.record("checked", "n4", nodes)
     assert_result(machine.signoff(), outcome)
+
+
+@pytest.mark.parametrize(("ranks", "outcome"), [(4, "PASS"), (2, "INCOMPLETE")])
+def test_a_load_under_which_a_node_dropped_out_is_owed_again(campaign, ranks, outcome):
+    machine = Imitation(campaign, 2, [])
+    machine.clauses = [net()]
+    header = DECLARATIONS["mpi_pingpong"] | {"miniapp": "mpi_pingpong", "hosts": ["n1", "n2"]}
+    machine.record("began", "a", "mpi_pingpong", "n[1-2]", "NET")
+    campaign.launch(into="results/a", end=False, ranks=8, ranks_per_node=4, **header)
+    machine.record("lost", "n2", "it did not answer")
+    machine.record("cut", "a", "n2 dropped out", "n2")
+    machine.repair("n2")
+    machine.record("began", "b", "mpi_pingpong", "n[1-2]", "NET")
+    campaign.launch(pair("n1", "n2"), into="results/b", ranks=2 * ranks, ranks_per_node=ranks)
+    machine.record("ended", "b", "job 8")
+    assert_result(machine.signoff(), outcome)
+
+
+@pytest.mark.parametrize(("slow", "outcome"), [(set(), "PASS"), ({"n3"}, "FAIL")])
+def test_a_step_that_hung_may_have_met_an_outage(campaign, slow, outcome):
+    machine = passed(campaign, ["HALVES", "GPU"])
+    machine.record("hung", "step-0001", "n[1-4]")
+    machine.slow = slow
+    assert set(job(machine)) == {("mpi_pingpong", "n[1-4]")}
+    finished = machine.signoff()
+    assert_result(finished, outcome)
+    assert "step-0001 hung, and no node was the cause" in finished.stderr

@@ -41,6 +41,28 @@ std::string describe_launch(const Run& run) {
   return text;
 }
 
+// The script runs a step that lost a node again, but with whatever ranks it is given by then.
+void owe_fatal_loads(Campaign& campaign) {
+  for (Run& dead : campaign.runs) {
+    if (dead.has_results || dead.batch_step == nullptr || !dead.batch_step->cut) continue;
+    for (const std::string& node : dead.batch_step->cut->nodes) {
+      const std::optional<Id> host = campaign.hosts.find(node);
+      if (!host || !contains(dead.hosts, *host)) continue;
+      std::uint64_t most = 0;  // Other rules owe it a run at all.
+      for (const Run& later : campaign.runs) {
+        if (later.miniapp == dead.miniapp && later.has_results && later.began > dead.began &&
+            contains(later.hosts, *host))
+          most = std::max(most, ranks_of(later));
+      }
+      if (most == 0 || most >= ranks_of(dead)) continue;
+      dead.damage = fmt::format(
+          "{} dropped out under {} of {}, and has had fewer since; run as many again, or move {} "
+          "away",
+          node, counted(ranks_of(dead), "rank"), dead.miniapp, dead.file);
+    }
+  }
+}
+
 }  // namespace
 
 std::string folder_of(const RunRecord& run) {
@@ -55,6 +77,7 @@ std::string folder_of(const RunRecord& run) {
 }
 
 void owe_dead_runs(Campaign& campaign) {
+  owe_fatal_loads(campaign);
   const auto is_owed = [&](const Run& run) {
     return !run.death.empty() && !run.has_results && run.hosts.size() == 1 &&
            run.hosts[0] < campaign.hosts.members;

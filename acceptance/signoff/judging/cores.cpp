@@ -23,6 +23,15 @@ class Usage {
   std::set<std::pair<Id, std::string>> lists_;
 };
 
+bool would_pass(const Clause& clause, const Launches& launches, const Misses& misses) {
+  const auto is_good = [&](const Exhibit& e) { return !misses.contains(vote_of(e)); };
+  const std::size_t good =
+      std::ranges::count_if(launches, [&](const auto& launch) { return is_good(*launch.second); });
+  const double seconds = clause.duration_seconds;
+  return launches.size() >= clause.launches && 2 * good > launches.size() &&
+         (seconds <= 0 || stretches_of(launches, seconds, is_good).held);
+}
+
 }  // namespace
 
 Exhibits failed_on_other_cpus(const Clause& clause, const Exhibits& evidence,
@@ -32,16 +41,29 @@ Exhibits failed_on_other_cpus(const Clause& clause, const Exhibits& evidence,
   std::erase_if(launches, [](const auto& launch) { return launch.second.by_host.empty(); });
   if (launches.empty()) return {};
   Usage now;
-  for (const Exhibit& e : evidence) now.add(run_of(e));
-  const Misses misses = former_misses(clause, evidence, set_aside);
+  std::map<Id, Usage> retests;  // by launch
+  std::map<Id, Launches> by_host;
+  for (const Exhibit& e : evidence) {
+    now.add(run_of(e));
+    retests[e.run->launch].add(run_of(e));
+    by_host[e.hosts->front()].emplace(e.run->launch, &e);
+  }
+  const Misses before = former_misses(clause, evidence, set_aside),
+               since = misses_in(clause, evidence);
+  std::set<std::pair<Id, std::string>> heard;  // a host, and a list of CPUs
   Exhibits owed;
   for (const Exhibit& e : set_aside) {
-    if (run_of(e).cpu_list.empty() || e.hosts->size() != 1 || !misses.contains(vote_of(e)))
+    const Id host = e.hosts->front();
+    if (run_of(e).cpu_list.empty() || e.hosts->size() != 1 || !before.contains(vote_of(e)) ||
+        now.by_host[host].size() < launches[e.run->launch].by_host[host].size() ||
+        !heard.emplace(host, run_of(e).cpu_list).second)
       continue;
-    const Cpus& since = now.by_host[e.hosts->front()];
-    if (since.size() >= launches[e.run->launch].by_host[e.hosts->front()].size() &&
-        !std::ranges::includes(since, cpus_of(run_of(e))))
-      owed.push_back(e);
+    const Cpus cpus = cpus_of(run_of(e));
+    Launches there = by_host[host];
+    const std::size_t elsewhere = std::erase_if(there, [&](const auto& launch) {
+      return !std::ranges::includes(retests[launch.first].by_host[host], cpus);
+    });
+    if (elsewhere > 0 && !would_pass(clause, there, since)) owed.push_back(e);
   }
   return owed;
 }

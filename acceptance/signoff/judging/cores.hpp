@@ -5,8 +5,8 @@
 // As many threads may run on other CPUs, and pass a bad core or socket by.
 namespace shakedown::signoff {
 
-// The results that failed before a repair, on CPUs that their host has not used since. A host that
-// now has fewer in all is left to the rule on threads.
+// The results that failed before a repair, on CPUs that have not met the clause by themselves
+// since. A host that now has fewer in all is left to the rule on threads.
 Exhibits failed_on_other_cpus(const Clause& clause, const Exhibits& evidence,
                               const Exhibits& set_aside);
 

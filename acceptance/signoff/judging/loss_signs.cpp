@@ -128,6 +128,27 @@ std::string one_disk_as_two(const Campaign& campaign) {
   return {};
 }
 
+// A volume may have been rebuilt without a drive, or on another.
+std::string fewer_drives(const Campaign& campaign) {
+  std::map<std::string, std::size_t> most;  // by mount
+  for (const Run& run : campaign.runs) {
+    for (const auto& [host, drives] : run.drives)
+      most[run.mount] = std::max(most[run.mount], split(drives, ',').size());
+  }
+  for (const Run& run : campaign.runs) {
+    if (run.outdated || !run.states_load || !is_local(run.filesystem)) continue;
+    for (const Id host : run.hosts) {
+      const std::size_t own =
+          run.drives.contains(host) ? split(run.drives.at(host), ',').size() : 1;
+      if (own >= most[run.mount]) continue;
+      return printable(fmt::format("on {}, {} lies on {}, and elsewhere or earlier on {}",
+                                   campaign.hosts.names[host], run.mount, counted(own, "drive"),
+                                   most[run.mount]));
+    }
+  }
+  return {};
+}
+
 // A container is given the bare mount point where a disk is missing, as a folder of another.
 std::string odd_bind(const Campaign& campaign) {
   std::map<std::string, const Run*> first;  // by mount
@@ -149,10 +170,10 @@ std::string odd_bind(const Campaign& campaign) {
 }  // namespace
 
 std::vector<std::string> signs_of_losses(const Campaign& campaign) {
-  std::vector<std::string> signs = {changed_nics(campaign), hidden_cards(campaign),
-                                    lost_mounts(campaign),  one_disk_as_two(campaign),
-                                    odd_bind(campaign),     odd_cpus(campaign),
-                                    too_few_cpus(campaign), swapped_cards(campaign)};
+  std::vector<std::string> signs = {
+      changed_nics(campaign),    hidden_cards(campaign), lost_mounts(campaign),
+      one_disk_as_two(campaign), odd_bind(campaign),     fewer_drives(campaign),
+      odd_cpus(campaign),        too_few_cpus(campaign), swapped_cards(campaign)};
   std::erase(signs, "");
   return signs;
 }

@@ -89,6 +89,19 @@ bool is_optional_column(const std::string& name) {
   return contains(split(optional_columns, ','), replace_all(trim(lower(name)), " ", "_"));
 }
 
+// The key of `where` that a header would stand for, if there is one of that name.
+std::string key_meant_by(const std::string& header) {
+  std::string name = replace_all(replace_all(lower(header), " ", "_"), "-", "_");
+  for (const auto& [key, names] : {std::pair("host", "hosts nodelist"),
+                                   {"filesystem", "file_system fs fs_type"},
+                                   {"mount", "mount_point mountpoint"},
+                                   {"path", "directory folder"},
+                                   {"device", "gpu model gpu_model device_model hardware"}}) {
+    if (contains(split(names, ' '), name)) return key;
+  }
+  return name;
+}
+
 // A figure, a hostlist, a term or a setting.
 bool reads_as_demand(const std::string& cell, const Schema& schema) {
   const std::size_t op = cell.find_first_of("<>=");
@@ -176,8 +189,7 @@ std::string note_as_demand(const Clause& clause, const Schema& schema, const Hos
       "two three four five six seven eight nine ten twelve dozen sixteen twenty thirty forty fifty "
       "sixty hundred thousand";
   for (const auto& [header, cell] : clause.notes) {
-    const std::string name = replace_all(lower(header), " ", "_");
-    const std::string key = name == "hosts" || name == "nodelist" ? "host" : name;
+    const std::string key = key_meant_by(header);
     const std::string value = cell.text();
     const auto repeats = [&](const Term& term) { return term.key == key && term.holds(value); };
     if (std::ranges::any_of(clause.terms, repeats)) continue;
