@@ -115,10 +115,16 @@ std::set<std::string> drives_under(const std::filesystem::path& device) {
   return drives;
 }
 
-// Empty unless it is a loop device.
+// Its block device, or the first under that.
+std::string drive_of(const Mount& mount) {
+  if (!mount.drives.empty()) return split(mount.drives, ',').front();
+  return mount.source.starts_with("/dev/") ? std::filesystem::path(mount.source).filename() : "";
+}
+
+// Empty unless it is on a loop device.
 std::string loop_setting(const Mount& mount, const std::string& name) {
-  if (!mount.source.starts_with("/dev/loop")) return {};
-  const std::string device = std::filesystem::path(mount.source).filename();
+  const std::string device = drive_of(mount);
+  if (!device.starts_with("loop")) return {};
   std::string value;
   std::getline(std::ifstream("/sys/block/" + device + "/loop/" + name), value);
   return value;
@@ -133,11 +139,11 @@ bool stands_in_for(const mntent& listed, const std::string& path, const Mount& m
          below(mount.path_on_volume, mount.volume) != below(path, mount.point);
 }
 
-// As where a container is given the mount of an image, and not the folder that holds it.
+// As where a container is given the mount of an image, and not the folder that holds it. The
+// name of a deleted file may be of a folder that has since been covered.
 bool is_out_of_sight(const std::string& file) {
   std::error_code forbidden;
-  return !file.empty() && !file.ends_with(" (deleted)") &&
-         !std::filesystem::exists(file, forbidden) && !forbidden;
+  return !file.empty() && !std::filesystem::exists(file, forbidden) && !forbidden;
 }
 
 // The mount, then what each overlay or loop device lies on.
@@ -204,14 +210,14 @@ bool is_ram_disk(const Mount& mount) {
   if (stack.size() > 1 && bottom.type == "overlay") return true;
   return std::ranges::any_of(stack, [](const Mount& layer) {
     return layer.ignores_sync || contains(split("tmpfs ramfs devtmpfs rootfs", ' '), layer.type) ||
-           layer.source.starts_with("/dev/ram") || layer.source.starts_with("/dev/zram") ||
+           drive_of(layer).starts_with("ram") || drive_of(layer).starts_with("zram") ||
            is_out_of_sight(loop_setting(layer, "backing_file"));
   });
 }
 
 bool is_cached_image(const Mount& mount) {
   return std::ranges::any_of(layers_of(mount), [](const Mount& layer) {
-    return layer.source.starts_with("/dev/loop") && loop_setting(layer, "dio") != "1";
+    return drive_of(layer).starts_with("loop") && loop_setting(layer, "dio") != "1";
   });
 }
 

@@ -163,12 +163,20 @@ def test_an_image_does_not_hide_the_overlay_under_it(flags, folder, tmp_path, fl
     assert ("in-memory" in result_after(script, flags, folder, tmp_path)["labels"]) == bool(flaw)
 
 
-@pytest.mark.parametrize("partitioned", [False, True])
-def test_a_partition_is_followed_to_its_drive(flags, folder, tmp_path, partitioned):
-    partition = """truncate -s 17M "$0/image" && drive=$(losetup -fP --show "$0/image") || exit 77
-        addpart $drive 1 2048 32768 && name=${drive#/dev/} && printf %s $name >"$0/drive" &&
-        mknod "$0/part" b $(tr : ' ' </sys/class/block/${name}p1/dev) &&
+@pytest.mark.parametrize(("image", "in_memory"), [("$0/image", False), ("image", True)])
+def test_a_partition_is_followed_to_its_drive(flags, folder, tmp_path, image, in_memory):
+    script = f"""truncate -s 17M "{image}" && drive=$(losetup -fP --show "{image}") || exit 77
+        addpart $drive 1 2048 32768 && name=${{drive#/dev/}} && printf %s $name >"$0/drive" &&
+        mknod "$0/part" b $(tr : ' ' </sys/class/block/${{name}}p1/dev) &&
         mkfs.ext4 -qF "$0/part" && mount "$0/part" local; losetup -d $drive"""
-    script = partition if partitioned else 'disk "$0/image" local'
-    drives = result_after(script, flags, folder, tmp_path)["details"].get("drives")
-    assert drives == ((tmp_path / "drive").read_text() if partitioned else None)
+    result = result_after(script, flags, folder, tmp_path)
+    assert result["details"]["drives"] == (tmp_path / "drive").read_text()
+    assert ("in-memory" in result["labels"]) == in_memory
+
+
+@pytest.mark.parametrize("deleted", [False, True])
+def test_a_deleted_image_may_have_been_anywhere(flags, folder, tmp_path, deleted):
+    script = 'disk "$0/image" local' + ' && rm "$0/image"' * deleted
+    result = result_after(script, flags, folder, tmp_path)
+    assert "drives" not in result["details"]
+    assert ("in-memory" in result["labels"]) == deleted
