@@ -74,6 +74,17 @@ check_contract() {
 
 is_per_task() { [[ $1 == kokkos_umap || $1 == ocl_uncoalesced ]]; }
 
+# Dates say which results a repair or an outage outdates. Another node's may be a little ahead.
+check_clock() {
+  local last behind
+  [[ -s $folder/campaign.journal ]] || return 0
+  last=$(tail -n 1 "$folder/campaign.journal" | cut -f1)
+  behind=$(($(date -d "$last" +%s 2>/dev/null || echo 0) - $(date +%s)))
+  ((behind <= 10)) ||
+    die "$own_node's clock is $behind s before the last entry of $folder's journal; set it, or wait"
+  ((behind <= 0)) || sleep "$behind"
+}
+
 # The copy is what is measured, judged and checksummed, whatever happens to the original meanwhile.
 open_folder() {
   [[ ! -e $folder || -z $(ls -A "$folder") ]] || cmp -s -- "$1" "$contract" ||
@@ -85,6 +96,7 @@ open_folder() {
   other=$(cat "$folder/job.txt" 2>/dev/null) || other=$SLURM_JOB_ID
   [[ $other == "$SLURM_JOB_ID" || $(squeue -h -j "$other" -o %T 2>/dev/null) != RUNNING ]] ||
     die "job $other is still running in $folder"
+  check_clock
   mkdir -p "$folder"
   [[ -e $contract ]] || cp -- "$1" "$contract"
   echo "$SLURM_JOB_ID" >"$folder/job.txt"

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import time
 
 import pytest
 
@@ -151,3 +152,15 @@ def test_a_new_io_dir_is_owed_on_every_node(rig, tmp_path):
     assert jobs.run("--nodes=3", "--nodelist=n[1-3]", LAUNCHES=1, IO_DIR="scratch") == 1
     assert f"n4 got no figure in {tmp_path}/scratch" in jobs.report
     assert jobs.run(LAUNCHES=1) == 0
+
+
+@pytest.mark.parametrize(("ahead", "status"), [(2, 0), (3600, 1)])
+def test_a_job_whose_clock_is_behind_the_journal_does_not_start(rig, tmp_path, ahead, status):
+    jobs = Jobs(rig, tmp_path, MAP)
+    assert jobs.run("--nodes=1", "--nodelist=n1", LAUNCHES=1) == 0
+    date = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() + ahead))
+    with (jobs.folder / "campaign.journal").open("a") as journal:
+        print(date, "checked", "n1", "n1", sep="\t", file=journal)
+    assert jobs.run("--nodes=1", "--nodelist=n1", LAUNCHES=1) == status
+    assert ("before the last entry" in jobs.log) == bool(status)
+    assert "went back" not in jobs.report

@@ -210,3 +210,11 @@ def test_a_step_that_hung_may_have_met_an_outage(campaign, slow, outcome):
     finished = machine.signoff()
     assert_result(finished, outcome)
     assert "step-0001 hung, and no node was the cause" in finished.stderr
+
+
+@pytest.mark.parametrize("back", [0, 60])
+def test_a_journal_that_runs_backwards_is_pointed_out(campaign, back):
+    machine = passed(campaign, ["GPU"])
+    machine.seconds -= back
+    check(machine)
+    assert ("the journal's clock went back" in machine.signoff().stderr) == bool(back)

@@ -35,6 +35,8 @@ class JournalReader {
   void add(const Cells& cells) {
     const std::optional<double> seconds = seconds_of(cells[0]);
     if (!seconds || cells.size() < 4) throw SharedError("it is not an entry");
+    if (*seconds < std::exchange(last_seconds_, *seconds))
+      journal_.outages.push_back("the journal's clock went back to " + cells[0]);
     const std::string &event = cells[1], &name = cells[2];
     if (event == "lost" && is_host_name(name)) {
       journal_.losses.push_back({name, cells[3], *seconds});
@@ -149,6 +151,7 @@ class JournalReader {
   Nodes checked_;  // by the last check, if no step has begun since
   std::vector<Debt> debts_;
   std::string unchecked_job_;
+  double last_seconds_ = 0;
   Nodes maybe_offline_, offline_;  // on which MPI failed or hung as a whole
   // A node may reach others over a dead uplink or path, so it owes a check with the one it did not.
   std::set<std::pair<std::string, std::string>> cut_off_;
