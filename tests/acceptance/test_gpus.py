@@ -288,3 +288,14 @@ def test_each_way_between_them_has_its_launches(campaign, back, outcome):
         within_node(campaign, (1, 0) if launch < back else (0, 1), "reverse", {})
     where = '"memory=device link=intra-node direction=forward,reverse"'
     assert_result(campaign.signoff(clauses=[net(where, launches=3)]), outcome)
+
+
+@pytest.mark.parametrize("peer_card", [0, 1])
+def test_a_host_that_never_used_a_named_card_is_pointed_out(campaign, peer_card):
+    result = pair("n1", "n2")
+    result["case"]["memory"] = "device"
+    result["subject"] |= {"device_id": address(0), "peer_device_id": address(peer_card)}
+    campaign.launch(result, ranks=2, ranks_per_node=1, **FROM_GPUS)
+    finished = campaign.signoff(clauses=[net(f"memory=device device_id={address(0)}")])
+    assert_result(finished, "PASS")
+    assert ("only the partners of n2" in finished.stderr) == (peer_card == 1)

@@ -616,3 +616,14 @@ def test_a_socket_that_failed_owes_the_launches_itself(campaign, there, outcome)
     for gbs, cpus in [(gbs, "16-31") for gbs in there] + [(100, "0-15")] * 4:
         on_sockets(campaign, "n2", 1, 16, gbs, cpus=[cpus], **AFTER)
     assert_result(judge(campaign, "MAP,kokkos_umap,,bandwidth,median,>=,90,GB/s,3,"), outcome)
+
+
+@pytest.mark.parametrize(("us", "warned"), [(1, False), (9, True)])
+def test_a_repair_does_not_hide_the_partner_s_miss_under_another_load(campaign, us, warned):
+    heavy = {"ranks": 16, "ranks_per_node": 4}
+    campaign.launch(pair("n2", "n1"), pair("n3", "n4"), **heavy, **BEFORE)
+    campaign.launch(pair("n2", "n4", us), ranks=2, ranks_per_node=1, **BEFORE)
+    campaign.launch(pair("n2", "n1"), **heavy | {"ranks": 8}, **AFTER)
+    finished = judge(campaign, net() + ",4", columns=",ranks_per_node")
+    assert_result(finished, "PASS")
+    assert ("leaves out a result at 450 %" in finished.stderr) == warned

@@ -159,3 +159,9 @@ def test_a_drive_of_a_volume(campaign, drives, warned):
         details = {"filesystem": "xfs", "mount": "/scratch", "drives": own}
         campaign.launch(disk(nodes=1, details=details), hosts=[host], ranks_per_node=1)
     assert ("on n2, /scratch lies on 1 drive" in campaign.signoff().stderr) == warned
+
+
+@pytest.mark.parametrize("wrong", [{}, {"status": "wrong", "reason": "byte 7 differs"}])
+def test_a_killed_run_with_a_wrong_answer_is_not_simply_replaced(campaign, wrong):
+    campaign.launch(gpu("n1", **wrong), end=False)
+    assert ("repair before you move" in " ".join(campaign.signoff().stdout.split())) == bool(wrong)

@@ -362,8 +362,10 @@ class Loader {
           campaign_.set_aside[*run.repair].deaths.push_back(facts.death = facts.damage);
         facts.damage.clear();
       }
-      if (!facts.damage.empty())
-        facts.damage += "; to replace it, move the file away and run again";
+      if (!facts.damage.empty()) {
+        facts.damage += run.wrong ? "; it has a wrong answer, so repair before you move it away"
+                                  : "; to replace it, move the file away and run again";
+      }
       const std::optional<double> ended = run.end ? seconds_of(run.end->ended) : std::nullopt;
       facts.states_end = ended && facts.started > 0;
       if (facts.states_end) facts.ended = *ended;

@@ -137,4 +137,21 @@ std::string debt_of_cards(const Campaign& campaign, const App& app, const Clause
                    cpus_in_place_of_cards(campaign, clause, evidence)});
 }
 
+std::string named_card_left_out(const Hosts& hosts, const Clause& clause, const std::set<Id>* named,
+                                const Exhibits& evidence) {
+  const auto term = std::ranges::find(clause.terms, "device_id", &Term::key);
+  if (term == clause.terms.end() || clause.names("peer") || clause.names("peer_switch")) return {};
+  std::set<Id> lacking, served;
+  for (const Exhibit& e : evidence) {
+    for (const auto& [host, id] : devices_in(*e.subject, *e.hosts)) {
+      if (named != nullptr ? named->contains(host) : host < hosts.members)
+        (term->holds(id) ? served : lacking).insert(host);
+    }
+  }
+  std::erase_if(lacking, [&](Id host) { return served.contains(host); });
+  if (lacking.empty()) return {};
+  return fmt::format("in {}, only the partners of {} used the card {}; check that none is missing",
+                     clause.id, hosts.list(lacking, 4), in_quotes(term->value));
+}
+
 }  // namespace shakedown::signoff

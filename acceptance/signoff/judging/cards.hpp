@@ -8,4 +8,9 @@ namespace shakedown::signoff {
 std::string debt_of_cards(const Campaign& campaign, const App& app, const Clause& clause,
                           const Exhibits& evidence);
 
+// A term on device_id selects a pair by either end, so a host may pass without that card.
+// `named` is null for a clause about all hosts.
+std::string named_card_left_out(const Hosts& hosts, const Clause& clause, const std::set<Id>* named,
+                                const Exhibits& evidence);
+
 }  // namespace shakedown::signoff

@@ -44,18 +44,20 @@ Exhibits failed_on_other_cpus(const Clause& clause, const Exhibits& evidence,
   std::map<Id, Usage> retests;  // by launch
   std::map<Id, Launches> by_host;
   for (const Exhibit& e : evidence) {
+    if (e.hosts->size() != 1) continue;
     now.add(run_of(e));
     retests[e.run->launch].add(run_of(e));
     by_host[e.hosts->front()].emplace(e.run->launch, &e);
   }
-  const Misses before = former_misses(clause, evidence, set_aside),
-               since = misses_in(clause, evidence);
+  const Misses before = former_misses(clause, evidence, set_aside);
+  const Misses since = misses_in(clause, evidence);
   std::set<std::pair<Id, std::string>> heard;  // a host, and a list of CPUs
   Exhibits owed;
   for (const Exhibit& e : set_aside) {
+    if (run_of(e).cpu_list.empty() || e.hosts->size() != 1 || !before.contains(vote_of(e)))
+      continue;
     const Id host = e.hosts->front();
-    if (run_of(e).cpu_list.empty() || e.hosts->size() != 1 || !before.contains(vote_of(e)) ||
-        now.by_host[host].size() < launches[e.run->launch].by_host[host].size() ||
+    if (now.by_host[host].size() < launches[e.run->launch].by_host[host].size() ||
         !heard.emplace(host, run_of(e).cpu_list).second)
       continue;
     const Cpus cpus = cpus_of(run_of(e));

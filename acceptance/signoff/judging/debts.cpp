@@ -43,6 +43,7 @@ Debts::Debts(const Campaign& campaign, const History& history, const App& app, c
       hosts_(campaign.hosts),
       app_(app),
       clause_(clause),
+      named_(named),
       lanes_(hosts_, clause, named) {
   const std::set<Id> unknown = maybe_meant(hosts_, clause, named);
   if (unknown.empty()) return;
@@ -87,6 +88,7 @@ std::string Debts::operator()(const Case& wanted, const Exhibits& evidence, cons
   if (former_miss_.empty()) former_miss_ = relieved_uplink(campaign_, clause_, evidence, set_aside);
   if (of_soak_.empty()) of_soak_ = doubt_about_soak(clause_, lasting);
   if (uplink_.empty()) uplink_ = uplink_not_loaded(campaign_.fabric, clause_, wanted, evidence);
+  if (card_.empty()) card_ = named_card_left_out(hosts_, clause_, named_, evidence);
   const Misses misses = misses_in(clause_, lasting);
   const Falls dips = dip_.empty() ? dips_in(clause_, lasting, misses) : Falls();
   if (!dips.empty())

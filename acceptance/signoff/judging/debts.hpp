@@ -24,8 +24,8 @@ class Debts {
                          const Exhibits& set_aside);
   // Of all the cases so far: why a pass would deserve a look. Any of them may be empty.
   std::vector<std::string> signs() const {
-    return {references_.sign(), voids_.sign(), left_out_, of_mounts_,
-            former_miss_,       of_soak_,      dip_,      uplink_};
+    return {references_.sign(), voids_.sign(), left_out_, of_mounts_, former_miss_,
+            of_soak_,           dip_,          uplink_,   card_};
   }
   std::size_t fewest_launches() const { return fewest_launches_.value_or(0); }
 
@@ -35,12 +35,14 @@ class Debts {
   const Hosts& hosts_;
   const App& app_;
   const Clause& clause_;
+  const std::set<Id>* named_;
   std::string left_out_;     // the hosts that the clause may mean, and does not name
   std::string of_mounts_;    // why the file system may not be the one that is meant
   std::string former_miss_;  // that a repair may not have mended
   std::string of_soak_;      // why it may have been none
   std::string dip_;          // in a last launch
   std::string uplink_;       // that never had its load
+  std::string card_;         // that the clause names, and a host never used
   std::string unplaced_;     // why results may be passed over that the clause is about
   std::optional<std::size_t> fewest_launches_;
   Fallbacks fallbacks_{hosts_, clause_};

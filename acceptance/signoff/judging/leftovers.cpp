@@ -44,12 +44,25 @@ const Leftovers::Worst& Leftovers::worst_like(const Clause& clause, const Exhibi
   Worst& worst = entry->second;
   if (!fresh) return worst;
   std::vector<const Reading*> readings = archive.readings(axes, nullptr);
+  std::unordered_map<Id, Id> last_launches;  // that stand, by host
+  for (const Reading* reading : readings) {
+    if (reading->status != Status::verified) continue;
+    for (const Id host : app_.subjects[reading->subject].hosts)
+      last_launches[host] = std::max(last_launches[host], reading->launch);
+  }
+  // The repair of one end of a pair does not clear the other.
+  const auto is_last_word = [&](const Exhibit& own) {
+    return own.subject->has("peer") && std::ranges::any_of(*own.hosts, [&](Id host) {
+             return last_launches.contains(host) && last_launches.at(host) < own.run->launch;
+           });
+  };
   std::erase_if(readings, [&](const Reading* reading) {
     return is_judged(*reading) || !campaign_.runs[reading->run].states_load;
   });
   std::map<std::pair<Id, std::uint64_t>, Exhibits> alike;  // by series and load
   for (const Exhibit& other : archive.exhibits(readings, clause)) {
-    if (other.set_aside || !other.figure || kind_of(other) != kind_of(e)) continue;
+    if ((other.set_aside && !is_last_word(other)) || !other.figure || kind_of(other) != kind_of(e))
+      continue;
     if (!worst.of_all || compare(*worst.of_all->figure, clause.op, *other.figure))
       worst.of_all = other;
     alike[{other.series, other.load}].push_back(other);

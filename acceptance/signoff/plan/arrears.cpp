@@ -106,8 +106,7 @@ bool Arrears::has_every_pair(const std::vector<Exhibit>& evidence) const {
 }
 
 // Of ranks that were paired off in order, any of the pairs meet again when launched by themselves.
-// But an uplink, or a limit in %, needs the load of them all, so they take part if they are at
-// hand.
+// But an uplink, or a limit in %, needs the load of them all, so those at hand take part.
 void Arrears::renew(const Exhibit& e) {
   const bool whole = how_.needs_all || ((how_.spans_leaves || clause_.relative()) &&
                                         has_all(available_, e.run->hosts));
