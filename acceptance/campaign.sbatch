@@ -159,7 +159,10 @@ take_over() {
     END { print last }' "$folder/campaign.journal")
   [[ -z $last ]] || cut_short "$last" "its job ended without notice"
   touch "$folder/boots.txt"
-  while read -r node boot; do boots[$node]=$boot; done <"$folder/boots.txt"
+  while read -r node boot; do
+    boots[$node]=$boot
+    [[ $boot != *\ script ]] || record vanished "$node" "before job $SLURM_JOB_ID"
+  done <"$folder/boots.txt"
 }
 
 # The same command again resumes an unfinished repair, and a job that is requeued makes no other.

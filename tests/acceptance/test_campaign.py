@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from acceptance.jobs import DISK, MAP, NET, PING, Jobs, runs_in
+from acceptance.jobs import DISK, MAP, NET, PING, Jobs, runs_in, with_stand_in
 from support.cluster import cluster
 from support.launch import run_json
 
@@ -164,3 +164,13 @@ def test_a_job_whose_clock_is_behind_the_journal_does_not_start(rig, tmp_path, a
     assert jobs.run("--nodes=1", "--nodelist=n1", LAUNCHES=1) == status
     assert ("before the last entry" in jobs.log) == bool(status)
     assert "went back" not in jobs.report
+
+
+@pytest.mark.parametrize("killed", [False, True])
+def test_a_script_that_was_killed_between_steps_is_pointed_out(rig, tmp_path, killed):
+    jobs = Jobs(rig, tmp_path, MAP)
+    kill = 'case "$*" in *--plan*) kill -KILL "$SLURM_TASK_PID"; exit 1 ;; esac'
+    programs = with_stand_in(tmp_path, "signoff", kill if killed else ":")
+    jobs.run("--nodes=1", "--nodelist=n1", LAUNCHES=1, SHAKEDOWN_BIN=programs)
+    assert jobs.run("--nodes=1", "--nodelist=n1", LAUNCHES=1) == 0
+    assert ("n1 ran a script that ended without notice" in jobs.report) == killed

@@ -21,11 +21,13 @@ using Nodes = std::set<std::string>;
 constexpr std::size_t most_journal_bytes = 500'000'000;
 
 // By event, what is said of its node.
-const std::map<std::string, std::string> incidents = {{"restarted", "restarted "},
-                                                      {"drained", "was drained, for "},
-                                                      {"silent", "did not answer Slurm "},
-                                                      {"unlisted", "was in no partition "},
-                                                      {"crashed", "had a task end with "}};
+const std::map<std::string, std::string> incidents = {
+    {"restarted", "restarted "},
+    {"drained", "was drained, for "},
+    {"silent", "did not answer Slurm "},
+    {"unlisted", "was in no partition "},
+    {"vanished", "ran a script that ended without notice, "},
+    {"crashed", "had a task end with "}};
 
 class JournalReader {
  public:
