@@ -4,6 +4,8 @@ import pytest
 
 from acceptance.campaigns import (
     DECLARATIONS,
+    FABRIC,
+    Tree,
     all_pairs,
     assert_result,
     choice,
@@ -299,3 +301,35 @@ def test_a_host_that_never_used_a_named_card_is_pointed_out(campaign, peer_card)
     finished = campaign.signoff(clauses=[net(f"memory=device device_id={address(0)}")])
     assert_result(finished, "PASS")
     assert ("only the partners of n2" in finished.stderr) == (peer_card == 1)
+
+
+def among(campaign, hosts, numbers, pairing, **axes):
+    """One launch on those hosts, with a rank on each for each of those cards."""
+    results = []
+    for rail, number in enumerate(numbers):
+        for result in Tree({"top/N": 4}).results(lambda *_: False, pairing):
+            subject = result["subject"]
+            if {subject["host"], subject["peer"]} <= set(hosts):
+                result["case"] |= {"memory": "device"} | axes
+                subject |= dict.fromkeys(["device_id", "peer_device_id"], address(number))
+                results.append(result | {"subject": subject | {"rail": rail}})
+    declared = FABRIC["axes"] | FROM_GPUS["axes"]
+    declared |= {name: choice(value) for name, value in axes.items()}
+    header = {"axes": declared, "subject": [*FABRIC["subject"], "device_id", "peer_device_id"]}
+    ranks = {"ranks": len(hosts) * len(numbers), "ranks_per_node": len(numbers)}
+    campaign.launch(*results, **FABRIC | header | ranks)
+
+
+@pytest.mark.parametrize(("pairing", "axes"), [("far", {}), ("all", {}), ("all", {"rounds": "1"})])
+@pytest.mark.parametrize(("large", "outcome"), [(True, "PASS"), (False, "INCOMPLETE")])
+def test_a_small_run_does_not_clear_a_card_that_the_large_one_left_out(
+    campaign, pairing, axes, large, outcome
+):
+    everyone = ["n0", "n1", "n2", "n3"]
+    among(campaign, everyone, [0], pairing, **axes)
+    for hosts in [everyone] if large else [["n0", "n2"], ["n1", "n3"]]:
+        among(campaign, hosts, [1], pairing, **axes)
+    clause = f"NET,mpi_pingpong,memory=device pairing={pairing},bandwidth,median,>=,9,GB/s,,"
+    finished = campaign.signoff(clauses=[clause])
+    assert_result(finished, outcome)
+    assert (f"the card {address(1)} of n0 ran among 2" in flowed(finished.stdout)) != large

@@ -58,6 +58,11 @@ inline bool runs_per_task(const std::string& miniapp) {
 // Whether it says how many take part in a run.
 inline bool sets_size(const Term& term) { return term.key == "nodes" || term.key == "ranks"; }
 
+// Whether a clause is about that host. `named` is null where it names none.
+inline bool is_owed(const Hosts& hosts, const std::set<Id>* named, Id host) {
+  return host < hosts.members && (named == nullptr || named->contains(host));
+}
+
 using Rail = std::optional<int>;  // none in results that do not tell rails apart
 using Route = std::pair<Id, Id>;  // from one leaf to another, or to itself
 

@@ -18,11 +18,6 @@ std::size_t cards_on(const App& app, Id host, const std::string& model) {
   return cards;
 }
 
-bool picks_card(const Clause& clause) {
-  return std::ranges::any_of(
-      clause.terms, [](const Term& term) { return term.key == "device_id" && term.value != "*"; });
-}
-
 // A card that has moved pays only where it was last, and a UUID may be a card that has another id.
 std::string cards_unmeasured(const Hosts& hosts, const App& app, const Clause& clause,
                              const Exhibits& evidence) {
@@ -129,6 +124,11 @@ std::string cpus_in_place_of_cards(const Campaign& campaign, const Clause& claus
 
 }  // namespace
 
+bool picks_card(const Clause& clause) {
+  return std::ranges::any_of(
+      clause.terms, [](const Term& term) { return term.key == "device_id" && term.value != "*"; });
+}
+
 std::string debt_of_cards(const Campaign& campaign, const App& app, const Clause& clause,
                           const Exhibits& evidence) {
   return first_of({cards_counted_twice(campaign.hosts, app, clause, evidence),
@@ -144,8 +144,7 @@ std::string named_card_left_out(const Hosts& hosts, const Clause& clause, const 
   std::set<Id> lacking, served;
   for (const Exhibit& e : evidence) {
     for (const auto& [host, id] : devices_in(*e.subject, *e.hosts)) {
-      if (named != nullptr ? named->contains(host) : host < hosts.members)
-        (term->holds(id) ? served : lacking).insert(host);
+      if (is_owed(hosts, named, host)) (term->holds(id) ? served : lacking).insert(host);
     }
   }
   std::erase_if(lacking, [&](Id host) { return served.contains(host); });

@@ -4,6 +4,9 @@
 
 namespace shakedown::signoff {
 
+// Whether it is about only some of a node's cards.
+bool picks_card(const Clause& clause);
+
 // Whether a node's figures are of as many cards as it has, though cards move and change their ids.
 std::string debt_of_cards(const Campaign& campaign, const App& app, const Clause& clause,
                           const Exhibits& evidence);

@@ -85,7 +85,7 @@ std::string fewer_nics(const Hosts& hosts, const Nics& nics) {
 std::string nic_left_out(const Hosts& hosts, const Nics& nics, const std::set<Id>* named) {
   std::map<std::uint64_t, std::map<Id, std::set<std::string>>> used;  // by ranks on a node
   for (const auto& [host, runs] : nics) {
-    if (host >= hosts.members || (named != nullptr && !named->contains(host))) continue;
+    if (!is_owed(hosts, named, host)) continue;
     for (const auto& [run, names] : runs) {
       if (!names.empty()) used[run->ranks_per_node][host].insert(names.begin(), names.end());
     }

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "acceptance/signoff/judging/cards.hpp"
+#include "acceptance/signoff/judging/stretches.hpp"
 #include "acceptance/signoff/judging/threads.hpp"
 #include "acceptance/signoff/judging/whole_runs.hpp"
 
@@ -72,29 +74,74 @@ std::string describe_load(const Exhibit& usual, const Exhibit& odd, const Clause
   return parts.empty() ? "" : ", with " + printable(join(parts, " and "));
 }
 
+// How many of a clause's hosts each run had.
+std::map<const Witness*, std::size_t> sizes_of_runs(const Hosts& hosts, const std::set<Id>* named,
+                                                    const Exhibits& evidence) {
+  std::map<const Witness*, std::size_t> sizes;
+  for (const Exhibit& e : evidence) {
+    const auto [size, fresh] = sizes.try_emplace(e.run);
+    if (!fresh) continue;
+    size->second =
+        std::ranges::count_if(e.run->hosts, [&](Id host) { return is_owed(hosts, named, host); });
+  }
+  return sizes;
+}
+
 // Pairs slow each other, so a slow one by itself may match the others' figures in a crowd.
 void add_loners(const Hosts& hosts, const std::set<Id>* named, const Exhibits& evidence,
                 Underload& owed) {
-  const auto is_meant = [&](Id host) {
-    return named == nullptr ? host < hosts.members : named->contains(host);
-  };
-  std::map<const Witness*, std::ptrdiff_t> sizes;
-  std::unordered_map<Id, std::ptrdiff_t> largest;  // of each host's runs
-  std::ptrdiff_t most = 0;
+  const auto sizes = sizes_of_runs(hosts, named, evidence);
+  std::unordered_map<Id, std::size_t> largest;  // of each host's runs
+  std::size_t most = 0;
   for (const Exhibit& e : evidence) {
     if (e.hosts->size() != 2 || !e.subject->has("peer") || !run_of(e).states_load) continue;
-    const auto [size, fresh] = sizes.try_emplace(e.run);
-    if (fresh) size->second = std::ranges::count_if(e.run->hosts, is_meant);
-    for (const Id host : *e.hosts) largest[host] = std::max(largest[host], size->second);
-    most = std::max(most, size->second);
+    for (const Id host : *e.hosts) largest[host] = std::max(largest[host], sizes.at(e.run));
+    most = std::max(most, sizes.at(e.run));
   }
   for (const auto& [host, size] : largest) {
-    if (is_meant(host) && 2 * size <= most) owed.hosts.insert(host);
+    if (is_owed(hosts, named, host) && 2 * size <= most) owed.hosts.insert(host);
   }
   if (owed.hosts.empty()) return;
   owed.reason = fmt::format(
       "{} ran only in small groups, and others in a run on {} hosts; run on them all at once",
       hosts.list(owed.hosts, 4), most);
+}
+
+// A card that the large run left out, as when it was hidden, has not had that run's load or paths.
+void add_spared_cards(const Hosts& hosts, const Clause& clause, const std::set<Id>* named,
+                      const Case& wanted, const Exhibits& evidence, Underload& owed) {
+  const bool far = needs_one_run(clause, wanted);
+  const bool by_peer = rule_holds("pairing=all rounds!=*", wanted);
+  if (!rule_holds("memory=device", wanted) || picks_card(clause) ||
+      !(far || by_peer || samples_all_hosts(clause, wanted)))
+    return;
+  const auto sizes = sizes_of_runs(hosts, named, evidence);
+  std::set<std::pair<HostPart, Id>> met;
+  std::map<HostPart, std::size_t> company;  // of each card, and under no id of its host
+  const auto add = [&](const HostPart& part, const Exhibit& e) {
+    std::size_t& most = company[part];
+    if (!by_peer && !(far && run_of(e).outdated)) most = std::max(most, sizes.at(e.run));
+    for (const Id host : *e.hosts) {
+      if (by_peer && is_owed(hosts, named, host) && met.emplace(part, host).second) ++most;
+    }
+  };
+  for (const Exhibit& e : evidence) {
+    for (const HostPart& card : devices_in(*e.subject, *e.hosts)) {
+      if (e.hosts->size() != 2 || !is_owed(hosts, named, card.first)) continue;
+      add(card, e);
+      add({card.first, ""}, e);
+    }
+  }
+  for (const auto& [card, own] : company) {
+    const std::size_t all = company.at({card.first, ""});
+    if (own == all) continue;
+    owed.hosts.insert(card.first);
+    if (!owed.reason.empty()) continue;
+    owed.reason = fmt::format(
+        "the card {} of {} ran among {}, and its others among {}; run on them all with a rank for "
+        "each card",
+        printable(card.second), hosts.names[card.first], counted(own, "host"), all);
+  }
 }
 
 }  // namespace
@@ -137,11 +184,11 @@ Underload Loads::operator()(const Clause& clause, const std::set<Id>* named, con
                             const Exhibits& evidence) const {
   // Nodes' own disks and their shared servers never have one load.
   const auto has_servers = [&](const Exhibit& e) { return shares_servers(e, clause); };
-  if (!clause.relative()) return among(clause, named, wanted, evidence);
-  if (std::ranges::none_of(evidence, has_servers)) {
+  if (!clause.relative() || std::ranges::none_of(evidence, has_servers)) {
     Underload owed = among(clause, named, wanted, evidence);
-    if (owed.hosts.empty() && std::ranges::none_of(clause.terms, sets_size))
+    if (owed.hosts.empty() && clause.relative() && std::ranges::none_of(clause.terms, sets_size))
       add_loners(hosts_, named, evidence, owed);
+    if (owed.hosts.empty()) add_spared_cards(hosts_, clause, named, wanted, evidence, owed);
     return owed;
   }
   Exhibits clients, disks;

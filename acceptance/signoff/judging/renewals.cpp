@@ -253,7 +253,7 @@ Renewer::Renewer(const Campaign& campaign, const History& history, const Clause&
       continue;
     for (const std::string& node : step.nodes) {
       const Id host = hosts_.find(node).value_or(hosts_.members);
-      if (host < hosts_.members && (named == nullptr || named->contains(host))) cuts_[host] = &step;
+      if (is_owed(hosts_, named, host)) cuts_[host] = &step;
     }
   }
 }
