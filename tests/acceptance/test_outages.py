@@ -137,18 +137,9 @@ def test_a_node_that_the_last_job_left_out_is_pointed_out(campaign, nodes, warne
     assert ("since the last job began has included n4;" in finished.stderr) == warned
 
 
-@pytest.mark.parametrize(
-    ("launches", "outcome"),
-    [
-        ([(95, 95), (95, 95), (95, 95)], "PASS"),
-        ([(95, None), (95, None), (95, 95)], "INCOMPLETE"),
-        ([(95, None), (95, None), (95, 85)], "FAIL"),
-        ([(85, None), (85, None), (95, 95)], "FAIL"),
-    ],
-)
-def test_a_task_that_was_cut_off_is_not_answered_for_by_the_others(campaign, launches, outcome):
+def cut_twice(campaign, launches):
+    """Steps of two tasks, of which the first two are cut short. A task with no rate was cut off."""
     machine = Imitation(campaign, 1, [])
-    machine.clauses = [device(launches=3)]
     for step, rates in enumerate(launches):
         machine.record("began", step, "ocl_uncoalesced", "n1", "GPU")
         header = DECLARATIONS["ocl_uncoalesced"] | {"miniapp": "ocl_uncoalesced", "hosts": ["n1"]}
@@ -159,6 +150,29 @@ def test_a_task_that_was_cut_off_is_not_answered_for_by_the_others(campaign, lau
         machine.record(
             *(("cut", step, "it was cancelled") if step < 2 else ("ended", step, "job 7"))
         )
+    return machine
+
+
+@pytest.mark.parametrize(
+    ("launches", "outcome"),
+    [
+        ([(95, 95), (95, 95), (95, 95)], "PASS"),
+        ([(95, None), (95, None), (95, 95)], "INCOMPLETE"),
+        ([(95, None), (95, None), (95, 85)], "FAIL"),
+        ([(85, None), (85, None), (95, 95)], "FAIL"),
+    ],
+)
+def test_a_task_that_was_cut_off_is_not_answered_for_by_the_others(campaign, launches, outcome):
+    machine = cut_twice(campaign, launches)
+    machine.clauses = [device(launches=3)]
+    assert_result(machine.signoff(), outcome)
+
+
+@pytest.mark.parametrize(("gbs", "outcome"), [(95, "PASS"), (190, "PASS"), (50, "FAIL")])
+def test_their_slow_figure_counts_in_a_cv(campaign, gbs, outcome):
+    machine = cut_twice(campaign, [(gbs, None), *[(95, 95)] * 3])
+    machine.columns = ",across"
+    machine.clauses = ["GPU,ocl_uncoalesced,,bandwidth,median,<=,5,%,3,,cv"]
     assert_result(machine.signoff(), outcome)
 
 

@@ -237,7 +237,7 @@ class Bench {
       Exhibits exhibits = archive_.exhibits(readings, bound.clause);
       debts.note(readings, exhibits);
       leftovers_.note(std::move(readings));
-      drop_partial_launches(bound.clause, exhibits);
+      drop_partial_launches(app_.schema, bound.clause, exhibits);
       drop_lone_pairs(bound.clause, exhibits);
       return exhibits;
     });

@@ -22,9 +22,11 @@ std::optional<double> cv_over_time(const Launches& launches, double duration_sec
   return figure_across(each_of(tenths, mean), Across::cv, false);
 }
 
-std::string unsteady_over_time(const Clause& clause, const Exhibits& evidence) {
+std::string unsteady_over_time(const Schema& schema, const Clause& clause,
+                               const Exhibits& evidence) {
   if (clause.across != Across::cv) return {};
-  const std::map<Vote, double> figures = worst_figures(clause, evidence);
+  const std::map<Vote, double> figures =
+      worst_figures(on_single_launches(clause, schema), evidence);
   for (const auto& [trail, launches] : launches_of(evidence)) {
     const std::optional<double> cv = cv_over_time(launches, clause.duration_seconds, figures);
     if (!cv || clause.met_by(*cv)) continue;
@@ -69,7 +71,7 @@ std::string debt_of_soak(const Hosts& hosts, const Schema& schema, const Clause&
         describe_trail(hosts, schema, last),
         launches.size() == 1 ? ", or if that was a spot check, move its file away" : "");
   }
-  return unsteady_over_time(clause, evidence);
+  return unsteady_over_time(schema, clause, evidence);
 }
 
 std::string doubt_about_soak(const Clause& clause, const Exhibits& evidence) {

@@ -63,7 +63,16 @@ std::size_t count_misses(const Trail& trail, const Launches& launches, const Mis
   });
 }
 
-void drop_partial_launches(const Clause& clause, Exhibits& exhibits) {
+Clause on_single_launches(Clause clause, const Schema& schema) {
+  if (clause.across != Across::cv) return clause;
+  const bool high_is_best = schema.metric(clause.metric)->better == Better::higher;
+  clause.across = Across::median;
+  clause.op = high_is_best ? Op::at_least : Op::at_most;
+  clause.limit = 100 + (high_is_best ? -clause.limit : clause.limit);
+  return clause;
+}
+
+void drop_partial_launches(const Schema& schema, const Clause& clause, Exhibits& exhibits) {
   const auto was_cut = [](const Exhibit& e) {
     const Run& run = run_of(e);
     return run.tasks > 1 && run.batch_step != nullptr && run.batch_step->cut && !e.set_aside;
@@ -75,7 +84,7 @@ void drop_partial_launches(const Clause& clause, Exhibits& exhibits) {
   if (tasks.empty()) return;
   Exhibits figures = exhibits;
   std::erase_if(figures, [](const Exhibit& e) { return !e.figure || e.set_aside; });
-  const Misses misses = misses_in(clause, figures);
+  const Misses misses = misses_in(on_single_launches(clause, schema), figures);
   std::erase_if(exhibits, [&](const Exhibit& e) {
     return was_cut(e) && e.status == Status::verified && !misses.contains(vote_of(e)) &&
            std::ssize(tasks[{e.run->launch, e.run->hosts.front()}]) < run_of(e).tasks;

@@ -17,9 +17,13 @@ std::map<Vote, double> worst_figures(const Clause& clause, const Exhibits& evide
 Misses misses_in(const Clause& clause, const Exhibits& evidence);
 std::size_t count_misses(const Trail& trail, const Launches& launches, const Misses& misses);
 
+// A clause on a cv, as a limit in % that a launch misses if it is slower than the median one by
+// more than that cv. Any other clause is returned as it is.
+Clause on_single_launches(Clause clause, const Schema& schema);
+
 // The task that a step's end cut off is the slowest of its node. So the others' figures may fail
 // the node, but are dropped where they would speak for it.
-void drop_partial_launches(const Clause& clause, Exhibits& exhibits);
+void drop_partial_launches(const Schema& schema, const Clause& clause, Exhibits& exhibits);
 
 // The fewest launches that any subject has under one load, and its last result, if there is one.
 std::pair<std::size_t, const Exhibit*> least_launched(const Exhibits& evidence);
