@@ -171,3 +171,10 @@ def test_a_column_with_another_word_for_a_key_is_pointed_out(campaign, column, w
     finished = judge(campaign, device(), column, "NVIDIA")
     assert_result(finished, "PASS")
     assert ("put 'device=NVIDIA' in where" in flowed(finished.stderr)) == warned
+
+
+def test_a_note_is_shown_as_not_judged(campaign):
+    campaign.launch(gpu("n1"), ranks_per_node=1)
+    finished, page = campaign.page(clauses=[f"{device()},worst"], columns=",Aggregation")
+    for text in (flowed(finished.stdout), page.text):
+        assert "not judged but for a count: Aggregation: worst" in text

@@ -92,6 +92,8 @@ def test_a_host_that_the_file_only_mentions_is_pointed_out(campaign, text, warne
         ("PartitionName=all Nodes=ALL MaxNodes=4", ""),
         ("PartitionName=all Nodes=n1,gpu[1-2]", "gpu[1-2]"),
         ("#NodeName=fat1 CPUs=2\nDownNodes=fat1", "fat1"),
+        ("Name=gpu[1-2] CPUs=4", "gpu[1-2]"),
+        ("Name=gpu Type=a100 File=/dev/nvidia[0-3]", ""),
         ("#gpu1", "gpu1"),
         ("#gpu1 bad DIMM", "gpu1"),
         ("# gpu[1-2] come later", "gpu[1-2]"),

@@ -175,7 +175,7 @@ Strings plainly_hosts(const std::string& line) {
   Strings hosts;
   for (const std::string& word : words) {
     const std::string key = lower(word.substr(0, word.find('=') + 1));
-    const bool is_named = key.ends_with("nodes=") || key == "nodename=";
+    const bool is_named = key.ends_with("nodes=") || key == "nodename=" || key == "name=";
     const bool is_first = &word == words.data() && key.empty() && trim(line).starts_with('#');
     // Capitals before other words or cells are more likely a ticket's.
     const bool is_out = is_first && ((words.size() == 1 && is_host_name(word)) ||

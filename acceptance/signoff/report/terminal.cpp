@@ -41,9 +41,10 @@ std::string render_finding(const Finding& finding) {
   const auto& [within, launches, subjects] = finding.spread;
   std::string text = render_verdict(finding.app != nullptr ? finding.app->schema : Schema(),
                                     finding.clause, finding.verdict);
-  if (const Strings notes = describe_notes(finding.clause); !notes.empty())
-    text +=
-        wrap(margin + shortened(replace_all(join(notes, "; "), "\n", " "), longest_note), indent);
+  if (const Strings notes = describe_notes(finding.clause); !notes.empty()) {
+    const std::string words = shortened(replace_all(join(notes, "; "), "\n", " "), longest_note);
+    text += wrap(margin + "notes, not judged but for a count: " + words, indent);
+  }
   if (!finding.hardware.empty()) text += wrap(margin + "of " + finding.hardware, indent);
   Strings spreads;
   if (within) spreads.push_back(percent_text(within) + " within a launch");
