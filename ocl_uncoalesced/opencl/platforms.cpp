@@ -87,6 +87,7 @@ Address pci_address_of(cl_device_id device, const std::vector<std::string>& exte
 // contracts that say device=gfx942*.
 std::string device_name(cl_device_id device, const std::vector<std::string>& extensions) {
   std::string name = text_of(device, CL_DEVICE_NAME);
+  if (name.empty()) throw DeviceError("its name is empty");
   if (!contains(extensions, "cl_amd_device_attribute_query")) return name;
   using Text = std::array<char, 256>;
   Text answer = offered<Text>(device, board_name_amd).value_or(Text{});

@@ -95,6 +95,9 @@ cl_int clGetDeviceInfo(cl_device_id device, cl_device_info what, size_t room, vo
   if (names("SILENT_DEVICE", device, device_info, CL_DEVICE_NAME)) {
     return CL_INVALID_DEVICE;
   }
+  if (what == CL_DEVICE_NAME && names("NAMELESS_DEVICE", device, device_info, CL_DEVICE_NAME)) {
+    return answer('\0', room, into, size);
+  }
   if (what == CL_DEVICE_TYPE && names("GPU", device, device_info, CL_DEVICE_NAME)) {
     return answer(cl_device_type{CL_DEVICE_TYPE_GPU}, room, into, size);
   }

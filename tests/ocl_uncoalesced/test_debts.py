@@ -61,6 +61,13 @@ def test_a_device_that_does_not_answer_may_be_any(
     assert (verdicts(done), judged(tmp_path)) == ([verdict], verdict)
 
 
+@pytest.mark.parametrize(("nameless", "verdict"), [("none", "PASS"), ("basic", "NOT TESTED")])
+def test_so_may_one_without_a_name(two_devices, tmp_path, nameless, verdict):
+    limits = contract(tmp_path, "device=pthread*", 1)
+    done = measure(GPU | {"NAMELESS_DEVICE": nameless}, limits=limits, out=tmp_path / "out")
+    assert (verdicts(done), judged(tmp_path)) == ([verdict], verdict)
+
+
 @pytest.mark.parametrize(
     ("gpus", "alone", "together"), [(1, "PASS", "PASS"), (4, "DEFERRED", "NOT TESTED")]
 )
