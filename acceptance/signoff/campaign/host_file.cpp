@@ -18,6 +18,7 @@ using Strings = std::vector<std::string>;
 constexpr std::array column_names = {"nodelist", "hostnames", "hostname", "host",
                                      "hosts",    "node",      "name",     "nodename"};
 constexpr std::array count_names = {"count", "node count", "number", "qty", "quantity"};
+constexpr std::array free_columns = {"reason", "comment", "comments", "note", "notes", "remarks"};
 constexpr std::array host_words = {"host", "hosts", "node", "nodes"};
 constexpr std::array launcher_keys = {"ifhn", "user", "username", "binding", "slot", "slots"};
 constexpr std::array slurm_words = {"up",        "down",     "infinite", "idle",  "alloc",
@@ -93,8 +94,14 @@ void check_row(const Table& table, const Strings& cells, std::size_t listed) {
   const auto stem = [](const std::string& cell) {
     return cell.substr(0, cell.find_first_of("[0123456789"));
   };
-  if (cells.size() > table.width && (cells[0].ends_with(',') || stem(cells[0]) == stem(cells[1])))
-    throw SharedError("it has more cells than the header; write a list of hosts without spaces");
+  const bool may_hold_hosts = !contains(free_columns, table.header.back()) &&
+                              std::any_of(cells.begin() + 1, cells.end(), has_digit);
+  if (cells.size() > table.width &&
+      (may_hold_hosts || cells[0].ends_with(',') || stem(cells[0]) == stem(cells[1]))) {
+    throw SharedError(
+        "it has more cells than the header; end each row, and write a list of hosts without "
+        "spaces");
+  }
   if (cells[table.column].ends_with(','))
     throw SharedError("its list of hosts is cut off at a comma; use sinfo -hN -o %N");
   for (std::size_t i = 0; i < std::min(cells.size(), table.width); ++i) {
