@@ -173,6 +173,9 @@ note_repair() {
   fi
   if [[ $REPAIRED == "$(cat "$folder/repairing.txt" 2>/dev/null)" ]]; then
     say "going on with the repair of $REPAIRED; to record another, remove $folder/repairing.txt"
+    for node in $(scontrol show hostnames "$REPAIRED"); do
+      record relisted "$node" "job $SLURM_JOB_ID"
+    done
     return
   fi
   echo "$(scontrol show hostlist "$REPAIRED") $(now) job $SLURM_JOB_ID" >>"$folder/repairs.txt"

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from acceptance.campaigns import Page
+from acceptance.campaigns import Page, flowed
 from acceptance.jobs import MAP, NET, PING, Jobs, start_and_hold, wait_until, with_stand_in
 from acceptance.test_dead_nodes import IMPATIENT
 from support.cluster import cluster
@@ -87,6 +87,17 @@ def test_a_requeue_records_no_second_repair(tmp_path):
         rig.run(["scontrol", "update", f"JobId={jobs.job.strip()}", "StartTime=now"])
         assert (jobs.finish(), jobs.excluded) == (1, "n3")
         assert "going on with the repair of n3" in jobs.log
+
+
+def test_a_repair_that_is_taken_for_an_unfinished_one_is_pointed_out(tmp_path):
+    with cluster(nodes=2, leaves=1, conf=IMPATIENT) as rig:
+        jobs = Jobs(rig, tmp_path, NET)
+        assert jobs.run(LAUNCHES=1) == 0
+        assert jobs.run(REPAIRED="n2") == 0
+        assert "keeps its earlier retest" not in flowed(jobs.log)
+        (jobs.folder / "repairing.txt").write_text("n2\n")  # as a job that was stopped leaves it
+        assert jobs.run(REPAIRED="n2") == 0
+        assert "n2 keeps its earlier retest" in flowed(jobs.log)
 
 
 def test_a_node_outside_the_job_is_named_if_slurm_has_it_down(tmp_path):

@@ -27,6 +27,7 @@ const std::map<std::string, std::string> incidents = {
     {"silent", "did not answer Slurm "},
     {"unlisted", "was in no partition "},
     {"vanished", "ran a script that ended without notice, "},
+    {"relisted", "keeps its earlier retest, though it was REPAIRED again in "},
     {"crashed", "had a task end with "}};
 
 class JournalReader {
