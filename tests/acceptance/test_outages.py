@@ -72,6 +72,17 @@ def test_a_slight_fall_is_not_outvoted_by_the_launches_before(campaign):
     assert_result(machine.signoff(), "PASS")
 
 
+@pytest.mark.parametrize(("rate", "outcome"), [(5.1, "PASS"), (4.9, "FAIL")])
+def test_a_neighbour_s_repair_does_not_cancel_a_miss_since_a_restart(campaign, rate, outcome):
+    machine = passed(campaign, ["HALVES"])
+    machine.record("restarted", "n4", "before job 8 resumed the campaign")
+    machine.slow, machine.slow_rate = {"n4"}, rate
+    machine.run(machine.plan()[0])
+    machine.repair("n1")
+    job(machine)
+    assert_result(machine.signoff(), outcome)
+
+
 def test_runs_on_parts_of_it_do_not_confirm_a_run_on_all(campaign):
     machine = passed(campaign, ["HALVES"])
     job(machine, DEAD_UPLINK)

@@ -117,7 +117,8 @@ struct Run : Witness {
   std::map<Id, std::string> drives = {};  // under its volume, by host, as results name them
   const Step* batch_step = nullptr;
   double began = 0;  // by the batch script's clock if it has a step, since nodes' clocks may differ
-  bool outdated = false;  // A repair has set aside its figures of the whole run.
+  // By this one of History::repairs, which has set aside its figures of the whole run.
+  std::optional<std::size_t> outdated = {};
 
   // The same for two partitions of one drive.
   const std::string& disk_of(Id host) const {

@@ -237,7 +237,7 @@ class Loader {
       cards = std::max(cards, device.count("on_node"));
     }
     if (!state.repair) state.repair = history_.repair_awaited(facts.began);
-    facts.outdated = state.repair.has_value();
+    facts.outdated = state.repair;
 
     ++index.version.app.runs;
     if (!run.note.empty()) campaign_.notes.insert(run.note);

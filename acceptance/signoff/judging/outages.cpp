@@ -1,5 +1,7 @@
 #include "acceptance/signoff/judging/outages.hpp"
 
+#include <ranges>
+
 #include "acceptance/signoff/judging/survey.hpp"
 
 namespace shakedown::signoff {
@@ -78,22 +80,26 @@ Exhibits Outages::runs_to_repeat(const Exhibits& evidence) const {
 }
 
 Retests Outages::outvoted_since(const Clause& clause, const Exhibits& evidence) const {
-  const auto is_since = [&](const Exhibit& e) {
-    return !run_of(e).outdated && down_since(e).empty();
+  const auto era_of = [&](const Exhibit& e) {
+    return std::pair(run_of(e).outdated, down_since(e).empty());
   };
-  if (clause.across == Across::worst || std::ranges::all_of(evidence, is_since)) return {};
+  const auto is_of_first = [&](const Exhibit& e) { return era_of(e) == era_of(evidence.front()); };
+  if (clause.across == Across::worst || std::ranges::all_of(evidence, is_of_first)) return {};
   const Misses misses = misses_in(clause, evidence);
   if (misses.empty()) return {};
   Retests retests;
   for (const auto& [trail, launches] : launches_of(evidence)) {
-    Tally all, since;
-    for (const auto& [launch, e] : launches) {
-      all.add(misses.contains(vote_of(*e)));
-      if (is_since(*e)) since.add(misses.contains(vote_of(*e)));
+    Tally since;  // In the end, it has all.
+    bool is_outvoted = false;
+    const Exhibit* later = nullptr;
+    for (const auto& [launch, e] : std::views::reverse(launches)) {
+      if (later != nullptr && era_of(*later) != era_of(*e) && since.missed >= since.passed())
+        is_outvoted = true;
+      since.add(misses.contains(vote_of(*e)));
+      later = e;
     }
-    if (all.mostly_missed() && clause.across == Across::median) continue;  // It fails.
-    if (!trail.client && since.all < all.all && since.missed > 0 && since.missed >= since.passed())
-      retests[trail] = all.mostly_missed() ? 0 : 1;
+    if (since.mostly_missed() && clause.across == Across::median) continue;  // It fails.
+    if (is_outvoted && !trail.client) retests[trail] = since.mostly_missed() ? 0 : 1;
   }
   return retests;
 }
