@@ -7,6 +7,7 @@ from acceptance.campaigns import (
     HEADER,
     all_pairs,
     assert_result,
+    choice,
     device,
     disk,
     flowed,
@@ -395,3 +396,23 @@ def test_a_driver_that_only_some_had_is_pointed_out_under_a_percentage(campaign,
     assert_result(finished, "PASS")
     assert ("only c had the driver '570'" in finished.stderr) == warned
     assert ("the same software" in finished.stderr) == warned
+
+
+@pytest.mark.parametrize(
+    ("label", "kernel", "warned"),
+    [
+        ("narrow-link", "upload", False),
+        ("narrow-link", "coalesced", True),
+        ("no-huge-pages", "upload", True),
+        ("unbound timers-disagree", "coalesced", False),
+    ],
+)
+def test_a_forbidden_label_that_is_never_given_is_pointed_out(campaign, label, kernel, warned):
+    result = gpu("n1")
+    result["case"]["kernel"] = kernel
+    campaign.launch(
+        result, axes=DECLARATIONS["ocl_uncoalesced"]["axes"] | {"kernel": choice(kernel)}
+    )
+    finished = campaign.signoff(clauses=[f"{device()},{label}"], columns=",forbid")
+    assert_result(finished, "PASS")
+    assert (f"forbids {label}, and none of its cases" in flowed(finished.stderr)) == warned

@@ -5,6 +5,7 @@
 #include "acceptance/signoff/judging/coverage.hpp"
 #include "acceptance/signoff/judging/notes.hpp"
 #include "acceptance/signoff/judging/uplinks.hpp"
+#include "acceptance/signoff/judging/voids.hpp"
 #include "common/results/table.hpp"
 
 namespace shakedown::signoff {
@@ -215,6 +216,7 @@ std::vector<std::string> doubts_about_pass(const Campaign& campaign, const App& 
       far_too_lax(clause, cases),
       clause.relative() ? split_by_load(clause, cases) : "",
       one_partner(hosts, clause, judged),
+      idle_forbid(clause, judged),
       note_as_demand(clause, app.schema, hosts, judged),
       clause.across == Across::cv ? split_by_series(clause, cases) : ""};
   std::ranges::move(gaps_in_coverage(hosts, app, clause, judged), std::back_inserter(signs));
