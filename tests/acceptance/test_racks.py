@@ -155,3 +155,21 @@ def test_tasks_that_mpiexec_took_for_nodes_are_one_launch(campaign, ranks, outco
         header = {"ranks_per_node": 1, "environment": environment} | AFTER
         campaign.launch(gpu("n1"), end={"ended": AFTER["started"]}, **header)
     assert_result(campaign.signoff(clauses=[device(launches=2)]), outcome)
+
+
+@pytest.mark.parametrize("journal", [False, True])
+@pytest.mark.parametrize(
+    ("dead", "steps", "outcome"),
+    [(4, [2, 2, 2, 2], "PASS"), (2, [2, 3, 4, 5], "PASS"), (4, [2, 2, 3, 3], "INCOMPLETE")],
+)
+def test_so_are_those_that_died_together(campaign, journal, dead, steps, outcome):
+    for task, host in enumerate(HOSTS[:dead]):
+        header = BEFORE | {"environment": task_of(1, task), "into": "results/a"}
+        campaign.launch(gpu(host), end=False, **header)
+    if journal:
+        entries = ["began\ta\tocl_uncoalesced\tn[1-4]\tGPU", f"cut\ta\tlost\tn[1-{dead}]"]
+        text = "".join(f"{BEFORE['started']}\t{entry}\n" for entry in entries)
+        (campaign.folder / "results/campaign.journal").write_text(text)
+    for host, step in zip(HOSTS, steps, strict=True):
+        launch(campaign, step, [gpu(host)], AFTER)
+    assert_owed_together(campaign, outcome)

@@ -36,6 +36,17 @@ class Attendance {
     }
   }
 
+  // Each with its heaviest result. Other rules owe a host that has none.
+  Group group_of(const Crash& crash) {
+    Group group;
+    for (const Id host : crash) {
+      const std::vector<const Exhibit*>& own = by_host_[host];
+      const auto effort = [](const Exhibit* e) { return effort_of(*e); };
+      if (!own.empty()) group[host] = std::ranges::max(own, {}, effort);
+    }
+    return group;
+  }
+
   // The launches that drove each of them as hard as then. Other rules decide whether a node may
   // have fewer cores since its repair.
   std::set<Id> launches_like(const Group& group) {
@@ -116,16 +127,43 @@ Launches joint_launches(const Exhibits& evidence, const Exhibits& together) {
   return attendance.launches_in(group, attendance.launches_like(group));
 }
 
-Exhibits owed_together(const Clause& clause, const Exhibits& evidence, const Exhibits& set_aside) {
+std::set<Crash> crashes_in(const Campaign& campaign, const Journal& journal, const Clause& clause,
+                           const std::set<Id>* named) {
+  std::map<Id, Crash> by_launch;
+  for (const Run& run : campaign.runs) {
+    if (run.miniapp == clause.miniapp && !run.death.empty())
+      by_launch[run.launch].insert(run.hosts.begin(), run.hosts.end());
+  }
+  std::vector<Crash> all = each_of(by_launch, [](const auto& launch) { return launch.second; });
+  for (const Step& step : journal.steps) {
+    if (!step.cut || !step.is_for(clause)) continue;
+    Crash& crash = all.emplace_back();
+    for (const std::string& node : step.cut->nodes)
+      crash.insert(campaign.hosts.find(node).value_or(campaign.hosts.members));
+  }
+  std::set<Crash> crashes;
+  for (Crash& crash : all) {
+    std::erase_if(crash, [&](Id host) { return !is_owed(campaign.hosts, named, host); });
+    if (crash.size() >= fewest_together) crashes.insert(crash);
+  }
+  return crashes;
+}
+
+Exhibits owed_together(const Clause& clause, const Exhibits& evidence, const Exhibits& set_aside,
+                       const std::set<Crash>& crashes) {
   if (std::ranges::none_of(evidence, is_of_one_node)) return {};
   const Misses misses = misses_in(clause, evidence);
-  if (misses.empty() && set_aside.empty()) return {};
+  if (misses.empty() && set_aside.empty() && crashes.empty()) return {};
   const auto results_of = [](const Group& group) {
     return each_of(group, [](const auto& member) { return *member.second; });
   };
   Attendance attendance(evidence, misses);
   for (const Group& group : groups_in(set_aside, former_misses(clause, evidence, set_aside))) {
     if (!attendance.clears(group, clause)) return results_of(group);
+  }
+  for (const Crash& crash : crashes) {
+    const Group group = attendance.group_of(crash);
+    if (group.size() == crash.size() && !attendance.clears(group, clause)) return results_of(group);
   }
   for (const Group& group : groups_in(evidence, misses)) {
     if (run_of(*group.begin()->second).states_load && attendance.outvotes(group))

@@ -6,7 +6,6 @@
 
 #include "acceptance/signoff/judging/cores.hpp"
 #include "acceptance/signoff/judging/mounts.hpp"
-#include "acceptance/signoff/judging/racks.hpp"
 #include "acceptance/signoff/judging/recabling.hpp"
 #include "acceptance/signoff/judging/stretches.hpp"
 #include "acceptance/signoff/judging/threads.hpp"
@@ -246,11 +245,10 @@ Renewer::Renewer(const Campaign& campaign, const History& history, const Clause&
       history_(history),
       clause_(clause),
       named_(named),
-      outages_(hosts_, history.journal()) {
+      outages_(hosts_, history.journal()),
+      crashes_(crashes_in(campaign, history.journal(), clause, named)) {
   for (const Step& step : history.journal().steps) {
-    if (!step.cut || step.miniapp != clause.miniapp ||
-        !contains(step.clauses, printable(clause.id)))
-      continue;
+    if (!step.cut || !step.is_for(clause)) continue;
     for (const std::string& node : step.nodes) {
       const Id host = hosts_.find(node).value_or(hosts_.members);
       if (is_owed(hosts_, named, host)) cuts_[host] = &step;
@@ -312,7 +310,7 @@ void Renewer::add_repaired(const Exhibits& evidence, const Exhibits& set_aside,
 
 void Renewer::add_together(const Exhibits& evidence, const Exhibits& set_aside,
                            Renewals& owed) const {
-  owed.together = owed_together(clause_, evidence, set_aside);
+  owed.together = owed_together(clause_, evidence, set_aside, crashes_);
   if (owed.together.empty()) return;
   std::set<Id> hosts;
   for (const Exhibit& e : owed.together) hosts.insert(e.hosts->front());

@@ -3,6 +3,7 @@
 #include "acceptance/signoff/campaign/campaign.hpp"
 #include "acceptance/signoff/campaign/history.hpp"
 #include "acceptance/signoff/judging/outages.hpp"
+#include "acceptance/signoff/judging/racks.hpp"
 
 namespace shakedown::signoff {
 
@@ -45,6 +46,7 @@ class Renewer {
   const Clause& clause_;
   const std::set<Id>* named_;
   Outages outages_;
+  std::set<Crash> crashes_;
   std::map<Id, const Step*> cuts_;  // the last of each host that the clause is about
 };
 
