@@ -6,6 +6,7 @@ from acceptance.campaigns import (
     DECLARATIONS,
     assert_result,
     device,
+    disk,
     flowed,
     gpu,
     net,
@@ -224,6 +225,24 @@ def test_a_load_under_which_a_node_dropped_out_is_owed_again(campaign, ranks, ou
     campaign.launch(pair("n1", "n2"), into="results/b", ranks=2 * ranks, ranks_per_node=ranks)
     machine.record("ended", "b", "job 8")
     assert_result(machine.signoff(), outcome)
+
+
+@pytest.mark.parametrize(("folder", "outcome"), [("/nvme1", "PASS"), ("/nvme0", "INCOMPLETE")])
+def test_so_is_the_disk_that_it_was_writing_on(campaign, folder, outcome):
+    machine = Imitation(campaign, 2, ["IO"])
+    header = {"hosts": ["n1", "n2"], "ranks": 2, "ranks_per_node": 1}
+    machine.record("began", "a", "nc4_parallel_io", "n[1-2]", "IO")
+    campaign.launch(into="results/a", end=False, command=["nc4", "--dir=/nvme1"], **header)
+    machine.record("lost", "n2", "it did not answer")
+    machine.record("cut", "a", "n2 dropped out", "n2")
+    machine.repair("n2")
+    machine.record("began", "b", "nc4_parallel_io", "n[1-2]", "IO")
+    campaign.launch(disk(), into="results/b", command=["nc4", f"--dir={folder}"], **header)
+    machine.record("ended", "b", "job 8")
+    finished = machine.signoff()
+    assert_result(finished, outcome)
+    owed = "n2 has not run nc4_parallel_io in /nvme1"
+    assert (owed in flowed(finished.stdout)) == (outcome != "PASS")
 
 
 @pytest.mark.parametrize(("slow", "outcome"), [(set(), "PASS"), ({"n3"}, "FAIL")])

@@ -27,8 +27,8 @@ std::string mount_of(const std::string& folder, const std::set<std::string>& mou
 }
 
 bool repeats(const Run& later, const Run& dead, const std::string& mount) {
-  return later.miniapp == dead.miniapp && later.has_results && !later.outdated &&
-         ranks_of(later) >= ranks_of(dead) && threads_wanted(later) >= threads_wanted(dead) &&
+  return later.miniapp == dead.miniapp && later.has_results && ranks_of(later) >= ranks_of(dead) &&
+         threads_wanted(later) >= threads_wanted(dead) &&
          (dead.folder.empty() || later.folder == dead.folder ||
           (!mount.empty() && later.mount == mount));
 }
@@ -41,26 +41,15 @@ std::string describe_launch(const Run& run) {
   return text;
 }
 
-// The script runs a step that lost a node again, but with whatever ranks it is given by then.
-void owe_fatal_loads(Campaign& campaign) {
-  for (Run& dead : campaign.runs) {
-    if (dead.has_results || dead.batch_step == nullptr || !dead.batch_step->cut) continue;
-    for (const std::string& node : dead.batch_step->cut->nodes) {
-      const std::optional<Id> host = campaign.hosts.find(node);
-      if (!host || !contains(dead.hosts, *host)) continue;
-      std::uint64_t most = 0;  // Other rules owe it a run at all.
-      for (const Run& later : campaign.runs) {
-        if (later.miniapp == dead.miniapp && later.has_results && later.began > dead.began &&
-            contains(later.hosts, *host))
-          most = std::max(most, ranks_of(later));
-      }
-      if (most == 0 || most >= ranks_of(dead)) continue;
-      dead.damage = fmt::format(
-          "{} dropped out under {} of {}, and has had fewer since; run as many again, or move {} "
-          "away",
-          node, counted(ranks_of(dead), "rank"), dead.miniapp, dead.file);
-    }
+// The hosts that dropped out of its step.
+std::vector<Id> victims_of(const Run& run, const Hosts& hosts) {
+  std::vector<Id> victims;
+  if (run.batch_step == nullptr || !run.batch_step->cut) return victims;
+  for (const std::string& node : run.batch_step->cut->nodes) {
+    const std::optional<Id> host = hosts.find(node);
+    if (host && contains(run.hosts, *host)) victims.push_back(*host);
   }
+  return victims;
 }
 
 }  // namespace
@@ -77,12 +66,6 @@ std::string folder_of(const RunRecord& run) {
 }
 
 void owe_dead_runs(Campaign& campaign) {
-  owe_fatal_loads(campaign);
-  const auto is_owed = [&](const Run& run) {
-    return !run.death.empty() && !run.has_results && run.hosts.size() == 1 &&
-           run.hosts[0] < campaign.hosts.members;
-  };
-  if (std::ranges::none_of(campaign.runs, is_owed)) return;
   std::set<std::string> mounts;
   std::map<Id, std::vector<const Run*>> by_host;
   for (const Run& run : campaign.runs) {
@@ -90,14 +73,29 @@ void owe_dead_runs(Campaign& campaign) {
     for (const Id host : run.hosts) by_host[host].push_back(&run);
   }
   for (Run& dead : campaign.runs) {
-    if (!is_owed(dead)) continue;
+    if (dead.has_results) continue;
     const std::string mount = mount_of(dead.folder, mounts);
-    const auto makes_up = [&](const Run* later) { return repeats(*later, dead, mount); };
-    if (std::ranges::any_of(by_host[dead.hosts[0]], makes_up)) continue;
-    dead.damage = fmt::format(
-        "{}; since its repair, {} has not run {}{}; do that, or if that launch was a mistake, move "
-        "the file away",
-        dead.death, campaign.hosts.names[dead.hosts[0]], dead.miniapp, describe_launch(dead));
+    const auto owe = [&](Id host, const std::string& cause) {
+      dead.damage = fmt::format(
+          "{}, {} has not run {}{}; do that, or if that launch was a mistake, move the file away",
+          cause, campaign.hosts.names[host], dead.miniapp, describe_launch(dead));
+    };
+    const auto makes_up = [&](const Run* later) {
+      return !later->outdated && repeats(*later, dead, mount);
+    };
+    if (!dead.death.empty() && dead.hosts.size() == 1 && dead.hosts[0] < campaign.hosts.members &&
+        std::ranges::none_of(by_host[dead.hosts[0]], makes_up))
+      owe(dead.hosts[0], dead.death + "; since its repair");
+    // The script runs a step that lost a node again, but with whatever it is given by then.
+    for (const Id host : victims_of(dead, campaign.hosts)) {
+      std::vector<const Run*> since = by_host[host];
+      std::erase_if(since, [&](const Run* run) {
+        return run->miniapp != dead.miniapp || !run->has_results || run->began <= dead.began;
+      });
+      const auto is_repeat = [&](const Run* later) { return repeats(*later, dead, mount); };
+      if (!since.empty() && std::ranges::none_of(since, is_repeat))  // Other rules owe any run.
+        owe(host, "since it dropped out of " + dead.file);
+    }
   }
 }
 

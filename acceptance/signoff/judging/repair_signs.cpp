@@ -76,7 +76,7 @@ void note_cards_taken_out(const Campaign& campaign, std::vector<std::string>& do
   }
   if (depleted.empty()) return;
   doubts.push_back("a repair has left fewer cards on " + campaign.hosts.list(depleted, 4) +
-                   "; to require them all, give the clauses their subjects");
+                   "; to require them all, give the clauses a column GPUs with their number");
 }
 
 // The cards that have such a result: where each was, and its UUID or else its address.
