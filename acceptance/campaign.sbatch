@@ -52,7 +52,7 @@ unset "${!SLURM_GPUS@}" "${!SLURM_TRES_@}" SLURM_GPU_BIND SLURM_NTASKS_PER_GPU S
   SLURM_CPUS_PER_TASK SRUN_CPUS_PER_TASK
 export OMP_PROC_BIND=${OMP_PROC_BIND:-spread} OMP_PLACES=${OMP_PLACES:-threads}
 probe_seconds=$((TIMEOUT > 50 ? TIMEOUT / 10 : 5))
-declare -A installed cpus gpus boots progress tries
+declare -A installed cpus gpus boots progress tries visits
 stop='' unchecked='' fabric=()
 
 # A mistake in the contract stops the job here. For a missing miniapp, signoff says NOT TESTED.
@@ -233,6 +233,17 @@ note_states() {
   done < <(grep -v = "$folder/hosts.txt" | grep -vxFf <(sinfo --all --noheader --Node --format=%N))
 }
 
+# A job that is being stopped has no time for a check, and a node may be back before the next.
+ask_slurm() {
+  local node
+  lost=() live=()
+  while read -r node _; do
+    record lost "$node" "Slurm has marked it down"
+    lost+=("$node")
+  done < <(campaign_nodes_in down)
+  note_states
+}
+
 # Leaves in `live` the nodes that pass, and in `lost` those that do not. Of the campaign's nodes outside
 # the job, it knows only what Slurm does.
 probe() { # SECONDS
@@ -293,7 +304,8 @@ judge() {
 }
 
 # Sets `step` to the plan's first line that can still help, and `owed` to the launches of all such.
-# One that has had its LAUNCHES without progress cannot; a soak that must start anew gets two.
+# One that has had its LAUNCHES without progress cannot; a soak that must start anew gets two, and is
+# left once it has broken off five times.
 choose_step() {
   local plan cells key tried chosen=
   printf '%s\n' "${live[@]}" >"$folder/live.txt"
@@ -307,12 +319,15 @@ choose_step() {
     [[ ${progress[$key]-} == "${cells[5]}" ]] || { progress[$key]=${cells[5]} && tries[$key]=0; }
     tried=${tries[$key]}
     ((tried < LAUNCHES || (tried < 2 && cells[5] > 0))) || continue
+    ((tried > 0 || ${visits[$key ${cells[5]}]-0} < 5)) || continue
     [[ -n $chosen ]] || { chosen=$key && step=("${cells[@]}"); }
     owed=$((owed + cells[4]))
   done <<<"$plan"
   [[ -n $chosen ]] || return
   tried=${tries[$chosen]}
   tries[$chosen]=$((tried + 1))
+  key="$chosen ${step[5]}"
+  ((tried > 0)) || visits[$key]=$((${visits[$key]-0} + 1))
 }
 
 # In the background, so that a signal is heard meanwhile.
@@ -386,6 +401,7 @@ check
 while [[ -z $stop ]] && choose_step && [[ -z $stop ]]; do run_step; done
 [[ -n $stop || -z $unchecked ]] || check # A node may have died while no step needed it.
 if [[ -n $stop ]]; then
+  ask_slurm
   say "stopped, since $stop; to go on, submit it again with $folder"
 else
   rm -f "$folder/repairing.txt"

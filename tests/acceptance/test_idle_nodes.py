@@ -44,6 +44,20 @@ def test_a_node_that_restarts_while_it_sits_out_is_named(tmp_path):
         assert (jobs.finish(), jobs.excluded) == (1, "n3")
 
 
+@pytest.mark.parametrize(("down", "outcome"), [(False, (0, "")), (True, (1, "n3"))])
+def test_a_node_that_is_down_when_the_job_is_stopped_is_not_forgotten(tmp_path, down, outcome):
+    with cluster(nodes=3, leaves=1, conf=IMPATIENT) as rig:
+        jobs = Jobs(rig, tmp_path, NET, ON_N2)
+        start_and_hold(jobs, timeout=300)
+        if down:
+            rig.run(["scontrol", "update", "NodeName=n3", "State=DOWN", "Reason=frozen"])
+        rig.run(["scancel", "--batch", "--signal=USR1", "--name=shakedown"])
+        jobs.finish()
+        if down:
+            rig.run(["scontrol", "update", "NodeName=n3", "State=RESUME"])
+        assert (jobs.run(LAUNCHES=1), jobs.excluded) == outcome
+
+
 @pytest.mark.parametrize(
     ("node", "outcome", "says"),
     [("n1", (1, "n1"), "restarted in the middle of a job"), ("n3", (0, ""), "n3 restarted before")],
