@@ -10,6 +10,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <filesystem>
+#include <numeric>
 #include <optional>
 #include <random>
 
@@ -74,6 +75,15 @@ void check_own_disks(const Workspace& workspace, const Mount& mount, bool sees_p
             workspace, world);
 }
 
+// Collective. Nodes may each be given a folder of their own, and none may speak for another.
+std::string folder_above_all(const Workspace& workspace) {
+  const std::filesystem::path first = workspace.path, own = workspace.own_path;
+  const auto alike = std::distance(first.begin(), std::ranges::mismatch(first, own).in1);
+  const auto depth = static_cast<std::ptrdiff_t>(-largest(-static_cast<double>(alike)).value);
+  return std::accumulate(first.begin(), std::next(first.begin(), depth), std::filesystem::path(),
+                         std::divides());
+}
+
 void probe(Workspace& workspace, const Mount& mount, const std::vector<Case>& cases,
            mpi::World& world) {
   constexpr int create = O_WRONLY | O_CREAT | O_EXCL;
@@ -89,6 +99,7 @@ void probe(Workspace& workspace, const Mount& mount, const std::vector<Case>& ca
   std::optional<ScratchFile> own;
   if (!workspace.shared) {
     check_own_disks(workspace, mount, error == 0, world);
+    workspace.path = folder_above_all(workspace);
     own.emplace(fmt::format("{}-{}", common.path(), world.rank()));
     refuse_if(try_to_open(own->path(), create), "cannot create a file in", workspace, world);
   }

@@ -10,8 +10,8 @@ namespace shakedown::nc4 {
 // The directory under test. It is also the current directory, so that the libraries see only
 // plain file names: MPI-IO would take the "a:" of "a:b/c" for a file system, netCDF for a URL.
 struct Workspace {
-  std::string path;                                // canonical, as rank 0 sees it
-  std::string own_path;                            // as this rank does
+  std::string path;      // canonical: rank 0's, or the one above all nodes' own
+  std::string own_path;  // as this rank does
   std::string filesystem, mount, volume, subtree;  // as rank 0 sees them
   std::string drives;                              // of this node
   std::string in_memory_on, not_mounted_on;        // the first such host, if any

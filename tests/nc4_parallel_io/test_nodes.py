@@ -203,3 +203,14 @@ def test_a_node_that_lacks_the_mount_does_not_pass_on_another_disk(flags, folder
     assert f"on n1: {folder.resolve()} is " in refused.stderr
     (memory / "other").mkdir()
     assert launch(memory / "other").status == 0
+
+
+@pytest.mark.parametrize(("second", "recorded"), [("flash", "flash"), ("other", "")])
+def test_no_node_is_recorded_in_a_folder_that_only_another_had(flags, folder, second, recorded):
+    for name in ("flash", "other"):
+        (folder / name).mkdir()
+    script = f'[ "$PMI_RANK" = 0 ] && cd "{folder}/flash" || cd "{folder}/{second}"; exec "$@"'
+    command = command_line(NAME, *flags(dir=".", files="per-rank", format="json"), nodes=2)
+    command[command.index("env") : command.index("env")] = ["sh", "-c", script, "sh"]
+    paths = [result["subject"]["path"] for result in finish(start(command)).results]
+    assert paths == 2 * [str(folder.resolve() / recorded)]
