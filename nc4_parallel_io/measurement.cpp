@@ -14,6 +14,7 @@
 #include "nc4_parallel_io/options.hpp"
 #include "nc4_parallel_io/scratch_file.hpp"
 #include "nc4_parallel_io/storage.hpp"
+#include "nc4_parallel_io/traffic.hpp"
 #include "nc4_parallel_io/verify.hpp"
 #include "nc4_parallel_io/watches.hpp"
 
@@ -121,6 +122,15 @@ void inspect(const Experiment& e, const std::string& name, const Node& node, Mea
   if (node.leads) m.stripes = stripes_of(name, Descriptor(name, O_RDONLY).size());
 }
 
+// Whether this node passed the file system under a tenth of its share, since others wrote its data:
+// MPI-IO's aggregators, or the one rank that compresses a chunk.
+bool left_it_to_others(const Experiment& e, double node_payload, std::uint64_t own_bytes,
+                       const Node& node) {
+  const double share = node_payload / static_cast<double>(e.payload_bytes());
+  const auto by_all = static_cast<double>(total(own_bytes));
+  return node.sum(static_cast<double>(own_bytes)) < share * by_all / 10;
+}
+
 }  // namespace
 
 // The warm-up is file 0, with one time step of one variable. A wrong file is the last.
@@ -135,6 +145,7 @@ Measurement measure(const Experiment& e, std::size_t number, Run& run, const Wor
   const int rank = world.rank(), writer = choose_writer(workspace, world);
   Measurement m;
   double own_seconds = 0;
+  const std::uint64_t written_before = bytes_written();
   for (int n = 0; n <= settings.samples && m.mismatch.empty(); ++n) {
     const FileNames names = {fmt::format("{}-{}", workspace.prefix, number + 1),
                              fmt::format("-{}.part", n), e.is_per_rank()};
@@ -173,6 +184,8 @@ Measurement measure(const Experiment& e, std::size_t number, Run& run, const Wor
   m.slowest_host = world.host_of(m.slowest_rank);
   m.idle_ranks = on_any_rank(e.slab(rank).empty());
   m.idle_nodes = on_any_rank(node.largest(e.slab(rank).empty() ? 0 : 1) == 0);
+  m.few_writers = on_any_rank(
+      left_it_to_others(e, m.node_bytes_written, bytes_written() - written_before, node));
   return m;
 }
 

@@ -4,10 +4,13 @@
 #include <sys/types.h>
 #include <sys/uio.h>
 
+#include <atomic>
+
 namespace shakedown::nc4 {
 namespace {
 
 thread_local Traffic* current_traffic = nullptr;
+std::atomic<std::uint64_t> written = 0;
 
 // The next definition is libc's, or that of a profiler such as Darshan.
 template <Direction direction, class Data, class Count>
@@ -17,6 +20,7 @@ struct Relay {
 
   ssize_t operator()(int fd, Data data, Count count, off_t offset) const {
     const ssize_t moved = next(fd, data, count, offset);
+    if (moved > 0 && direction == Direction::write) written += moved;
     if (moved > 0 && current_traffic != nullptr) {
       const auto start = static_cast<std::uint64_t>(offset);
       current_traffic->note(direction, {start, start + moved});
@@ -28,6 +32,8 @@ struct Relay {
 };
 
 }  // namespace
+
+std::uint64_t bytes_written() { return written; }
 
 Traffic::Traffic(Direction direction) : direction_(direction) {
   ranges.reserve(1024);

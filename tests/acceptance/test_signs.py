@@ -416,3 +416,14 @@ def test_a_forbidden_label_that_is_never_given_is_pointed_out(campaign, label, k
     finished = campaign.signoff(clauses=[f"{device()},{label}"], columns=",forbid")
     assert_result(finished, "PASS")
     assert (f"forbids {label}, and none of its cases" in flowed(finished.stderr)) == warned
+
+
+@pytest.mark.parametrize(
+    ("labels", "allow", "warned"),
+    [([], "", False), (["few-writers"], "few-writers", False), (["few-writers"], "", True)],
+)
+def test_nodes_that_left_their_writing_to_others_are_pointed_out(campaign, labels, allow, warned):
+    campaign.launch(disk(labels=labels), hosts=["n1", "n2"])
+    finished = campaign.signoff(clauses=[f"{storage()},{allow}"], columns=",allow")
+    assert_result(finished, "PASS")
+    assert ("left their writing to others" in flowed(finished.stderr)) == warned

@@ -48,6 +48,12 @@ def test_ranks_with_nothing_to_write_still_take_part(nc4):
     assert all("idle-ranks" in result["labels"] for result in verified(done))
 
 
+@pytest.mark.parametrize(("chunks", "labelled"), [("slab", False), ("whole", True)])
+def test_a_node_whose_data_another_one_writes_is_labelled(nc4, chunks, labelled):
+    done = nc4(nodes=2, grid="1024x1024", access="collective", chunks=chunks, deflate=1)
+    assert ("few-writers" in verified(done)[0]["labels"]) == labelled
+
+
 @pytest.mark.parametrize(("columns", "verdict"), [(3, "PASS"), (2, "NOT TESTED")])
 def test_a_node_with_nothing_to_write_is_not_tested(nc4, tmp_path, columns, verdict):
     case = f"workload=checkpoint grid=61x{columns} variables=2 layout=source access=independent"

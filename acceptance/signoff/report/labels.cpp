@@ -11,6 +11,8 @@ std::string explain_label(const std::string& label) {
       {"cache-unused", "the cache setting of this case has no effect on the figure"},
       {"clock-bound", "each sample was so short that reading the clock is a large part of it"},
       {"cut-short", "time ran out, so the figure rests on fewer samples than usual"},
+      {"few-writers",
+       "some nodes left their writing to others, so their way to the storage was hardly tested"},
       {"hint-ignored", "a setting for the file system was asked for and not applied"},
       {"host-memory", "the device shares the node's memory, so this is not the speed of a link"},
       {"idle-nodes", "some nodes had nothing to write, so their way to the storage went untested"},
