@@ -101,18 +101,17 @@ const Entry& first_mount(const std::vector<Entry>& table, const Entry& own) {
   return *whole;
 }
 
-// Those that a block device is a part of, or is made of. `device` is its folder in sysfs.
+// Those that a block device is a part of or is made of, or else itself. `device` is its folder in
+// sysfs.
 std::set<std::string> drives_under(const std::filesystem::path& device) {
   std::error_code absent;
   if (std::filesystem::exists(device / "partition", absent))
     return {std::filesystem::canonical(device / "..", absent).filename()};
   std::set<std::string> drives;
-  for (const auto& part : std::filesystem::directory_iterator(device / "slaves", absent)) {
-    std::set<std::string> own = drives_under(part.path());
-    if (own.empty()) own = {part.path().filename()};
-    drives.merge(own);
-  }
-  return drives;
+  for (const auto& part : std::filesystem::directory_iterator(device / "slaves", absent))
+    drives.merge(drives_under(part.path()));
+  const std::string name = std::filesystem::canonical(device, absent).filename();
+  return drives.empty() && !absent ? std::set{name} : drives;
 }
 
 // Its block device, or the first under that.
@@ -168,7 +167,9 @@ Mount mount_of(const std::string& path) {
   if (own == nullptr) return {"unknown", "", "", "", path};
   const std::string written = written_at(table, *own, path);
   const Entry &part = *entry_of(table, written), &whole = first_mount(table, part);
-  const std::set<std::string> drives = drives_under("/sys/dev/block/" + part.device);
+  std::set<std::string> drives = drives_under("/sys/dev/block/" + part.device);
+  // A whole loop device's number goes to the next image once it is free.
+  if (part.source.starts_with("/dev/loop")) drives.erase(part.source.substr(sizeof "/dev"));
   return {own->type,
           own->point,
           own->source,

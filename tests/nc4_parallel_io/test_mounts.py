@@ -174,6 +174,21 @@ def test_a_partition_is_followed_to_its_drive(flags, folder, tmp_path, image, in
     assert ("in-memory" in result["labels"]) == in_memory
 
 
+@pytest.mark.parametrize(
+    ("layout", "drives"),
+    [
+        ("sdb", "sdb"),
+        ("md0/slaves/sdb md0/slaves/sdc", "sdb,sdc"),
+        ("dm-0/slaves/md0/slaves/sdb", "sdb"),
+    ],
+)
+def test_so_is_a_whole_drive_or_a_volume(flags, folder, tmp_path, layout, drives):
+    script = f"""disk "$0/image" local && mkdir -p block {layout} &&
+        ln -s "$PWD/{layout.split("/")[0]}" block/$(mountpoint -d local) &&
+        mount --bind block /sys/dev/block"""
+    assert result_after(script, flags, folder, tmp_path)["details"]["drives"] == drives
+
+
 @pytest.mark.parametrize("deleted", [False, True])
 def test_a_deleted_image_may_have_been_anywhere(flags, folder, tmp_path, deleted):
     script = 'disk "$0/image" local' + ' && rm "$0/image"' * deleted
