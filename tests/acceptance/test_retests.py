@@ -345,3 +345,14 @@ def test_a_repair_of_the_other_end_of_a_pair_is_not_taken_for_misdated(campaign,
     campaign.launch(pair("n1", "n2"), **AFTER)
     finished = judge(campaign, net(), repairs=f"n1 2026-01-01T10:00Z\nn2 2026-01-01T{hour:02}:30Z")
     assert ("n2 sets no result aside" in flowed(finished.stderr)) == warned
+
+
+@pytest.mark.parametrize(("second", "warned"), [(10, False), (5, True)])
+def test_a_file_system_that_missed_a_cv_before_a_repair_is_pointed_out(campaign, second, warned):
+    for gbs, when in [(10, BEFORE), (second, BEFORE), (5, AFTER), (5, AFTER)]:
+        campaign.launch(disk(gbs), hosts=["n1", "n2"], **when)
+    clause = "IO,nc4_parallel_io,,write_bandwidth,mean,<=,5,%,2,,cv"
+    (campaign.folder / "repairs").write_text("n2 2026-01-01T10:00Z")
+    finished = campaign.signoff("--repairs=repairs", clauses=[clause], columns=",across")
+    assert_result(finished, "PASS")
+    assert ("check that this very fault was mended" in flowed(finished.stderr)) == warned

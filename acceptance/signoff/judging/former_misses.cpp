@@ -28,6 +28,10 @@ Misses unsteady_in(const Clause& clause, const Exhibits& exhibits) {
   return misses;
 }
 
+Misses any_misses(const Clause& clause, const Exhibits& exhibits) {
+  return (clause.across == Across::cv ? unsteady_in : misses_in)(clause, exhibits);
+}
+
 }  // namespace
 
 Misses former_misses(const Clause& clause, const Exhibits& evidence, Exhibits set_aside) {
@@ -38,7 +42,7 @@ Misses former_misses(const Clause& clause, const Exhibits& evidence, Exhibits se
   std::erase_if(set_aside, [](const Exhibit& e) { return !e.figure; });
   if (!set_aside.empty() && clause.relative())
     set_aside.insert(set_aside.end(), evidence.begin(), evidence.end());
-  misses.merge((clause.across == Across::cv ? unsteady_in : misses_in)(clause, set_aside));
+  misses.merge(any_misses(clause, set_aside));
   return misses;
 }
 
@@ -158,7 +162,7 @@ Retests unconvincing_retests(const Clause& clause, const Exhibits& evidence, Exh
   std::erase_if(set_aside, [&](const Exhibit& e) {
     return !e.figure || !(is_cv || is_of_whole_run(clause, e));
   });
-  const Misses misses = (is_cv ? unsteady_in : misses_in)(clause, set_aside);
+  const Misses misses = any_misses(clause, set_aside);
   if (misses.empty()) return {};
   // An aggregate's pairs may be others now.
   const auto figure_of = [&](const Trail& trail) {
@@ -179,7 +183,7 @@ Retests unconvincing_retests(const Clause& clause, const Exhibits& evidence, Exh
 
 std::string miss_before_repair(const Clause& clause, Exhibits set_aside) {
   std::erase_if(set_aside, [](const Exhibit& e) { return !e.figure; });
-  const Misses misses = misses_in(clause, set_aside);
+  const Misses misses = any_misses(clause, set_aside);
   if (misses.empty()) return {};
   for (const auto& [trail, launches] : launches_of(set_aside)) {
     const std::size_t missed = count_misses(trail, launches, misses);
