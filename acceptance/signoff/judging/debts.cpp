@@ -99,7 +99,7 @@ std::string Debts::operator()(const Case& wanted, const Exhibits& evidence, cons
   if (last != nullptr && launches < clause_.launches) {
     too_few = fmt::format("it needs {} launches, and has {} of {}; run it again{}",
                           clause_.launches, launches, describe_trail(hosts_, app_.schema, *last),
-                          launches == 1 ? ", or if that was a spot check, move its file away" : "");
+                          advice_on_spot_check(lasting, *last, launches));
   }
   return first_of(
       {too_few, unplaced_, unlisted_move(campaign_, history_, evidence, set_aside),

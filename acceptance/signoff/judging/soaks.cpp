@@ -68,8 +68,7 @@ std::string debt_of_soak(const Hosts& hosts, const Schema& schema, const Clause&
         "it needs launches over {1:g} {0}, with no gap over {2:g} {0}, and has {3:.4g} {0} of {4}; "
         "keep it running{5}",
         unit, wanted / size, wanted / size / 10, seconds / size,
-        describe_trail(hosts, schema, last),
-        launches.size() == 1 ? ", or if that was a spot check, move its file away" : "");
+        describe_trail(hosts, schema, last), advice_on_spot_check(evidence, last, launches.size()));
   }
   return unsteady_over_time(schema, clause, evidence);
 }

@@ -117,6 +117,16 @@ std::string describe_trail(const Hosts& hosts, const Schema& schema, const Exhib
          (e.subject->has("host") ? "" : clients);
 }
 
+std::string advice_on_spot_check(const Exhibits& evidence, const Exhibit& last,
+                                 std::size_t launches) {
+  const auto is_lighter = [&](const Exhibit& e) {
+    return e.run->ranks_per_node < last.run->ranks_per_node;
+  };
+  if (std::ranges::any_of(evidence, is_lighter))
+    return fmt::format(", with {} on a node", counted(last.run->ranks_per_node, "rank"));
+  return launches == 1 ? ", or if that was a spot check, move its file away" : "";
+}
+
 std::string debt_of_launches(const Hosts& hosts, const Schema& schema, const Clause& clause,
                              const Exhibits& evidence, const Misses& misses) {
   if (std::string debt = debt_of_soak(hosts, schema, clause, evidence, misses); !debt.empty())

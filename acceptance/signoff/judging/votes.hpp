@@ -29,6 +29,10 @@ void drop_partial_launches(const Schema& schema, const Clause& clause, Exhibits&
 std::pair<std::size_t, const Exhibit*> least_launched(const Exhibits& evidence);
 // Its case and its subject.
 std::string describe_trail(const Hosts& hosts, const Schema& schema, const Exhibit& e);
+// How to go on from a subject's last result, which has too few launches. The heaviest load is no
+// spot check.
+std::string advice_on_spot_check(const Exhibits& evidence, const Exhibit& last,
+                                 std::size_t launches);
 
 // Whether each subject of a case met the limit in enough of its launches, and for long enough.
 std::string debt_of_launches(const Hosts& hosts, const Schema& schema, const Clause& clause,
