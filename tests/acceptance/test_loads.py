@@ -215,15 +215,40 @@ def test_a_term_on_threads_does_not_hide_that_a_node_lost_cores(campaign, last, 
     )
 
 
+def umap(campaign, backend, host="n1", gbs=100, number=0, **header):
+    result = gpu(host, gbs, number) | {"case": {"size": 8, "backend": backend}}
+    if backend != "Cuda":
+        result["subject"] = {"host": host}
+    declared = DECLARATIONS["ocl_uncoalesced"] | {"miniapp": "kokkos_umap", "observed": ["backend"]}
+    campaign.launch(result, **{"ranks_per_node": 1} | declared | header)
+
+
+@pytest.mark.parametrize(("gbs", "outcome"), [(100, "PASS"), (50, "FAIL")])
+def test_a_run_on_cpus_does_not_let_lone_cards_outvote_them_all(campaign, gbs, outcome):
+    umap(campaign, "OpenMP")
+    for number in range(2):
+        umap(campaign, "Cuda", "n1", gbs, number, ranks_per_node=2, environment=task_of(1, number))
+    for number in 2 * [0, 1]:
+        umap(campaign, "Cuda", number=number)
+    clause = "MAP,kokkos_umap,backend=Cuda,bandwidth,median,>=,90,GB/s,,"
+    assert_result(campaign.signoff(clauses=[clause]), outcome)
+
+
+@pytest.mark.parametrize(("had_card", "outcome"), [(False, "PASS"), (True, "INCOMPLETE")])
+def test_cpus_that_only_stood_in_for_a_card_are_not_owed_after_its_repair(
+    campaign, had_card, outcome
+):
+    for backend in ["OpenMP", *["Cuda"] * had_card]:
+        umap(campaign, backend, "n2", 5, **BEFORE)
+    for host in ("n1", "n2"):
+        umap(campaign, "Cuda", host, **AFTER)
+    assert_result(judge(campaign, "MAP,kokkos_umap,,bandwidth,median,>=,90,GB/s,,"), outcome)
+
+
 @pytest.mark.parametrize(("backend", "outcome"), [("Cuda", "PASS"), ("OpenMP", "FAIL")])
 def test_nodes_that_fell_back_to_their_cpus_are_compared_with_the_gpus(campaign, backend, outcome):
-    declared = DECLARATIONS["ocl_uncoalesced"] | {"miniapp": "kokkos_umap", "observed": ["backend"]}
     for number, own in enumerate(["Cuda"] * 5 + [backend] * 3):
-        result = gpu(f"n{number}", 100 if own == "Cuda" else 5)
-        result["case"] = {"size": 8, "backend": own}
-        if own != "Cuda":
-            result["subject"] = {"host": f"n{number}"}
-        campaign.launch(result, ranks_per_node=1, **declared)
+        umap(campaign, own, f"n{number}", 100 if own == "Cuda" else 5)
     assert_result(
         campaign.signoff(clauses=["MAP,kokkos_umap,,bandwidth,median,>=,75,%,,"]), outcome
     )

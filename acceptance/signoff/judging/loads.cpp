@@ -44,15 +44,14 @@ struct Load {
   auto operator<=>(const Load&) const = default;
 };
 
-// Beside runs on devices, one that fell back to its CPUs must not be left to its own kind.
-Load load_of(const Exhibit& e, const Clause& clause, const Teams& teams, bool beside_devices) {
+Load load_of(const Exhibit& e, const Clause& clause, const Teams& teams) {
   const Run& run = run_of(e);
   Load load;
   if (e.parameters->has("ranks")) load.ranks = run.ranks_per_node;
   if (shares_servers(e, clause)) load.nodes = run.hosts.size();
   if (!run.states_load) return load;
   load.budget = budget_of(e);
-  if (e.parameters->has("ranks") || beside_devices) return load;
+  if (e.parameters->has("ranks")) return load;
   load.ranks = run.tasks;
   load.threads = teams.compared_as(e);
   return load;
@@ -162,13 +161,19 @@ void number_loads(Exhibits& exhibits, const Clause& clause) {
     };
     return e.subject->has("device_id") && std::ranges::none_of(clause.terms, leaves_out);
   };
-  const bool beside_devices =
-      std::ranges::any_of(exhibits, is_on_device) && !std::ranges::all_of(exhibits, is_on_device);
   const Teams teams(exhibits);
   std::map<Load, std::uint64_t> numbers;
+  std::map<std::uint64_t, std::size_t> on_devices;  // results, by load
   for (Exhibit& e : exhibits) {
-    const Load load = load_of(e, clause, teams, beside_devices);
-    e.load = numbers.try_emplace(load, numbers.size()).first->second;
+    e.load = numbers.try_emplace(load_of(e, clause, teams), numbers.size()).first->second;
+    if (is_on_device(e)) ++on_devices[e.load];
+  }
+  if (on_devices.empty() || !runs_per_task(clause.miniapp)) return;
+  // A run that fell back to its CPUs must not be left to its own kind.
+  const auto results = [](const auto& load) { return load.second; };
+  const std::uint64_t usual = std::ranges::max_element(on_devices, {}, results)->first;
+  for (Exhibit& e : exhibits) {
+    if (!is_on_device(e)) e.load = usual;
   }
 }
 

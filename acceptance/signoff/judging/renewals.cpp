@@ -85,6 +85,20 @@ void drop_makeshift_pairs(const Exhibits& evidence, Exhibits& set_aside) {
   });
 }
 
+// A node that had only its CPUs, and now has its cards like all the others, was mended.
+void drop_fallbacks(const Exhibits& evidence, Exhibits& set_aside) {
+  const auto is_card = [](const Exhibit& e) { return is_device(e) && !is_cpu(e); };
+  if (!std::ranges::all_of(evidence, is_card)) return;
+  std::set<Id> mended;
+  for (const Exhibit& e : evidence) mended.insert(e.hosts->front());
+  for (const Exhibit& e : set_aside) {
+    if (is_card(e)) mended.erase(e.hosts->front());
+  }
+  std::erase_if(set_aside, [&](const Exhibit& e) {
+    return e.hosts->size() == 1 && mended.contains(e.hosts->front());
+  });
+}
+
 // Any other subject is owed as it was: with as many ranks on a node, and in the same direction.
 // The pairs of a run may have slowed each other, so one new run must have all that it lost.
 void add_missing_others(const Exhibits& evidence, const Exhibits& set_aside, Exhibits& owed) {
@@ -284,6 +298,7 @@ Exhibits Renewer::still_owed(const Case& wanted, const Exhibits& evidence,
   if (clause_.is_aggregate()) drop_bystanders(clause_, evidence, set_aside);
   drop_stand_ins(evidence, set_aside);
   drop_makeshift_pairs(evidence, set_aside);
+  drop_fallbacks(evidence, set_aside);
   drop_recabled(clause_, wanted, evidence, set_aside);
   return set_aside;
 }
