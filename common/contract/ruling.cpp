@@ -323,7 +323,7 @@ class Hearing {
     return believed;
   }
 
-  // The median, unless that is itself slow: it would miss the limit against the best quarter.
+  // The median, unless the worse middle subject would miss the limit against the best quarter.
   double reference_of(const std::vector<Standing>& standings) {
     std::vector<double> all, of_hosts;
     std::map<Id, std::vector<double>> by_end;
@@ -334,7 +334,7 @@ class Hearing {
       if (!e.subject->has("host") || e.subject->only({"peer", "path"}).empty()) continue;
       for (const Id end : *e.hosts) by_end[end].push_back(standing.figure);
     }
-    const double middle = median(all);
+    const double middle = median(all), worse = best_quarter(all, all.size() / 2 + 1, high_is_best_);
     // A limit of 100% allows nothing, so every median would be slow.
     if (clause_.is_floor() != high_is_best_ || clause_.limit == 100) return middle;
     // A few slow nodes may be in most pairs or folders, so it is also taken over each node's best.
@@ -345,7 +345,7 @@ class Hearing {
       if (figures.empty()) continue;
       // One fast subject proves no more than one slow one.
       const double best = best_quarter(figures, figures.size() > 3 ? 2 : 1, high_is_best_);
-      if (!clause_.met_by(100 * middle / best) && high_is_best_ == (best > reference))
+      if (!clause_.met_by(100 * worse / best) && high_is_best_ == (best > reference))
         reference = best;
     }
     slow_median_ = slow_median_ || reference != middle;

@@ -190,3 +190,13 @@ def test_or_for_most_of_a_file_system_s_clients(campaign, slow, outcome):
     for own in [{}, {}, dict.fromkeys(slow, 0.1)]:
         write(campaign, HOSTS, own=own, ranks_per_node=1)
     assert_result(campaign.signoff(clauses=[of_each()]), outcome)
+
+
+@pytest.mark.parametrize(("us", "pulled"), [(1.04, ""), (1.08, "n3")])
+def test_a_node_in_half_of_the_pairs_does_not_pull_the_reference_toward_itself(
+    campaign, us, pulled
+):
+    campaign.launch(*all_pairs(["n1", "n2", "n3", "n4"], lambda *ends: us if "n3" in ends else 1))
+    clause = "NET,mpi_pingpong,,latency,median,<=,105,%,,"
+    assert_result(campaign.signoff(clauses=[clause]), "FAIL" if pulled else "PASS")
+    assert campaign.pulled(clause).strip() == pulled
