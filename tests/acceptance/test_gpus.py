@@ -333,3 +333,23 @@ def test_a_small_run_does_not_clear_a_card_that_the_large_one_left_out(
     finished = campaign.signoff(clauses=[clause])
     assert_result(finished, outcome)
     assert (f"the card {address(1)} of n0 ran among 2" in flowed(finished.stdout)) != large
+
+
+@pytest.mark.parametrize(("left", "outcome"), [([0, 1], "PASS"), ([0], "INCOMPLETE")])
+def test_a_repair_of_another_node_does_not_excuse_a_lost_card(campaign, left, outcome):
+    for when, of_n4 in [(BEFORE, [0, 1]), (AFTER, left)]:
+        records = []
+        for host, peer in [("n1", "n2"), ("n3", "n4")]:
+            theirs = of_n4 if peer == "n4" else [0, 1]
+            records += [card(host, number)[0] for number in range(2)]
+            records += [card(peer, number)[0] for number in theirs]
+            for rank in range(2):
+                result = pair(host, peer)
+                result["case"]["memory"] = "device"
+                ends = {"device_id": rank, "peer_device_id": theirs[rank % len(theirs)]}
+                result["subject"] |= {key: address(number) for key, number in ends.items()}
+                records.append(result)
+        for record in records:
+            record.get("device", {}).pop("on_node", None)
+        campaign.launch(*records, ranks=8, ranks_per_node=2, **FROM_GPUS | when)
+    assert_result(judge(campaign, net("memory=device")), outcome)

@@ -231,8 +231,9 @@ class Loader {
     state.repair = history_.first_repair(run.hosts, facts.began);
     std::vector<const Fields*>& shown = shown_.emplace_back();
     for (const Fields& device : run.devices) {
-      if (!state.repair) shown.push_back(add_device(index, device));
-      if (!state.repair || !device.has("on_node")) continue;
+      const bool stands = !history_.was_repaired(device.text("host"), facts.began);
+      if (stands) shown.push_back(add_device(index, device));
+      if (stands || !device.has("on_node")) continue;
       std::uint64_t& cards = campaign_.former_cards[device.text("host")];
       cards = std::max(cards, device.count("on_node"));
     }
