@@ -61,6 +61,7 @@ TEST(HostFile, OpensAsLaunchersSlurmAndSpreadsheetsWriteIt) {
         "Rack,Nodes,BMC\nr1,n[0-1],n0-bmc",
         "Nodes\nn0 n1",
         "Host,Count\nn[0-1],2",
+        "#,Host\n1,n0\n2,n1",
         "Ticket,Host\n#4711,n0 # new\n,n1",
         "Host,Peer\nn0,n1\nn1,n0",
         "Rack;Node\nr1;n0\n;\nr1;n1",

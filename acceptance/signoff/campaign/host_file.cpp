@@ -314,7 +314,10 @@ Strings parse_host_file(std::string_view bytes, const std::string& file_name) {
   const std::string text = decode_text(bytes, file_name);
   const Strings whole_lines = split(text, '\n');
   Strings lines = whole_lines;
-  for (std::string& line : lines) line = trim(without_comment(line));
+  for (std::string& line : lines) {
+    const bool heads_numbers = glob_matches("#[,;]*", line) && find_table({line});  // "#,Host"
+    line = trim(heads_numbers ? line : without_comment(line));
+  }
   const bool settings = std::ranges::any_of(
       lines, [](const std::string& line) { return lower(line).starts_with("nodename="); });
   const std::optional<Table> table = settings ? std::nullopt : find_table(lines);
