@@ -43,6 +43,28 @@ void count_tasks(const Attendance& attendance, Campaign& campaign) {
   }
 }
 
+// A node that froze for a while and went on has missed no timeout of its own, and few samples.
+void note_stalls(const Attendance& attendance, Campaign& campaign) {
+  constexpr double most_ratio = 3, slack_seconds = 10;
+  std::map<Id, std::vector<const Run*>> by_launch;
+  for (const auto& [host, launches] : attendance) {
+    for (const auto& [launch, tasks] : launches) {
+      std::ranges::copy_if(tasks, std::back_inserter(by_launch[launch]),
+                           [](const Run* run) { return run->states_end && !run->outdated; });
+    }
+  }
+  const auto seconds_of_run = [](const Run* run) { return run->ended - run->started; };
+  for (const auto& [launch, runs] : by_launch) {
+    if (runs.size() < 3) continue;
+    const Run* slowest = std::ranges::max(runs, {}, seconds_of_run);
+    const double usual = median(each_of(runs, seconds_of_run));
+    if (seconds_of_run(slowest) <= most_ratio * usual + slack_seconds) continue;
+    campaign.dropouts.push_back(fmt::format(
+        "{} may have stalled: {} took {} s, and others of its launch {} s",
+        campaign.hosts.names[slowest->hosts[0]], slowest->file, seconds_of_run(slowest), usual));
+  }
+}
+
 struct SrunStep {
   const Run* first = nullptr;
   std::set<Id> hosts = {};  // that left a file
@@ -212,6 +234,7 @@ void account_for_launches(Campaign& campaign) {
   }
   for (const auto& [miniapp, attendance] : single_tasks) {
     count_tasks(attendance, campaign);
+    note_stalls(attendance, campaign);
     find_absentees(attendance, campaign);
     find_missing_tasks(miniapp, campaign);
   }
