@@ -26,6 +26,7 @@ struct Sample {
   std::uint64_t file_bytes = 0;
   double cached_fraction = 0;  // before the read, on the node that had most
   bool read_on_other_nodes = false;
+  bool few_clients = false;  // Some node left its writing or its reading to others.
   std::string mismatch = {};
 };
 

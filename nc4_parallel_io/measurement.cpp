@@ -68,6 +68,16 @@ std::string read_back(const Experiment& e, const std::string& name, const Field&
   return mismatch;
 }
 
+// Whether some node moved under a tenth of its share itself, since others did it: MPI-IO's
+// aggregators, or the one rank that compresses a chunk. The numbers are this rank's.
+bool left_to_others(const Experiment& e, std::uint64_t payload_bytes, std::uint64_t moved_bytes,
+                    const Node& node) {
+  const double share =
+      node.sum(static_cast<double>(payload_bytes)) / static_cast<double>(e.payload_bytes());
+  const auto by_all = static_cast<double>(total(moved_bytes));
+  return on_any_rank(node.sum(static_cast<double>(moved_bytes)) < share * by_all / 10);
+}
+
 // Creates the files, with data that follows from `seed`, and leaves them there.
 Sample write_and_read(const Experiment& e, const FileNames& names, std::uint64_t seed, int writer,
                       Run& run, const Node& node, mpi::World& world) {
@@ -78,6 +88,7 @@ Sample write_and_read(const Experiment& e, const FileNames& names, std::uint64_t
     return field;
   };
   Sample sample;
+  const std::uint64_t written_before = bytes_moved(Direction::write);
   {
     const FileRequest request = {e, names.of(reader), Mode::create, e.access, reader};
     const double timeout = run.settings().timeout_seconds;
@@ -89,9 +100,13 @@ Sample write_and_read(const Experiment& e, const FileNames& names, std::uint64_t
   const Field expected = make_field(writer);
   evict(names, writer, node, world, sample);
   sample.read_on_other_nodes = !on_any_rank(world.node_of(reader) == world.node_of(writer));
+  const std::uint64_t read_before = bytes_moved(Direction::read);
   const std::string mismatch =
       read_back(e, names.of(writer), expected, writer, node, world, sample);
   sample.mismatch = agreed_mismatch(mismatch, writer, world);
+  sample.few_clients =
+      left_to_others(e, e.bytes_of(reader), bytes_moved(Direction::write) - written_before, node) ||
+      left_to_others(e, e.bytes_of(writer), bytes_moved(Direction::read) - read_before, node);
   return sample;
 }
 
@@ -122,15 +137,6 @@ void inspect(const Experiment& e, const std::string& name, const Node& node, Mea
   if (node.leads) m.stripes = stripes_of(name, Descriptor(name, O_RDONLY).size());
 }
 
-// Whether this node passed the file system under a tenth of its share, since others wrote its data:
-// MPI-IO's aggregators, or the one rank that compresses a chunk.
-bool left_it_to_others(const Experiment& e, double node_payload, std::uint64_t own_bytes,
-                       const Node& node) {
-  const double share = node_payload / static_cast<double>(e.payload_bytes());
-  const auto by_all = static_cast<double>(total(own_bytes));
-  return node.sum(static_cast<double>(own_bytes)) < share * by_all / 10;
-}
-
 }  // namespace
 
 // The warm-up is file 0, with one time step of one variable. A wrong file is the last.
@@ -145,7 +151,6 @@ Measurement measure(const Experiment& e, std::size_t number, Run& run, const Wor
   const int rank = world.rank(), writer = choose_writer(workspace, world);
   Measurement m;
   double own_seconds = 0;
-  const std::uint64_t written_before = bytes_written();
   for (int n = 0; n <= settings.samples && m.mismatch.empty(); ++n) {
     const FileNames names = {fmt::format("{}-{}", workspace.prefix, number + 1),
                              fmt::format("-{}.part", n), e.is_per_rank()};
@@ -184,8 +189,6 @@ Measurement measure(const Experiment& e, std::size_t number, Run& run, const Wor
   m.slowest_host = world.host_of(m.slowest_rank);
   m.idle_ranks = on_any_rank(e.slab(rank).empty());
   m.idle_nodes = on_any_rank(node.largest(e.slab(rank).empty() ? 0 : 1) == 0);
-  m.few_writers = on_any_rank(
-      left_it_to_others(e, m.node_bytes_written, bytes_written() - written_before, node));
   return m;
 }
 

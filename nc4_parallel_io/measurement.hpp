@@ -23,7 +23,7 @@ struct Measurement {
   std::uint64_t call_bytes = 0;                        // the most that one put of this rank's moved
   int slowest_rank = 0;
   std::string slowest_host;
-  bool idle_ranks = false, idle_nodes = false, few_writers = false;
+  bool idle_ranks = false, idle_nodes = false;
 };
 
 // Collective. Writes, reads back and puts away each file of the run's case `number`.

@@ -55,7 +55,7 @@ std::vector<std::string> labels(const Experiment& e, const Measurement& m,
   if (slab_bytes(e) < least_telling_slab_bytes) all.emplace_back("small-slabs");
   if (m.idle_ranks) all.emplace_back("idle-ranks");
   if (m.idle_nodes) all.emplace_back("idle-nodes");
-  if (m.few_writers) all.emplace_back("few-writers");
+  if (m.samples.back().few_clients) all.emplace_back("few-clients");
   if (!std::all_of(e.hints.begin(), e.hints.end(), in_force)) all.emplace_back("hint-ignored");
   // Files of their own already spread the ranks over the servers.
   if (m.stripes && m.stripes->count <= 1 && (!e.is_per_rank() || e.ranks == 1)) {

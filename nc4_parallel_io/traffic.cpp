@@ -10,7 +10,7 @@ namespace shakedown::nc4 {
 namespace {
 
 thread_local Traffic* current_traffic = nullptr;
-std::atomic<std::uint64_t> written = 0;
+std::atomic<std::uint64_t> all_written = 0, all_read = 0;
 
 // The next definition is libc's, or that of a profiler such as Darshan.
 template <Direction direction, class Data, class Count>
@@ -20,7 +20,7 @@ struct Relay {
 
   ssize_t operator()(int fd, Data data, Count count, off_t offset) const {
     const ssize_t moved = next(fd, data, count, offset);
-    if (moved > 0 && direction == Direction::write) written += moved;
+    if (moved > 0) (direction == Direction::write ? all_written : all_read) += moved;
     if (moved > 0 && current_traffic != nullptr) {
       const auto start = static_cast<std::uint64_t>(offset);
       current_traffic->note(direction, {start, start + moved});
@@ -33,7 +33,9 @@ struct Relay {
 
 }  // namespace
 
-std::uint64_t bytes_written() { return written; }
+std::uint64_t bytes_moved(Direction direction) {
+  return direction == Direction::write ? all_written : all_read;
+}
 
 Traffic::Traffic(Direction direction) : direction_(direction) {
   ranges.reserve(1024);

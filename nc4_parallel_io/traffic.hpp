@@ -15,7 +15,7 @@ struct Range {
 enum class Direction { write, read };
 
 // By all of this rank's threads, so far.
-std::uint64_t bytes_written();
+std::uint64_t bytes_moved(Direction direction);
 
 // While it lives, it notes this thread's calls in one direction.
 class Traffic {

@@ -13,7 +13,7 @@ namespace {
 constexpr std::array<std::string_view, 8> required_columns = {"id",   "miniapp", "where", "metric",
                                                               "stat", "op",      "limit", "unit"};
 constexpr std::string_view label_names =
-    "by-wall-clock, cache-sized, cache-unused, clock-bound, cut-short, few-writers, hint-ignored, "
+    "by-wall-clock, cache-sized, cache-unused, clock-bound, cut-short, few-clients, hint-ignored, "
     "host-memory, idle-nodes, idle-ranks, in-memory, max-iterations, maybe-cached, narrow-link, "
     "max-mb, no-huge-pages, no-locks, not-mounted, one-nic, one-rail, oversubscribed, same-device, "
     "sampled, shared-device, single-stripe, small-slabs, timers-disagree, took-turns, unbound";

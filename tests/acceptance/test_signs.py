@@ -420,10 +420,20 @@ def test_a_forbidden_label_that_is_never_given_is_pointed_out(campaign, label, k
 
 @pytest.mark.parametrize(
     ("labels", "allow", "warned"),
-    [([], "", False), (["few-writers"], "few-writers", False), (["few-writers"], "", True)],
+    [([], "", False), (["few-clients"], "few-clients", False), (["few-clients"], "", True)],
 )
-def test_nodes_that_left_their_writing_to_others_are_pointed_out(campaign, labels, allow, warned):
+def test_nodes_that_left_their_io_to_others_are_pointed_out(campaign, labels, allow, warned):
     campaign.launch(disk(labels=labels), hosts=["n1", "n2"])
     finished = campaign.signoff(clauses=[f"{storage()},{allow}"], columns=",allow")
     assert_result(finished, "PASS")
-    assert ("left their writing to others" in flowed(finished.stderr)) == warned
+    assert ("left their I/O to others" in flowed(finished.stderr)) == warned
+
+
+@pytest.mark.parametrize(("seconds", "warned"), [(20, False), (59, True)])
+def test_a_task_that_took_far_longer_than_the_others_is_pointed_out(campaign, seconds, warned):
+    for task, own in enumerate([10, 10, seconds]):
+        header = {"started": "2026-01-01T00:00:00Z", "environment": task_of(1, task)}
+        campaign.launch(gpu(f"n{task}"), end={"ended": f"2026-01-01T00:00:{own}Z"}, **header)
+    finished = campaign.signoff(clauses=[device()])
+    assert_result(finished, "PASS")
+    assert ("n2 may have stalled" in finished.stderr) == warned

@@ -94,3 +94,12 @@ def test_without_locks_only_a_case_that_asks_for_sieving_is_skipped(nc4, folder,
     assert {r["status"] for r in sieved.results} == {"verified" if fault == "none" else "skipped"}
     assert sieved.records("end")
     assert not list(folder.iterdir())
+
+
+@needs_romio
+@pytest.mark.parametrize(("buffering", "labelled"), [("disable", False), ("enable", True)])
+def test_a_node_whose_data_another_one_reads_is_labelled(nc4, buffering, labelled):
+    hints = ["cb_nodes=1", "romio_cb_write=disable", f"romio_cb_read={buffering}"]
+    flags = [f"--hint={hint}" for hint in hints]
+    (result,) = nc4(*flags, nodes=2, grid="1024x1024", access="collective").results
+    assert ("few-clients" in result["labels"]) == labelled

@@ -51,7 +51,7 @@ def test_ranks_with_nothing_to_write_still_take_part(nc4):
 @pytest.mark.parametrize(("chunks", "labelled"), [("slab", False), ("whole", True)])
 def test_a_node_whose_data_another_one_writes_is_labelled(nc4, chunks, labelled):
     done = nc4(nodes=2, grid="1024x1024", access="collective", chunks=chunks, deflate=1)
-    assert ("few-writers" in verified(done)[0]["labels"]) == labelled
+    assert ("few-clients" in verified(done)[0]["labels"]) == labelled
 
 
 @pytest.mark.parametrize(("columns", "verdict"), [(3, "PASS"), (2, "NOT TESTED")])

@@ -118,16 +118,16 @@ std::string one_partner(const Hosts& hosts, const Clause& clause, const Judged& 
   return {};
 }
 
-std::string few_writers(const App& app, const Clause& clause, const Judged& judged) {
-  const auto is_labelled = [](const Exhibit& e) { return contains(*e.labels, "few-writers"); };
+std::string few_clients(const App& app, const Clause& clause, const Judged& judged) {
+  const auto is_labelled = [](const Exhibit& e) { return contains(*e.labels, "few-clients"); };
   const auto is_per_rank = [](const Series& s) {
     return rule_holds("files=per-rank", s.parameters);
   };
-  if (contains(clause.allow, "few-writers") || std::ranges::none_of(judged, is_labelled) ||
+  if (contains(clause.allow, "few-clients") || std::ranges::none_of(judged, is_labelled) ||
       std::ranges::any_of(app.series, is_per_rank))
     return {};
   return fmt::format(
-      "in {}, some nodes left their writing to others, so a slow client may not show; add a clause "
+      "in {}, some nodes left their I/O to others, so a bad client may not show; add a clause "
       "with files=per-rank",
       clause.id);
 }
@@ -230,7 +230,7 @@ std::vector<std::string> doubts_about_pass(const Campaign& campaign, const App& 
       far_too_lax(clause, cases),
       clause.relative() ? split_by_load(clause, cases) : "",
       one_partner(hosts, clause, judged),
-      few_writers(app, clause, judged),
+      few_clients(app, clause, judged),
       idle_forbid(clause, judged),
       note_as_demand(clause, app.schema, hosts, judged),
       clause.across == Across::cv ? split_by_series(clause, cases) : ""};

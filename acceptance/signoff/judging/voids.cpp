@@ -14,7 +14,7 @@ std::string_view cases_with(const std::string& label) {
       {"no-huge-pages", "miniapp=mpi_pingpong pages=huge"},
       {"same-device", "miniapp=mpi_pingpong memory=device"},
       {"max-iterations max-mb", "miniapp=pgas_gather"},
-      {"cache-unused few-writers hint-ignored idle-nodes in-memory maybe-cached no-locks "
+      {"cache-unused few-clients hint-ignored idle-nodes in-memory maybe-cached no-locks "
        "not-mounted "
        "single-stripe small-slabs",
        "miniapp=nc4_parallel_io"},
