@@ -20,6 +20,7 @@ from acceptance.campaigns import (
     storage,
     task_of,
 )
+from acceptance.imitation import steps_in
 from acceptance.test_clients import HOSTS, of_each, write
 from acceptance.test_gpus import BY_ADDRESS, uuid
 from acceptance.test_repairs import AFTER, BEFORE, judge, wrong
@@ -356,3 +357,18 @@ def test_a_file_system_that_missed_a_cv_before_a_repair_is_pointed_out(campaign,
     finished = campaign.signoff("--repairs=repairs", clauses=[clause], columns=",across")
     assert_result(finished, "PASS")
     assert ("check that this very fault was mended" in flowed(finished.stderr)) == warned
+
+
+@pytest.mark.parametrize(("retests", "outcome"), [(3, "PASS"), (1, "INCOMPLETE")])
+def test_other_clients_launches_are_no_retest_of_those_that_missed(campaign, retests, outcome):
+    for _ in range(3):
+        campaign.launch(disk(10), hosts=["n3", "n4"], **BEFORE)
+        campaign.launch(disk(1), hosts=["n1", "n2"], **BEFORE)
+    for _ in range(retests):
+        campaign.launch(disk(10), hosts=["n1", "n2"], **AFTER)
+    clause = storage("nodes=2")
+    assert_result(judge(campaign, clause), outcome)
+    planned = steps_in(judge(campaign, clause, "--plan", "--launches", 1))
+    assert [(step["nodes"], step["launches"]) for step in planned] == [("n[1-2]", "2")] * (
+        retests < 3
+    )

@@ -15,6 +15,7 @@ from acceptance.campaigns import (
     net,
     pair,
     storage,
+    task_of,
 )
 from acceptance.test_ruling import (
     HOSTS,

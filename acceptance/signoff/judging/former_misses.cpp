@@ -164,11 +164,11 @@ Retests unconvincing_retests(const Clause& clause, const Exhibits& evidence, Exh
   });
   const Misses misses = any_misses(clause, set_aside);
   if (misses.empty()) return {};
-  // An aggregate's pairs may be others now.
+  // An aggregate's pairs may be others now, but no other client can stand in for one that missed.
   const auto figure_of = [&](const Trail& trail) {
-    return clause.is_aggregate() ? 0 : trail.identity;
+    return std::pair(clause.is_aggregate() ? 0 : trail.identity, trail.client);
   };
-  std::map<Id, std::size_t> owed;
+  std::map<std::pair<Id, std::optional<Id>>, std::size_t> owed;
   for (const auto& [trail, launches] : launches_of(set_aside)) {
     std::size_t& most = owed[figure_of(trail)];
     most = std::clamp(count_misses(trail, launches, misses), most, most_owed);
@@ -176,7 +176,7 @@ Retests unconvincing_retests(const Clause& clause, const Exhibits& evidence, Exh
   Retests retests;
   for (const auto& [trail, launches] : launches_of(evidence)) {
     const std::size_t wanted = owed[figure_of(trail)];
-    if (!trail.client && launches.size() < wanted) retests[trail] = wanted - launches.size();
+    if (launches.size() < wanted) retests[trail] = wanted - launches.size();
   }
   return retests;
 }
