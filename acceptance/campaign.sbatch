@@ -350,6 +350,15 @@ has_finished() { # RUNS
   (($(find "$out" -name '*.jsonl' -exec tail -qn1 {} + | grep '^{"record":"end"' | grep -vc '"error":') >= $1))
 }
 
+# The network may have been down and be back, unless the miniapp gave a reason of its own.
+note_outage() { # STEP
+  if grep -qs ': no progress for ' "$out/output.txt"; then
+    record hung "$1" "${step[1]}"
+  elif [[ $(grep -hs '^{"record":"end"' "$out"/*.jsonl || echo MPI_) == *MPI_* ]]; then
+    record died "$1" "${step[1]}"
+  fi
+}
+
 run_step() {
   local name runs=1 culprits node how died=
   number=$(($(grep -c $'\tbegan\t' "$folder/campaign.journal") + 1)) || true
@@ -370,9 +379,7 @@ run_step() {
     check
     culprits=$(printf '%s\n' "${nodes[@]}" "${lost[@]}" | sort | uniq -d | paste -sd,)
     [[ -z $culprits ]] || { cut_by_loss "$name" "$culprits" && return; }
-    if [[ -z $stop ]] && grep -qs ': no progress for ' "$out/output.txt"; then
-      is_per_task "${step[0]}" || record hung "$name" "${step[1]}"
-    fi
+    [[ -n $stop ]] || is_per_task "${step[0]}" || note_outage "$name"
   fi
   if [[ -n $stop ]] && ! has_finished "$runs"; then
     cut_short "$name" "$stop" "$died"

@@ -225,3 +225,13 @@ def test_a_step_that_hung_on_healthy_nodes_is_recorded(tmp_path):
         assert [entry[2:] for entry in jobs.entries("hung")] == [
             ["step-0001-mpi_pingpong", "n[1-2]"]
         ]
+
+
+@pytest.mark.parametrize("error", ["", "MPI_Send failed", "the disk is full"])
+def test_so_is_one_that_died_with_no_reason_of_its_own(tmp_path, error):
+    end = f'''echo '{{"record":"end","error":"{error}"}}' >"$out/a.jsonl";''' if error else ""
+    die = f'case "$*" in *--out*) for out; do :; done; {end} exit 1 ;; esac'
+    with cluster(nodes=2, leaves=1) as rig:
+        jobs = Jobs(rig, tmp_path, PING)
+        assert jobs.run(LAUNCHES=1, SHAKEDOWN_BIN=with_stand_in(tmp_path, "mpi_pingpong", die)) == 1
+        assert ("died, and no node was the cause" in jobs.log) == ("disk" not in error)

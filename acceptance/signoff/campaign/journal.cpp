@@ -63,8 +63,8 @@ class JournalReader {
       for (const std::string& node : checked_)
         journal_.last_checks[node] = std::max(journal_.last_checks[node], *seconds);
       end_outages(*seconds);
-    } else if (event == "hung") {
-      journal_.outages.push_back(step(name).folder + " hung, and no node was the cause");
+    } else if (event == "hung" || event == "died") {
+      journal_.outages.push_back(step(name).folder + ' ' + event + ", and no node was the cause");
       for (const std::string& node : expand_hostlist(cells[3])) offline_.insert(node);
       end_outages(*seconds);
     } else if (event == "began" && cells.size() > 4) {
