@@ -282,6 +282,9 @@ double Experiment::memory_bytes_per_rank() const {
 }
 
 std::string Experiment::obstacle() const {
+  // Only flags give a case for each value.
+  if (std::map(hints.begin(), hints.end()).size() < hints.size())
+    return "a hint has two values; give each a clause of its own";
   if (is_per_rank()) return alone(0).obstacle();
 #if !defined(NC_HAS_PAR_FILTERS) || !NC_HAS_PAR_FILTERS
   if (deflate > 0)
