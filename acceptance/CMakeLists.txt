@@ -39,7 +39,8 @@ set(sources
   judging/baseline.cpp judging/blame.cpp judging/cards.cpp judging/cores.cpp judging/coverage.cpp
   judging/debts.cpp judging/exhibits.cpp judging/fallbacks.cpp judging/falls.cpp
   judging/former_misses.cpp judging/hardware.cpp judging/heats.cpp judging/judge.cpp
-  judging/lanes.cpp judging/last_launches.cpp judging/leftovers.cpp judging/levels.cpp
+  judging/label_signs.cpp judging/lanes.cpp judging/last_launches.cpp judging/leftovers.cpp
+  judging/levels.cpp
   judging/lighter_runs.cpp judging/loads.cpp judging/loss_signs.cpp judging/misses.cpp
   judging/mounts.cpp judging/nodes.cpp judging/notes.cpp judging/outages.cpp judging/racks.cpp
   judging/recabling.cpp judging/references.cpp judging/renewals.cpp judging/repair_signs.cpp

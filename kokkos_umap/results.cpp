@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "common/run/host.hpp"
+#include "common/timing/clock.hpp"
 #include "common/timing/statistics.hpp"
 #include "kokkos_umap/caches.hpp"
 
@@ -80,6 +81,8 @@ void add_measurement(Result& result, const Experiment& experiment, const Measure
   if (is_cache_sized(experiment, measured.shape.bytes, device)) {
     result.labels.emplace_back("cache-sized");
   }
+  if (clock_resolution_seconds() > 0.02 * median(measured.seconds))
+    result.labels.emplace_back("clock-bound");
   const std::uint32_t operations = experiment.timed_operations();
   result.verify({{"time_per_op", time_statistics(measured.seconds, operations)},
                  {"rate", rate_statistics(measured.seconds, operations, "1/s", operations)}});

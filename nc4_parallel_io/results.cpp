@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "common/base/text.hpp"
+#include "common/timing/clock.hpp"
 #include "nc4_parallel_io/storage.hpp"
 
 namespace shakedown::nc4 {
@@ -53,6 +54,9 @@ std::vector<std::string> labels(const Experiment& e, const Measurement& m,
   if (!workspace.not_mounted_on.empty()) all.emplace_back("not-mounted");
   if (may_be_cached(e, m, workspace)) all.emplace_back("maybe-cached");
   if (slab_bytes(e) < least_telling_slab_bytes) all.emplace_back("small-slabs");
+  const double seconds =
+      std::min(median(each(m, &Sample::write_seconds)), median(each(m, &Sample::read_seconds)));
+  if (clock_resolution_seconds() > 0.02 * seconds) all.emplace_back("clock-bound");
   if (m.idle_ranks) all.emplace_back("idle-ranks");
   if (m.idle_nodes) all.emplace_back("idle-nodes");
   if (m.samples.back().few_clients) all.emplace_back("few-clients");

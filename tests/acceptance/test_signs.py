@@ -424,7 +424,7 @@ def test_a_forbidden_label_that_is_never_given_is_pointed_out(campaign, label, k
     [([], "", False), (["few-clients"], "few-clients", False), (["few-clients"], "", True)],
 )
 def test_nodes_that_left_their_io_to_others_are_pointed_out(campaign, labels, allow, warned):
-    campaign.launch(disk(labels=labels), hosts=["n1", "n2"])
+    campaign.launch(disk(labels=labels), hosts=["n1", "n2"], ranks_per_node=1)
     finished = campaign.signoff(clauses=[f"{storage()},{allow}"], columns=",allow")
     assert_result(finished, "PASS")
     assert ("left their I/O to others" in flowed(finished.stderr)) == warned
@@ -438,3 +438,16 @@ def test_a_task_that_took_far_longer_than_the_others_is_pointed_out(campaign, se
     finished = campaign.signoff(clauses=[device()])
     assert_result(finished, "PASS")
     assert ("n2 may have stalled" in finished.stderr) == warned
+
+
+@pytest.mark.parametrize(
+    ("label", "says"), [("oversubscribed", "threads shared a core"), ("clock-bound", "was coarse")]
+)
+@pytest.mark.parametrize("allowed", [False, True])
+def test_a_label_that_may_flatter_a_table_is_pointed_out(campaign, label, says, allowed):
+    record, declared = kokkos("OpenMP", "a")
+    campaign.launch(record | {"labels": [label]}, ranks_per_node=1, **declared)
+    clause = f"MAP,kokkos_umap,,bandwidth,median,>=,90,GB/s,,,{label * allowed}"
+    finished = campaign.signoff(clauses=[clause], columns=",allow")
+    assert_result(finished, "PASS")
+    assert (says in flowed(finished.stderr)) != allowed

@@ -177,3 +177,10 @@ def test_tasks_of_one_launch_write_csv_files_of_their_own(tmp_path):
         env = {"SLURM_STEP_NUM_TASKS": 2, "SLURM_STEP_ID": 0, "SLURM_LOCALID": task}
         verified("--capacity 100 --csv-prefix r", cwd=tmp_path, env=env)
     assert len(list(tmp_path.glob("r-*-metrics.csv"))) == 2
+
+
+@pytest.mark.parametrize(("step", "labelled"), [(1, False), (1_000_000_000, True)])
+def test_a_coarse_clock_is_labelled(step, labelled):
+    flags = ["--table=flat", "--keys=far", "--capacity=1000"]
+    done = run_json("kokkos_umap", *flags, shims=["coarse_clock"], env={"CLOCK_STEP_NS": step})
+    assert ("clock-bound" in done.results[0]["labels"]) == labelled

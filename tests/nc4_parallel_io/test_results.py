@@ -54,6 +54,28 @@ def test_a_node_whose_data_another_one_writes_is_labelled(nc4, chunks, labelled)
     assert ("few-clients" in verified(done)[0]["labels"]) == labelled
 
 
+@pytest.mark.parametrize(
+    ("second", "verdict"), [("cb_buffer_size", "PASS"), ("cb_nodes", "NOT TESTED")]
+)
+def test_a_clause_does_not_pass_on_one_of_a_hint_s_two_values(nc4, tmp_path, second, verdict):
+    case = "workload=checkpoint grid=61x40 variables=2 layout=tuned access=independent cache=32"
+    case += f" chunks=contiguous hint=cb_nodes=1,{second}=4096"
+    (tmp_path / "limits.csv").write_text(
+        "id,miniapp,where,metric,stat,op,limit,unit,allow\n"
+        f'IO,nc4_parallel_io,"{case}",write_time,median,<=,1000,s,in-memory\n'
+    )
+    done = nc4("--limits", tmp_path / "limits.csv", grid=None)
+    assert done.records("verdict")[0]["verdict"] == verdict
+
+
+def test_a_coarse_clock_is_labelled(flags):
+    for step, labelled in [(1, False), (1_000_000_000, True)]:
+        done = run_json(
+            NAME, *flags(), ranks=2, shims=["coarse_clock"], env={"CLOCK_STEP_NS": step}
+        )
+        assert ("clock-bound" in verified(done)[0]["labels"]) == labelled
+
+
 @pytest.mark.parametrize(("columns", "verdict"), [(3, "PASS"), (2, "NOT TESTED")])
 def test_a_node_with_nothing_to_write_is_not_tested(nc4, tmp_path, columns, verdict):
     case = f"workload=checkpoint grid=61x{columns} variables=2 layout=source access=independent"

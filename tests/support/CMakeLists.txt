@@ -1,3 +1,4 @@
+shakedown_shim(coarse_clock SOURCES coarse_clock.cpp)
 shakedown_shim(huge_page_size SOURCES huge_page_size.cpp)
 if(MPI_FOUND)
   shakedown_shim(yield_when_idle SOURCES yield_when_idle.cpp)

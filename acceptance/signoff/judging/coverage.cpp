@@ -83,19 +83,6 @@ std::string light_launch(const Clause& clause, const Judged& judged) {
   return {};
 }
 
-// Ranks that share a core take turns, and a short sample times only its own.
-std::string on_shared_cores(const Clause& clause, const Judged& judged) {
-  if (clause.miniapp != "pgas_gather" || contains(clause.allow, "oversubscribed")) return {};
-  for (const Exhibit& e : judged) {
-    if (!run_of(e).states_load || e.subject->has("peer") || !contains(*e.labels, "oversubscribed"))
-      continue;
-    return fmt::format(
-        "in {}, ranks shared a core in {}, which may flatter them; check that no core has gone",
-        clause.id, run_of(e).file);
-  }
-  return {};
-}
-
 // Servers may keep up with some of their clients, and not with all.
 std::string clients_in_groups(const Clause& clause, const Judged& judged) {
   if (std::ranges::any_of(clause.terms, sets_size)) return {};
@@ -242,7 +229,6 @@ std::vector<std::string> gaps_in_coverage(const Hosts& hosts, const App& app, co
           on_root_disk(hosts, clause, judged),
           on_blind_overlay(hosts, clause, judged),
           light_launch(clause, judged),
-          on_shared_cores(clause, judged),
           clients_in_groups(clause, judged),
           sum_of_disks(clause, judged),
           sum_of_nodes(clause, judged),

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include "acceptance/signoff/judging/coverage.hpp"
+#include "acceptance/signoff/judging/label_signs.hpp"
 #include "acceptance/signoff/judging/notes.hpp"
 #include "acceptance/signoff/judging/uplinks.hpp"
-#include "acceptance/signoff/judging/voids.hpp"
 #include "common/results/table.hpp"
 
 namespace shakedown::signoff {
@@ -118,20 +118,6 @@ std::string one_partner(const Hosts& hosts, const Clause& clause, const Judged& 
   return {};
 }
 
-std::string few_clients(const App& app, const Clause& clause, const Judged& judged) {
-  const auto is_labelled = [](const Exhibit& e) { return contains(*e.labels, "few-clients"); };
-  const auto is_per_rank = [](const Series& s) {
-    return rule_holds("files=per-rank", s.parameters);
-  };
-  if (contains(clause.allow, "few-clients") || std::ranges::none_of(judged, is_labelled) ||
-      std::ranges::any_of(app.series, is_per_rank))
-    return {};
-  return fmt::format(
-      "in {}, some nodes left their I/O to others, so a bad client may not show; add a clause "
-      "with files=per-rank",
-      clause.id);
-}
-
 // A run on another mount, such as /home, makes up a host's number.
 std::string mount_left_out(const Hosts& hosts, const std::map<Id, std::set<std::string>>& mounts) {
   std::map<std::string, std::size_t> users;
@@ -230,10 +216,9 @@ std::vector<std::string> doubts_about_pass(const Campaign& campaign, const App& 
       far_too_lax(clause, cases),
       clause.relative() ? split_by_load(clause, cases) : "",
       one_partner(hosts, clause, judged),
-      few_clients(app, clause, judged),
-      idle_forbid(clause, judged),
       note_as_demand(clause, app.schema, hosts, judged),
       clause.across == Across::cv ? split_by_series(clause, cases) : ""};
+  std::ranges::move(doubts_about_labels(app, clause, judged), std::back_inserter(signs));
   std::ranges::move(gaps_in_coverage(hosts, app, clause, judged), std::back_inserter(signs));
   std::ranges::move(uplinks_spared(campaign, clause, judged), std::back_inserter(signs));
   return signs;

@@ -5,48 +5,6 @@
 #include "common/results/table.hpp"
 
 namespace shakedown::signoff {
-namespace {
-
-// A rule over the cases that are checked for it, with their miniapp. Empty if all are.
-std::string_view cases_with(const std::string& label) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 11> rules = {{
-      {"cut-short one-nic one-rail sampled took-turns", "miniapp=mpi_pingpong"},
-      {"no-huge-pages", "miniapp=mpi_pingpong pages=huge"},
-      {"same-device", "miniapp=mpi_pingpong memory=device"},
-      {"max-iterations max-mb", "miniapp=pgas_gather"},
-      {"cache-unused few-clients hint-ignored idle-nodes in-memory maybe-cached no-locks "
-       "not-mounted "
-       "single-stripe small-slabs",
-       "miniapp=nc4_parallel_io"},
-      {"by-wall-clock host-memory timers-disagree", "miniapp=ocl_uncoalesced"},
-      {"narrow-link", "miniapp=ocl_uncoalesced kernel=upload,download"},
-      {"clock-bound", "miniapp=mpi_pingpong,pgas_gather"},
-      {"idle-ranks", "miniapp=mpi_pingpong,pgas_gather,nc4_parallel_io"},
-      {"cache-sized", "miniapp=pgas_gather,kokkos_umap,ocl_uncoalesced"},
-      {"shared-device", "miniapp=mpi_pingpong,kokkos_umap,ocl_uncoalesced"},
-  }};
-  for (const auto& [labels, rule] : rules) {
-    if (contains(split(labels, ' '), label)) return rule;
-  }
-  return {};
-}
-
-}  // namespace
-
-std::string idle_forbid(const Clause& clause, const Judged& judged) {
-  std::set<const Case*> cases;
-  for (const Exhibit& e : judged) cases.insert(e.parameters);
-  for (const std::string& label : clause.forbid) {
-    const std::string_view rule = cases_with(label);
-    const auto is_checked = [&](const Case* c) {
-      return rule_holds(rule, Case(*c).set("miniapp", clause.miniapp));
-    };
-    if (cases.empty() || std::ranges::any_of(cases, is_checked)) continue;
-    return fmt::format("{} forbids {}, and none of its cases is checked for that; it takes {}",
-                       clause.id, label, rule);
-  }
-  return {};
-}
 
 std::string forbidden_label(const Clause& clause, const Exhibit& exhibit) {
   for (const std::string& label : *exhibit.labels) {

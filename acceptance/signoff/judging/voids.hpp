@@ -1,15 +1,11 @@
 #pragma once
 
 #include "acceptance/signoff/campaign/campaign.hpp"
-#include "acceptance/signoff/judging/notes.hpp"
 
 namespace shakedown::signoff {
 
 // The first of its labels that the clause forbids; empty if there is none.
 std::string forbidden_label(const Clause& clause, const Exhibit& exhibit);
-
-// Empty unless the clause forbids a label that none of its cases is ever given.
-std::string idle_forbid(const Clause& clause, const Judged& judged);
 
 // The figures that a clause's `forbid` voids, where later launches made up for them. One of these
 // serves one clause.
