@@ -262,3 +262,15 @@ def test_a_journal_that_runs_backwards_is_pointed_out(campaign, back):
     machine.seconds -= back
     check(machine)
     assert ("the journal's clock went back" in machine.signoff().stderr) == bool(back)
+
+
+@pytest.mark.parametrize(("pause", "warned"), [(5, False), (60, True)])
+def test_a_step_that_took_far_longer_than_its_repeats_is_pointed_out(campaign, pause, warned):
+    machine = passed(campaign, ["HALVES"])
+    machine.record("began", "late", "mpi_pingpong", "n[1-4]", "HALVES")
+    machine.seconds += pause
+    machine.record("ended", "late", "job 7")
+    check(machine)
+    finished = machine.signoff()
+    assert_result(finished, "PASS")
+    assert ("late may have stalled" in finished.stderr) == warned

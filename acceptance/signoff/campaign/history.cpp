@@ -103,8 +103,31 @@ std::vector<Loss> History::open_losses() const {
   return open;
 }
 
+// A node may freeze before its task starts, or between samples.
+std::vector<std::string> History::stalls() const {
+  std::map<std::vector<std::string>, std::vector<const Step*>> alike;
+  for (const Step& step : journal_.steps) {
+    const auto is_repaired = [&](const auto& node) {
+      return was_repaired(own_name(node), step.began);
+    };
+    if (step.ended && std::ranges::none_of(step.nodes, is_repaired))
+      alike[{step.io_dir, join(step.nodes, ","), join(step.clauses, "\t")}].push_back(&step);
+  }
+  const auto seconds = [](const Step* step) { return step->ended.value_or(0) - step->began; };
+  std::vector<std::string> stalls;
+  for (auto& [kind, steps] : alike) {
+    std::ranges::sort(steps, {}, seconds);
+    const double usual = seconds(steps[(steps.size() - 1) / 2]);
+    if (!looks_stalled(seconds(steps.back()), usual)) continue;
+    stalls.push_back(fmt::format("{} may have stalled: it took {} s, and others like it {} s",
+                                 steps.back()->folder, seconds(steps.back()), usual));
+  }
+  return stalls;
+}
+
 std::vector<std::string> History::upsets() const {
   std::vector<std::string> upsets = likely_hangs(journal_);
+  std::ranges::move(stalls(), std::back_inserter(upsets));
   upsets.insert(upsets.end(), journal_.outages.begin(), journal_.outages.end());
   for (const auto& [node, what, seconds] : journal_.incidents) {
     if (!repair_after(own_name(node), seconds)) add_once(upsets, fmt::format("{} {}", node, what));

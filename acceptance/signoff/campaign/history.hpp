@@ -44,6 +44,7 @@ class History {
   std::string own_name(const std::string& node) const;
 
  private:
+  std::vector<std::string> stalls() const;
   Id add_node(const std::string& node);
   std::optional<std::size_t> repair_after(const std::string& host, double seconds) const;
 

@@ -50,6 +50,10 @@ struct Journal {
   std::vector<Loss> incidents;  // that may have been for no fault, as a restart between jobs
 };
 
+inline bool looks_stalled(double seconds, double usual_seconds) {
+  return seconds > 3 * usual_seconds + 10;
+}
+
 // Steps that a job's end cut short, after far longer than the same step takes.
 std::vector<std::string> likely_hangs(const Journal& journal);
 

@@ -45,7 +45,6 @@ void count_tasks(const Attendance& attendance, Campaign& campaign) {
 
 // A node that froze for a while and went on has missed no timeout of its own, and few samples.
 void note_stalls(const Attendance& attendance, Campaign& campaign) {
-  constexpr double most_ratio = 3, slack_seconds = 10;
   std::map<Id, std::vector<const Run*>> by_launch;
   for (const auto& [host, launches] : attendance) {
     for (const auto& [launch, tasks] : launches) {
@@ -58,7 +57,7 @@ void note_stalls(const Attendance& attendance, Campaign& campaign) {
     if (runs.size() < 3) continue;
     const Run* slowest = std::ranges::max(runs, {}, seconds_of_run);
     const double usual = median(each_of(runs, seconds_of_run));
-    if (seconds_of_run(slowest) <= most_ratio * usual + slack_seconds) continue;
+    if (!looks_stalled(seconds_of_run(slowest), usual)) continue;
     campaign.dropouts.push_back(fmt::format(
         "{} may have stalled: {} took {} s, and others of its launch {} s",
         campaign.hosts.names[slowest->hosts[0]], slowest->file, seconds_of_run(slowest), usual));
