@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "acceptance/signoff/campaign/fabric.hpp"
+#include "acceptance/signoff/judging/stretches.hpp"
 #include "common/results/table.hpp"
 
 namespace shakedown::signoff {
@@ -148,18 +149,24 @@ std::string sum_of_nodes(const Clause& clause, const Judged& judged) {
 // A clause that leaves `direction` open has only its default.
 std::string one_way_only(const Hosts& hosts, const Clause& clause, const Judged& judged) {
   if (clause.names("direction")) return {};
-  std::set<Id> senders, receivers;
+  std::set<HostPart> senders, receivers;
   for (const Exhibit& e : judged) {
     if (!run_of(e).states_load || !e.parameters->has("direction")) continue;
-    senders.insert(e.hosts->front());
-    receivers.insert(e.hosts->back());
+    const std::vector<HostPart> ends = ends_of(e);
+    senders.insert(ends.front());
+    receivers.insert(ends.back());
   }
   const bool all_sent = std::ranges::includes(senders, receivers);
-  std::set<Id> idle = all_sent ? senders : receivers;
-  std::erase_if(idle, [&](Id host) { return (all_sent ? receivers : senders).contains(host); });
+  std::set<Id> idle;
+  bool of_cards = false;
+  for (const HostPart& end : all_sent ? senders : receivers) {
+    if ((all_sent ? receivers : senders).contains(end)) continue;
+    idle.insert(end.first);
+    of_cards = !end.second.empty();
+  }
   if (idle.empty()) return {};
-  return fmt::format("in {}, {} only {} too, add direction=forward,reverse", clause.id,
-                     hosts.list(idle, 4),
+  return fmt::format("in {}, {}{} only {} too, add direction=forward,reverse", clause.id,
+                     of_cards ? "some cards of " : "", hosts.list(idle, 4),
                      all_sent ? "sent; to test receiving" : "received; to test sending");
 }
 

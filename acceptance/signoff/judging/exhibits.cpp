@@ -6,6 +6,17 @@
 #include "acceptance/signoff/judging/loads.hpp"
 
 namespace shakedown::signoff {
+namespace {
+
+// Of a pair of nodes, or of a node's cards.
+bool is_reversed(const Subject& subject) {
+  if (subject.hosts.size() == 2) return subject.hosts[0] > subject.hosts[1];
+  if (!subject.fields.has("peer_device_id")) return false;
+  const auto cards = devices_in(subject.fields, subject.hosts);
+  return cards.size() == 2 && cards[0] > cards[1];
+}
+
+}  // namespace
 
 Archive::Archive(const Campaign& campaign, const App& app) : campaign_(campaign), app_(app) {
   const std::vector<std::string> axes = app.schema.axis_names();
@@ -59,7 +70,6 @@ std::vector<Exhibit> Archive::exhibits(const std::vector<const Reading*>& readin
     const Id site = (alone                   ? loners_
                      : subject.hosts.empty() ? host_sets_
                                              : clusters_)[reading->run];
-    const bool reversed = subject.hosts.size() == 2 && subject.hosts[0] > subject.hosts[1];
     const auto aliases = app_.aliases.find(reading->identity);
     all.push_back(
         {.run = &campaign_.runs[reading->run],
@@ -73,7 +83,8 @@ std::vector<Exhibit> Archive::exhibits(const std::vector<const Reading*>& readin
          .samples = reading->figure(measure.metric, 0) ? reading->samples : 0,
          .series = reading->series,
          .identity = reading->identity,
-         .route = std::uint64_t{reading->identity} << 32 | site << 1 | (reversed ? 1 : 0),
+         .route =
+             std::uint64_t{reading->identity} << 32 | site << 1 | (is_reversed(subject) ? 1 : 0),
          .aliases = aliases != app_.aliases.end() ? &aliases->second : nullptr,
          .set_aside = reading->set_aside || (aggregate && campaign_.runs[reading->run].outdated)});
   }

@@ -20,10 +20,8 @@ bool is_device(const Exhibit& e) {
 
 // Which end of a pair of nodes, or of a node's cards, sent the data; nothing if it does not matter.
 std::optional<bool> way_of(const Exhibit& e) {
-  if (!has_direction(e)) return std::nullopt;
-  if (e.hosts->size() == 2) return e.hosts->front() > e.hosts->back();
-  const auto cards = devices_in(*e.subject, *e.hosts);
-  return cards.size() == 2 ? std::optional(cards[0] > cards[1]) : std::nullopt;
+  const std::vector<HostPart> ends = has_direction(e) ? ends_of(e) : std::vector<HostPart>();
+  return ends.size() == 2 ? std::optional(ends[0] > ends[1]) : std::nullopt;
 }
 
 // A card may be replaced, so a node owes as many of each kind as one launch had, and with as many

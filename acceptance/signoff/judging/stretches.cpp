@@ -36,6 +36,12 @@ std::vector<HostPart> parts_of(const Exhibit& e) {
                  [&](Id host) { return HostPart(host, e.subject->only({"rail"}).str()); });
 }
 
+std::vector<HostPart> ends_of(const Exhibit& e) {
+  std::vector<HostPart> cards = devices_in(*e.subject, *e.hosts);
+  if (e.hosts->size() == 1 && cards.size() == 2) return cards;
+  return each_of(*e.hosts, [](Id host) { return HostPart(host, ""); });
+}
+
 std::map<Trail, Launches> launches_of(const Exhibits& evidence) {
   std::map<Trail, Launches> records;
   for (const Exhibit& e : evidence) {

@@ -10,6 +10,8 @@ using Launches = std::map<Id, const Exhibit*>;  // in order of starting
 // A host, and its device or rail if the result has one.
 using HostPart = std::pair<Id, std::string>;
 std::vector<HostPart> parts_of(const Exhibit& e);
+// Of a pair, from its sender: its hosts, or within one its cards, or else that host.
+std::vector<HostPart> ends_of(const Exhibit& e);
 
 // Launches that add up.
 struct Trail {
