@@ -259,8 +259,8 @@ def test_a_pair_that_only_a_missing_card_made_is_not_owed(campaign, labels, outc
     assert_result(judge(campaign, net("memory=device")), outcome)
 
 
-def within_node(campaign, cards, direction, when):
-    result = pair("n1", "n1")
+def within_node(campaign, cards, direction, when, us=1):
+    result = pair("n1", "n1", us)
     result["case"] |= {"memory": "device", "direction": direction}
     result["subject"] |= {"device_id": address(cards[0]), "peer_device_id": address(cards[1])}
     axes = FROM_GPUS["axes"] | {"direction": choice("forward", "reverse")}
@@ -353,3 +353,35 @@ def test_a_repair_of_another_node_does_not_excuse_a_lost_card(campaign, left, ou
             record.get("device", {}).pop("on_node", None)
         campaign.launch(*records, ranks=8, ranks_per_node=2, **FROM_GPUS | when)
     assert_result(judge(campaign, net("memory=device")), outcome)
+
+
+@pytest.mark.parametrize(
+    ("us", "order", "outcome"),
+    [(5, [0, 1], "PASS"), (1, [1, 0], "PASS"), (5, [1, 0], "INCOMPLETE")],
+)
+def test_a_card_that_missed_is_retested_with_its_nic(campaign, us, order, outcome):
+    for when, cards, figure in [(BEFORE, [0, 1], us), (AFTER, order, 1)]:
+        results = [pair("n1", "n2", figure) for _ in cards]
+        for rank, (result, number) in enumerate(zip(results, cards, strict=True)):
+            result["case"]["memory"] = "device"
+            result["subject"] |= dict.fromkeys(["device_id", "peer_device_id"], address(number))
+            result["details"] = dict.fromkeys(["nic", "peer_nic"], f"mlx5_{rank}")
+        campaign.launch(*results, ranks=4, ranks_per_node=2, **FROM_GPUS | when)
+    assert_result(judge(campaign, net("memory=device")), outcome)
+
+
+@pytest.mark.parametrize("both_ways", [False, True])
+def test_a_card_that_never_sent_within_its_node_is_pointed_out(campaign, both_ways):
+    for cards in [(0, 1), (1, 0)][: 1 + both_ways]:
+        within_node(campaign, cards, "forward", {})
+    finished = campaign.signoff(clauses=[net("memory=device link=intra-node")])
+    assert_result(finished, "PASS")
+    assert ("some cards of n1 only received" in finished.stderr) != both_ways
+
+
+@pytest.mark.parametrize(("us", "outcome"), [(1, "PASS"), (5, "FAIL")])
+def test_one_way_between_two_cards_does_not_outvote_the_other(campaign, us, outcome):
+    within_node(campaign, (1, 0), "forward", {}, us)
+    for _ in range(2):
+        within_node(campaign, (0, 1), "forward", {})
+    assert_result(campaign.signoff(clauses=[net("memory=device link=intra-node")]), outcome)

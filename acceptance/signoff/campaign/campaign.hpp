@@ -114,6 +114,7 @@ struct Run : Witness {
   std::string rank = {}, world = {};  // among all the tasks of MPICH's mpiexec, and their number
   int tasks = 1;  // that its launcher started on the node, each a run of its own; else 0
   std::map<std::pair<Id, Rail>, std::set<std::string>> nics = {};  // by host, as results name them
+  std::map<std::pair<Id, std::string>, std::set<std::string>> card_nics = {};  // by host and card
   std::map<Id, std::string> drives = {};  // under its volume, by host, as results name them
   const Step* batch_step = nullptr;
   double began = 0;  // by the batch script's clock if it has a step, since nodes' clocks may differ

@@ -84,12 +84,16 @@ Fabric Cabling::fabric(const std::vector<Id>& host_of_spelling) const {
 }
 
 void add_nics(const Result& result, Names& spellings, Run& run) {
-  for (const auto& [end, nic] : {std::pair("host", "nic"), {"peer", "peer_nic"}}) {
+  for (const auto& [end, nic, card] :
+       {std::tuple("host", "nic", "device_id"), {"peer", "peer_nic", "peer_device_id"}}) {
     if (!result.details.has(nic) || !result.subject.has(end)) continue;
-    auto& names = run.nics[{spellings.id(result.subject.text(end)), rail_in(result.subject)}];
-    // A card's first port goes without saying.
-    for (const std::string& name : split(result.details.text(nic), ','))
-      names.insert(name.ends_with(":1") ? name.substr(0, name.size() - 2) : name);
+    const Id host = spellings.id(result.subject.text(end));
+    auto& names = run.nics[{host, rail_in(result.subject)}];
+    for (std::string name : split(result.details.text(nic), ',')) {
+      if (name.ends_with(":1")) name.resize(name.size() - 2);  // A first port goes without saying.
+      names.insert(name);
+      if (result.subject.has(card)) run.card_nics[{host, result.subject.text(card)}].insert(name);
+    }
   }
 }
 

@@ -96,6 +96,8 @@ class Loader {
       run.hosts.assign(hosts.begin(), hosts.end());
       for (auto& [port, names] : std::exchange(run.nics, {}))
         run.nics[{identities.of_spelling[port.first], port.second}].merge(names);
+      for (auto& [card, names] : std::exchange(run.card_nics, {}))
+        run.card_nics[{identities.of_spelling[card.first], card.second}].merge(names);
       for (auto& [spelling, drives] : std::exchange(run.drives, {}))
         run.drives[identities.of_spelling[spelling]] = drives;
     }

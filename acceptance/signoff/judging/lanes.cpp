@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "acceptance/signoff/campaign/fabric.hpp"
+#include "acceptance/signoff/judging/former_misses.hpp"
 
 namespace shakedown::signoff {
 namespace {
@@ -54,6 +55,36 @@ std::string nic_lost_in_repair(const Hosts& hosts, const Nics& now, const Nics& 
         "{} had the NIC {} before a repair, and not since; run on it again, or if it has another "
         "name now, move the earlier runs away",
         hosts.names[host], in_quotes(*lost.begin()));
+  }
+  return {};
+}
+
+// The fault may lie on the way between the two, which another deal of the cards leaves out.
+std::string card_without_its_nic(const Hosts& hosts, const Clause& clause, const Exhibits& evidence,
+                                 const Exhibits& set_aside) {
+  const auto has_both = [](const Exhibit& e) { return !run_of(e).card_nics.empty(); };
+  if (std::ranges::none_of(set_aside, has_both)) return {};
+  std::map<Slot, std::set<std::string>> since;
+  for (const Exhibit& e : evidence) {
+    for (const Slot& card : devices_in(*e.subject, *e.hosts)) {
+      const auto nics = run_of(e).card_nics.find(card);
+      if (nics != run_of(e).card_nics.end())
+        since[card].insert(nics->second.begin(), nics->second.end());
+    }
+  }
+  const Misses misses = former_misses(clause, evidence, set_aside);
+  for (const Exhibit& e : set_aside) {
+    if (!misses.contains(vote_of(e)) || contains(*e.labels, "shared-device")) continue;
+    for (const Slot& card : devices_in(*e.subject, *e.hosts)) {
+      const auto then = run_of(e).card_nics.find(card);
+      if (then == run_of(e).card_nics.end() || !since.contains(card) ||
+          std::ranges::includes(since[card], then->second))
+        continue;
+      return printable(fmt::format(
+          "the card {} of {} failed with the NIC {} before a repair, and has had only others "
+          "since; bind them as then, or if that was the fault, move {} away",
+          card.second, hosts.names[card.first], *then->second.begin(), run_of(e).file));
+    }
   }
   return {};
 }
@@ -111,10 +142,10 @@ std::string Lanes::debt_in(const Case& wanted, const Exhibits& evidence,
   const bool named =
       std::ranges::any_of(evidence, names_nics) || std::ranges::any_of(set_aside, names_nics);
   const Nics nics = named ? nics_in(evidence) : Nics();
-  return first_of({missing_rail(wanted, evidence),
-                   nic_lost_in_repair(hosts_, nics, nics_in(set_aside)), fewer_nics(hosts_, nics),
-                   rebound_nic(evidence), nic_left_out(hosts_, nics, named_),
-                   missing_way(wanted, evidence)});
+  return first_of(
+      {missing_rail(wanted, evidence), nic_lost_in_repair(hosts_, nics, nics_in(set_aside)),
+       fewer_nics(hosts_, nics), card_without_its_nic(hosts_, clause_, evidence, set_aside),
+       rebound_nic(evidence), nic_left_out(hosts_, nics, named_), missing_way(wanted, evidence)});
 }
 
 std::string Lanes::missing_rail(const Case& wanted, const Exhibits& evidence) {
@@ -195,8 +226,7 @@ std::string Lanes::missing_way(const Case& wanted, const Exhibits& evidence) {
 std::string Lanes::missing_way_on(const std::string& axes, const Exhibits& evidence) {
   Ways ways;
   for (const Exhibit& e : evidence) {
-    std::vector<HostPart> ends = devices_in(*e.subject, *e.hosts);
-    if (e.hosts->size() == 2) ends = {{e.hosts->front(), ""}, {e.hosts->back(), ""}};
+    const std::vector<HostPart> ends = ends_of(e);
     if (ends.size() != 2) continue;
     launches_by_way_[{axes, *ways.emplace(ends[0], ends[1]).first}].emplace(e.run->launch, e);
   }
