@@ -173,3 +173,21 @@ def test_so_are_those_that_died_together(campaign, journal, dead, steps, outcome
     for host, step in zip(HOSTS, steps, strict=True):
         launch(campaign, step, [gpu(host)], AFTER)
     assert_owed_together(campaign, outcome)
+
+
+@pytest.mark.parametrize("third", ["another clause", "death"])
+@pytest.mark.parametrize(
+    ("steps", "outcome"), [([2, 2, 2, 3], "PASS"), ([2, 2, 3, 3], "INCOMPLETE")]
+)
+def test_they_may_have_failed_in_different_ways(campaign, third, steps, outcome):
+    for task, host in enumerate(HOSTS):
+        results = [gpu(host, 50 if task < 2 else 100), gpu(host, size=16)]
+        if (task, third) == (2, "another clause"):
+            results[1] = gpu(host, 50, size=16)
+        died = (task, third) == (2, "death")
+        campaign.launch(*results, end=not died, environment=task_of(1, task), **BEFORE)
+    for task, (host, step) in enumerate(zip(HOSTS, steps, strict=True)):
+        campaign.launch(gpu(host), gpu(host, size=16), environment=task_of(step, task), **AFTER)
+    (campaign.folder / "repairs").write_text(RACK)
+    clauses = [device("size=8"), device("size=16").replace("GPU", "LARGE")]
+    assert_result(campaign.signoff("--repairs=repairs", clauses=clauses), outcome)

@@ -5,8 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "common/contract/contract.hpp"
-
 // What the batch script saw happen. docs/results.md defines the file. Times are seconds since 1970.
 namespace shakedown::signoff {
 
@@ -23,10 +21,6 @@ struct Step {
   std::string io_dir = {};  // of its job; empty if not known
   std::optional<double> ended = {};
   std::optional<Cut> cut = {};
-
-  bool is_for(const Clause& clause) const {
-    return miniapp == clause.miniapp && contains(clauses, printable(clause.id));
-  }
 };
 
 // A node that failed a check.

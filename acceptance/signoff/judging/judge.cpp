@@ -213,14 +213,26 @@ class Bench {
     machine_.devices = app.devices;
   }
 
-  // `arrears` may be null.
-  void try_clause(Finding& finding, const BoundClause& bound, Arrears* arrears) {
+  // For all clauses, before any is tried: nodes may fail together in different ones.
+  void open_clause(Finding& finding, const BoundClause& bound) {
     finding.app = &app_;
     finding.clause = bound.clause;
+    if (history_.repairs().empty()) return;
+    machine_.debt_in = [&](const Case&, const Exhibits& evidence, const Exhibits& aside) {
+      failures_.add_misses(bound.clause, evidence, aside);
+      return std::string();
+    };
+    rule(app_.schema, bound, machine_, [&](const Case& wanted) {
+      return archive_.exhibits(readings_for(finding, bound, wanted, archive_), bound.clause);
+    });
+  }
+
+  // `arrears` may be null.
+  void try_clause(Finding& finding, const BoundClause& bound, Arrears* arrears) {
     finding.warnings = bound.warnings;
     const std::set<Id>* named = finding.hosts();
     Debts debts(campaign_, history_, app_, bound.clause, named);
-    const Renewer renewer(campaign_, history_, bound.clause, named);
+    const Renewer renewer(campaign_, history_, failures_, bound.clause, named);
     machine_.debt_in = [&](const Case& wanted, const Exhibits& evidence, const Exhibits& aside) {
       leftovers_.mark_judged(evidence);
       const std::optional<Exhibits> rest = without_interim_runs(
@@ -270,6 +282,7 @@ class Bench {
   Machine& machine_;
   Inquest& inquest_;
   const Loads loads_;
+  Failures failures_{campaign_, history_.journal(), app_.schema.name};
   Archive archive_{campaign_, app_};
   Leftovers leftovers_{campaign_, app_};
   std::map<Finding*, Standings> passed_;  // a standing of each case
@@ -301,6 +314,8 @@ std::vector<Finding> judge(const Contract& contract, const Campaign& campaign, I
   for (const auto& [name, app] : campaign.apps) {
     const std::vector<BoundClause> clauses = bind_clauses(contract, app.schema);
     Bench bench(campaign, app, history, machine, inquest, clauses);
+    for (const BoundClause& bound : clauses)
+      bench.open_clause(findings[positions.at(bound.clause.id)], bound);
     for (const BoundClause& bound : clauses) {
       const std::size_t position = positions.at(bound.clause.id);
       Finding& finding = findings[position];

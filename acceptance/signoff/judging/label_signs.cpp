@@ -13,8 +13,7 @@ std::string_view cases_with(const std::string& label) {
       {"same-device", "miniapp=mpi_pingpong memory=device"},
       {"max-iterations max-mb", "miniapp=pgas_gather"},
       {"cache-unused few-clients hint-ignored idle-nodes in-memory maybe-cached no-locks "
-       "not-mounted "
-       "single-stripe small-slabs",
+       "not-mounted single-stripe small-slabs",
        "miniapp=nc4_parallel_io"},
       {"by-wall-clock host-memory timers-disagree", "miniapp=ocl_uncoalesced"},
       {"narrow-link", "miniapp=ocl_uncoalesced kernel=upload,download"},

@@ -37,9 +37,9 @@ class Attendance {
   }
 
   // Each with its heaviest result. Other rules owe a host that has none.
-  Group group_of(const Crash& crash) {
+  Group group_of(const std::set<Id>& hosts) {
     Group group;
-    for (const Id host : crash) {
+    for (const Id host : hosts) {
       const std::vector<const Exhibit*>& own = by_host_[host];
       const auto effort = [](const Exhibit* e) { return effort_of(*e); };
       if (!own.empty()) group[host] = std::ranges::max(own, {}, effort);
@@ -127,43 +127,57 @@ Launches joint_launches(const Exhibits& evidence, const Exhibits& together) {
   return attendance.launches_in(group, attendance.launches_like(group));
 }
 
-std::set<Crash> crashes_in(const Campaign& campaign, const Journal& journal, const Clause& clause,
-                           const std::set<Id>* named) {
-  std::map<Id, Crash> by_launch;
+Failures::Failures(const Campaign& campaign, const Journal& journal, const std::string& miniapp) {
+  std::map<const Step*, Id> of_step;
   for (const Run& run : campaign.runs) {
-    if (run.miniapp == clause.miniapp && !run.death.empty())
-      by_launch[run.launch].insert(run.hosts.begin(), run.hosts.end());
+    if (run.miniapp != miniapp) continue;
+    of_step.emplace(run.batch_step, run.launch);
+    if (run.death.empty()) continue;
+    launches[run.launch].hosts.insert(run.hosts.begin(), run.hosts.end());
+    launches[run.launch].died_in_any = true;
   }
-  std::vector<Crash> all = each_of(by_launch, [](const auto& launch) { return launch.second; });
+  auto unused = static_cast<Id>(campaign.runs.size());  // for a step that left no file
   for (const Step& step : journal.steps) {
-    if (!step.cut || !step.is_for(clause)) continue;
-    Crash& crash = all.emplace_back();
-    for (const std::string& node : step.cut->nodes)
-      crash.insert(campaign.hosts.find(node).value_or(campaign.hosts.members));
+    if (step.miniapp != miniapp || !step.cut || step.cut->nodes.empty()) continue;
+    Launch& launch = launches[of_step.try_emplace(&step, unused++).first->second];
+    launch.clauses.insert(step.clauses.begin(), step.clauses.end());
+    for (const std::string& node : step.cut->nodes) {
+      if (const std::optional<Id> host = campaign.hosts.find(node)) launch.hosts.insert(*host);
+    }
   }
-  std::set<Crash> crashes;
-  for (Crash& crash : all) {
-    std::erase_if(crash, [&](Id host) { return !is_owed(campaign.hosts, named, host); });
-    if (crash.size() >= fewest_together) crashes.insert(crash);
+}
+
+void Failures::add_misses(const Clause& clause, const Exhibits& evidence,
+                          const Exhibits& set_aside) {
+  const Misses misses = former_misses(clause, evidence, set_aside);
+  for (const Exhibit& e : set_aside) {
+    if (misses.contains(vote_of(e)) && is_of_one_node(e))
+      launches[e.run->launch].hosts.insert(e.hosts->front());
   }
-  return crashes;
 }
 
 Exhibits owed_together(const Clause& clause, const Exhibits& evidence, const Exhibits& set_aside,
-                       const std::set<Crash>& crashes) {
+                       const Failures& failures) {
   if (std::ranges::none_of(evidence, is_of_one_node)) return {};
   const Misses misses = misses_in(clause, evidence);
-  if (misses.empty() && set_aside.empty() && crashes.empty()) return {};
+  if (misses.empty() && set_aside.empty() && failures.launches.empty()) return {};
   const auto results_of = [](const Group& group) {
     return each_of(group, [](const auto& member) { return *member.second; });
   };
   Attendance attendance(evidence, misses);
-  for (const Group& group : groups_in(set_aside, former_misses(clause, evidence, set_aside))) {
+  const Misses before = former_misses(clause, evidence, set_aside);
+  for (const Group& group : groups_in(set_aside, before)) {
     if (!attendance.clears(group, clause)) return results_of(group);
   }
-  for (const Crash& crash : crashes) {
-    const Group group = attendance.group_of(crash);
-    if (group.size() == crash.size() && !attendance.clears(group, clause)) return results_of(group);
+  std::set<Id> missed;  // launches
+  for (const auto& [series, subject, launch] : before) missed.insert(launch);
+  for (const auto& [launch, failed] : failures.launches) {
+    if (!missed.contains(launch) && !failed.died_in_any &&
+        !failed.clauses.contains(printable(clause.id)))
+      continue;
+    const Group group = attendance.group_of(failed.hosts);
+    if (group.size() >= fewest_together && !attendance.clears(group, clause))
+      return results_of(group);
   }
   for (const Group& group : groups_in(evidence, misses)) {
     if (run_of(*group.begin()->second).states_load && attendance.outvotes(group))

@@ -9,15 +9,27 @@ namespace shakedown::signoff {
 
 inline constexpr std::size_t fewest_together = 3;
 
-// The clause's hosts that dropped out of one step, or whose runs died in one launch.
-using Crash = std::set<Id>;
-std::set<Crash> crashes_in(const Campaign& campaign, const Journal& journal, const Clause& clause,
-                           const std::set<Id>* named);
+// The hosts that failed in each launch of one miniapp before their repair, in any case or clause.
+class Failures {
+ public:
+  struct Launch {
+    std::set<Id> hosts;
+    std::set<std::string> clauses;  // in which one died or dropped out
+    bool died_in_any = false;       // No journal says in which.
+  };
+
+  // With those that died or dropped out.
+  Failures(const Campaign& campaign, const Journal& journal, const std::string& miniapp);
+  // Of one case.
+  void add_misses(const Clause& clause, const Exhibits& evidence, const Exhibits& set_aside);
+
+  std::map<Id, Launch> launches;
+};
 
 // A result of each node that is owed a launch with the others: because none has followed their
 // repair, or because other launches outvote those that had them all.
 Exhibits owed_together(const Clause& clause, const Exhibits& evidence, const Exhibits& set_aside,
-                       const std::set<Crash>& crashes);
+                       const Failures& failures);
 
 // Those that all of them have had since. `together` is what owed_together gave, and not empty.
 Launches joint_launches(const Exhibits& evidence, const Exhibits& together);

@@ -251,16 +251,18 @@ std::string describe_load(const Exhibit& e) {
 
 }  // namespace
 
-Renewer::Renewer(const Campaign& campaign, const History& history, const Clause& clause,
-                 const std::set<Id>* named)
+Renewer::Renewer(const Campaign& campaign, const History& history, const Failures& failures,
+                 const Clause& clause, const std::set<Id>* named)
     : hosts_(campaign.hosts),
       history_(history),
+      failures_(failures),
       clause_(clause),
       named_(named),
-      outages_(hosts_, history.journal()),
-      crashes_(crashes_in(campaign, history.journal(), clause, named)) {
+      outages_(hosts_, history.journal()) {
   for (const Step& step : history.journal().steps) {
-    if (!step.cut || !step.is_for(clause)) continue;
+    if (!step.cut || step.miniapp != clause.miniapp ||
+        !contains(step.clauses, printable(clause.id)))
+      continue;
     for (const std::string& node : step.nodes) {
       const Id host = hosts_.find(node).value_or(hosts_.members);
       if (is_owed(hosts_, named, host)) cuts_[host] = &step;
@@ -323,7 +325,7 @@ void Renewer::add_repaired(const Exhibits& evidence, const Exhibits& set_aside,
 
 void Renewer::add_together(const Exhibits& evidence, const Exhibits& set_aside,
                            Renewals& owed) const {
-  owed.together = owed_together(clause_, evidence, set_aside, crashes_);
+  owed.together = owed_together(clause_, evidence, set_aside, failures_);
   if (owed.together.empty()) return;
   std::set<Id> hosts;
   for (const Exhibit& e : owed.together) hosts.insert(e.hosts->front());

@@ -26,8 +26,8 @@ struct Renewals {
 // One of these serves one clause. Each exhibit's run must be one of the campaign's.
 class Renewer {
  public:
-  Renewer(const Campaign& campaign, const History& history, const Clause& clause,
-          const std::set<Id>* named);
+  Renewer(const Campaign& campaign, const History& history, const Failures& failures,
+          const Clause& clause, const std::set<Id>* named);
 
   // `lasting` is the evidence without its interim runs.
   Renewals operator()(const Case& wanted, const Exhibits& evidence, const Exhibits& lasting,
@@ -43,10 +43,10 @@ class Renewer {
 
   const Hosts& hosts_;
   const History& history_;
+  const Failures& failures_;
   const Clause& clause_;
   const std::set<Id>* named_;
   Outages outages_;
-  std::set<Crash> crashes_;
   std::map<Id, const Step*> cuts_;  // the last of each host that the clause is about
 };
 
