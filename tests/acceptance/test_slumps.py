@@ -147,3 +147,12 @@ def test_the_only_healthy_subject_has_become_as_slow_as_the_rest(campaign, after
         campaign.launch(gpu(host, after), **AFTER)
     finished = judge(campaign, device(limit=90, unit="%"), repairs=ALL_REPAIRED)
     assert ("at 50.0 % of the best before a repair" in flowed(finished.stderr)) == warned
+
+
+@pytest.mark.parametrize(("gbs", "outcome"), [(100, "PASS"), (50, "INCOMPLETE")])
+def test_a_second_repair_does_not_make_the_slow_retests_the_measure(campaign, gbs, outcome):
+    for hour, rate in [(9, 100), (11, gbs), (11, gbs), (13, gbs)]:
+        results = [gpu(f"n{number}", rate) for number in range(1, 9)]
+        campaign.launch(*results, started=f"2026-01-01T{hour:02}:00:00Z")
+    repairs = ALL_REPAIRED + ALL_REPAIRED.replace("T10", "T12")
+    assert_result(judge(campaign, device(limit=90, unit="%"), repairs=repairs), outcome)

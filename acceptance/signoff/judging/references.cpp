@@ -86,8 +86,15 @@ std::string References::slower_since_repair(const Exhibits& evidence, const Exhi
                     clause_.id, format_figure(*share));
   }
   const bool must_last = clause_.duration_seconds > 0 || by_worst(clause_);
+  // Slow retests that a further repair has set aside must not outvote the launches before them.
+  const auto repair_of = [](const Exhibit& e) { return run_of(e).outdated; };
+  const auto first_repair = repair_of(std::ranges::min(set_aside, {}, repair_of));
+  Exhibits earliest = set_aside;
+  std::erase_if(earliest, [&](const Exhibit& e) { return repair_of(e) != first_repair; });
   for (const bool at_peak : {false, true}) {
-    const std::optional<double> share = share_of_former(clause_, evidence, set_aside, at_peak);
+    std::optional<double> share = share_of_former(clause_, evidence, set_aside, at_peak);
+    if (!share && earliest.size() < set_aside.size())
+      share = share_of_former(clause_, evidence, earliest, at_peak);
     if (!share) continue;
     const std::string finding = fmt::format(
         "the best subjects are at {} % of their figures before a repair", format_figure(*share));
