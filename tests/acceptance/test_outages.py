@@ -274,3 +274,15 @@ def test_a_step_that_took_far_longer_than_its_repeats_is_pointed_out(campaign, p
     finished = machine.signoff()
     assert_result(finished, "PASS")
     assert ("late may have stalled" in finished.stderr) == warned
+
+
+def test_smaller_runs_do_not_make_up_for_a_step_that_was_cut_short(campaign):
+    machine = passed(campaign, ["ALL"])
+    step = {"miniapp": "mpi_pingpong", "clauses": ["ALL"]}
+    machine.run(step | {"nodes": "n[1-4]"}, stop="it was cancelled")
+    for nodes in 3 * ["n[1-3]", "n[2-4]"]:
+        machine.run(step | {"nodes": nodes})
+    check(machine)
+    assert "was cut short, and has not been done again" in flowed(machine.signoff().stdout)
+    assert job(machine) == [("mpi_pingpong", "n[1-4]")]
+    assert_result(machine.signoff(), "PASS")

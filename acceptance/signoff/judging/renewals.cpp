@@ -344,9 +344,12 @@ void Renewer::add_unfinished(const Exhibits& evidence, Renewals& owed) const {
     const Run& run = run_of(e);
     for (const Id host : *e.hosts) {
       const auto cut = cuts_.find(host);
-      if (cut != cuts_.end() && run.batch_step != cut->second &&
-          run.began >= cut->second->cut->seconds)
-        hosts.erase(host);
+      if (cut == cuts_.end()) continue;
+      const Step& step = *cut->second;
+      // Smaller runs have neither its pairs nor its load. One that lost nodes goes on without them.
+      const bool is_part = !runs_per_task(run.miniapp) && step.cut->nodes.empty() &&
+                           run.hosts.size() < step.nodes.size();
+      if (!is_part && run.batch_step != &step && run.began >= step.cut->seconds) hosts.erase(host);
     }
   }
   if (hosts.empty()) return;
