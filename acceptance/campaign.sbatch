@@ -233,14 +233,20 @@ note_states() {
   done < <(grep -v = "$folder/hosts.txt" | grep -vxFf <(sinfo --all --noheader --Node --format=%N))
 }
 
+# Slurm takes a node that goes down out of the job for good. An ending job sheds healthy nodes too.
+dropped_from_job() {
+  local state list
+  read -r state list < <(squeue -h -j "$SLURM_JOB_ID" -o '%T %N') || return 0
+  [[ $state == RUNNING ]] || return 0
+  printf '%s\n' "${live[@]}" | grep -vxFf <(scontrol show hostnames "$list") || true
+}
+
 # A job that is being stopped has no time for a check, and a node may be back before the next.
 ask_slurm() {
   local node
-  lost=() live=()
-  while read -r node _; do
-    record lost "$node" "Slurm has marked it down"
-    lost+=("$node")
-  done < <(campaign_nodes_in down)
+  mapfile -t lost < <({ dropped_from_job && campaign_nodes_in down; } | cut -d' ' -f1 | sort -u)
+  live=()
+  for node in "${lost[@]}"; do record lost "$node" "Slurm has marked it down"; done
   note_states
 }
 

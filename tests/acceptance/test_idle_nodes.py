@@ -44,16 +44,20 @@ def test_a_node_that_restarts_while_it_sits_out_is_named(tmp_path):
         assert (jobs.finish(), jobs.excluded) == (1, "n3")
 
 
-@pytest.mark.parametrize(("down", "outcome"), [(False, (0, "")), (True, (1, "n3"))])
-def test_a_node_that_is_down_when_the_job_is_stopped_is_not_forgotten(tmp_path, down, outcome):
+@pytest.mark.parametrize(
+    ("states", "outcome"), [([], (0, "")), (["DOWN"], (1, "n3")), (["DOWN", "RESUME"], (1, "n3"))]
+)
+def test_a_node_that_went_down_before_the_job_is_stopped_is_not_forgotten(
+    tmp_path, states, outcome
+):
     with cluster(nodes=3, leaves=1, conf=IMPATIENT) as rig:
         jobs = Jobs(rig, tmp_path, NET, ON_N2)
         start_and_hold(jobs, timeout=300)
-        if down:
-            rig.run(["scontrol", "update", "NodeName=n3", "State=DOWN", "Reason=frozen"])
+        for state in states:
+            rig.run(["scontrol", "update", "NodeName=n3", f"State={state}", "Reason=frozen"])
         rig.run(["scancel", "--batch", "--signal=USR1", "--name=shakedown"])
         jobs.finish()
-        if down:
+        if states == ["DOWN"]:
             rig.run(["scontrol", "update", "NodeName=n3", "State=RESUME"])
         assert (jobs.run(LAUNCHES=1), jobs.excluded) == outcome
 
