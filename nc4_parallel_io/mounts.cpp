@@ -120,6 +120,16 @@ std::string drive_of(const Mount& mount) {
   return mount.source.starts_with("/dev/") ? std::filesystem::path(mount.source).filename() : "";
 }
 
+// A volume is as quick as memory in the stripes that lie there.
+bool has_ram_drive(const Mount& mount) {
+  const auto is_ram = [](const std::string& device) {
+    return device.starts_with("/dev/ram") || device.starts_with("/dev/zram");
+  };
+  return is_ram(mount.source) ||
+         std::ranges::any_of(split(mount.drives, ','),
+                             [&](const std::string& drive) { return is_ram("/dev/" + drive); });
+}
+
 // Empty unless it is on a loop device.
 std::string loop_setting(const Mount& mount, const std::string& name) {
   const std::string device = drive_of(mount);
@@ -211,8 +221,7 @@ bool is_ram_disk(const Mount& mount) {
   if (stack.size() > 1 && bottom.type == "overlay") return true;
   return std::ranges::any_of(stack, [](const Mount& layer) {
     return layer.ignores_sync || contains(split("tmpfs ramfs devtmpfs rootfs", ' '), layer.type) ||
-           drive_of(layer).starts_with("ram") || drive_of(layer).starts_with("zram") ||
-           is_out_of_sight(loop_setting(layer, "backing_file"));
+           has_ram_drive(layer) || is_out_of_sight(loop_setting(layer, "backing_file"));
   });
 }
 

@@ -179,6 +179,7 @@ def test_a_partition_is_followed_to_its_drive(flags, folder, tmp_path, image, in
     [
         ("sdb", "sdb"),
         ("md0/slaves/sdb md0/slaves/sdc", "sdb,sdc"),
+        ("md0/slaves/sdb md0/slaves/zram0", "sdb,zram0"),
         ("dm-0/slaves/md0/slaves/sdb", "sdb"),
     ],
 )
@@ -186,7 +187,9 @@ def test_so_is_a_whole_drive_or_a_volume(flags, folder, tmp_path, layout, drives
     script = f"""disk "$0/image" local && mkdir -p block {layout} &&
         ln -s "$PWD/{layout.split("/")[0]}" block/$(mountpoint -d local) &&
         mount --bind block /sys/dev/block"""
-    assert result_after(script, flags, folder, tmp_path)["details"]["drives"] == drives
+    result = result_after(script, flags, folder, tmp_path)
+    assert result["details"]["drives"] == drives
+    assert ("in-memory" in result["labels"]) == ("zram" in drives)
 
 
 @pytest.mark.parametrize("deleted", [False, True])
