@@ -617,6 +617,20 @@ BELIEVED = {
         "INCOMPLETE",
         "labelled in-memory",
     ),
+    "one host's folder in memory": Road(
+        [storage()],
+        [[disk(), {"hosts": ["a", "b"]}]],
+        [[disk(labels=["in-memory"], details={"in_memory_on": "b"}), {"hosts": ["a", "b"]}]],
+        "INCOMPLETE",
+        "the label in-memory is due to b",
+    ),
+    "one host's folder not mounted": Road(
+        [storage()],
+        [[disk(), {"hosts": ["a", "b"]}]],
+        [[disk(labels=["not-mounted"], details={"not_mounted_on": "b"}), {"hosts": ["a", "b"]}]],
+        "INCOMPLETE",
+        "the label not-mounted is due to b",
+    ),
     "a label that is forbidden": Road(
         [storage() + ',"idle-ranks, Maybe-cached",in-memory'],
         [[disk(labels=["in-memory", "small-slabs"]), {"hosts": ["a"]}]],

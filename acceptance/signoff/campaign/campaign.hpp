@@ -107,9 +107,10 @@ struct Run : Witness {
   std::string filesystem = {}, mount = {};  // those of `storage`; empty if not stated
   std::string volume = {};                  // the first mount of that disk, which may have several
   std::string subtree = {};                 // what that shows of the disk, if not all
-  std::string cpu_list = {};                // that its threads had
-  std::string network = {};                 // the variables that choose its NICs and transport
-  std::string step = {}, step_hosts = {};   // empty outside srun
+  Fields off_disk = {};       // the hosts that earned its folder a label, by that label
+  std::string cpu_list = {};  // that its threads had
+  std::string network = {};   // the variables that choose its NICs and transport
+  std::string step = {}, step_hosts = {};  // empty outside srun
   std::string task = {};              // tells it from the others of its launch, if the file can
   std::string rank = {}, world = {};  // among all the tasks of MPICH's mpiexec, and their number
   int tasks = 1;  // that its launcher started on the node, each a run of its own; else 0

@@ -45,6 +45,10 @@ void note_storage(const Result& result, Run& run) {
   if (run.storage.has("mount")) run.mount = run.storage.text("mount");
   run.volume = result.details.has("volume") ? result.details.text("volume") : run.mount;
   if (result.details.has("subtree")) run.subtree = result.details.text("subtree");
+  if (const Value* hosts = result.details.find("in_memory_on"))
+    run.off_disk.set("in-memory", *hosts);
+  if (const Value* hosts = result.details.find("not_mounted_on"))
+    run.off_disk.set("not-mounted", *hosts);
 }
 
 }  // namespace

@@ -18,9 +18,9 @@ using simdjson::dom::element;
 using simdjson::dom::object;
 
 // The others can be most of a file, and signoff has no use for them.
-constexpr std::array<std::string_view, 12> wanted_details = {
-    "drives",   "subtree", "filesystem", "mount",         "volume", "cpu_list",
-    "platform", "driver",  "switches",   "peer_switches", "nic",    "peer_nic"};
+constexpr std::array<std::string_view, 14> wanted_details = {
+    "drives", "subtree",  "filesystem",    "mount", "volume",   "cpu_list",     "platform",
+    "driver", "switches", "peer_switches", "nic",   "peer_nic", "in_memory_on", "not_mounted_on"};
 
 constexpr std::size_t longest_list = 16384;
 

@@ -27,6 +27,7 @@ class Debts {
     return {references_.sign(), voids_.sign(), left_out_, of_mounts_, former_miss_,
             of_soak_,           dip_,          uplink_,   card_};
   }
+  std::string origin_of_label() const { return voids_.origin(); }
   std::size_t fewest_launches() const { return fewest_launches_.value_or(0); }
 
  private:

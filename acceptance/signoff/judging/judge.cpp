@@ -149,6 +149,9 @@ void record(Finding& finding, const Judgement& judgement, const Debts& debts,
   finding.measure = measure_of(schema, clause.metric, clause.stat);
   finding.hardware = describe_hardware(judgement.cases);
   if (!clause.doubt.empty()) return;
+  if (const std::string origin = debts.origin_of_label();
+      verdict.ruling == Ruling::not_tested && !origin.empty())
+    finding.verdict.reason += "; " + origin;
 
   const bool high_is_best = schema.metric(clause.metric)->better == Better::higher;
   if (clause.across != Across::cv && clause.is_floor() != high_is_best) {

@@ -18,6 +18,18 @@ void Voids::note(const Exhibits& exhibits) {
   std::ranges::copy_if(exhibits, std::back_inserter(voided_), [&](const Exhibit& e) {
     return !e.set_aside && e.figure && !forbidden_label(clause_, e).empty();
   });
+  for (const Exhibit& e : exhibits) {
+    if (!e.set_aside && (last_ == nullptr || last_->launch < e.run->launch)) last_ = &run_of(e);
+  }
+}
+
+std::string Voids::origin() const {
+  if (last_ == nullptr) return {};
+  for (const auto& [label, hosts] : last_->off_disk) {
+    if (!contains(clause_.allow, label))
+      return fmt::format("the label {} is due to {}", label, hosts.text());
+  }
+  return {};
 }
 
 // A miss between sound launches is a fault that comes and goes, which forbid must not hide. Other

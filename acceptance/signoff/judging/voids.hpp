@@ -18,11 +18,15 @@ class Voids {
   std::string debt_in(const Exhibits& evidence);
   // Of all the cases so far. The cause of a label may only be away for now.
   const std::string& sign() const { return sign_; }
+  // Every result of a run has its folder's labels. This names the hosts that caused those of the
+  // last launch; empty if the clause allows them.
+  std::string origin() const;
 
  private:
   const Clause& clause_;
   Exhibits voided_;
   std::string sign_;
+  const Run* last_ = nullptr;
 };
 
 }  // namespace shakedown::signoff
