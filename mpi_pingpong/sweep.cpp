@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
 #include "common/arguments/units.hpp"
 #include "common/base/hash.hpp"
 #include "common/base/text.hpp"
@@ -46,15 +48,24 @@ Round directed(Round round, Flow direction) {
   return round;
 }
 
+// Whether some ranks add nothing to the load on the network in the way that others' data goes.
+bool spares_network(const mpi::World& world, const Round& round, Test test) {
+  std::set<int> senders;
+  for (const Pair pair : round) senders.insert(world.node_of(pair.first));
+  return std::ranges::any_of(round, [&](Pair pair) {
+    return test == Test::stream ? senders.contains(world.node_of(pair.second))
+                                : world.shares_node(pair);
+  });
+}
+
 void measure_ranks(Run& run, const mpi::World& world, RoundRunner& runner) {
   const Plan& plan = runner.plan();
   const Round round = directed(rank_pairs(plan.pairing, world.ranks()), plan.direction);
   std::optional<Result> result = runner.measure(round);
   const bool odd = world.ranks() % 2 != 0;
   if (result && odd) result->details.set("rank_sitting_out", world.ranks() - 1);
-  const auto stays_home = [&](Pair pair) { return world.shares_node(pair); };
-  if (result && (odd || (!stays_home(*mpi::pair_of(round, world.rank())) &&
-                         std::ranges::any_of(round, stays_home))))
+  if (result && (odd || (!world.shares_node(*mpi::pair_of(round, world.rank())) &&
+                         spares_network(world, round, plan.test))))
     result->labels.emplace_back("idle-ranks");
   report(run, result);
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <set>
 
 #include "common/arguments/units.hpp"
 #include "common/base/hash.hpp"
@@ -69,11 +70,17 @@ std::string memory_problem(const Run& run, const mpi::World& world, const Traces
   return {};
 }
 
-// Whether some ranks have no partner, or stay off the network that this pair crosses.
+// Whether some ranks have no partner, or this pair crosses the network while a node holds both
+// origins and owners, so that its link has only some of its ranks' data in each direction.
 bool has_idle_ranks(const mpi::World& world, Pairing pairing, mpi::Pair own) {
-  const auto stays_home = [&](mpi::Pair pair) { return world.shares_node(pair); };
+  const mpi::Round round = rank_pairs(pairing, world.ranks());
+  std::set<int> origins;
+  for (const mpi::Pair pair : round) origins.insert(world.node_of(pair.first));
+  const auto is_mixed = [&](mpi::Pair pair) {
+    return origins.contains(world.node_of(pair.second));
+  };
   return world.ranks() % 2 != 0 ||
-         (!stays_home(own) && std::ranges::any_of(rank_pairs(pairing, world.ranks()), stays_home));
+         (!world.shares_node(own) && std::ranges::any_of(round, is_mixed));
 }
 
 // This rank's result, if it is an origin.

@@ -261,6 +261,27 @@ def test_a_rank_that_sits_out_is_owed_where_the_clause_counts_ranks(
 
 
 @pytest.mark.parametrize(
+    ("clause", "one_way"),
+    [
+        ("mpi_pingpong,size=8 pages=normal", False),
+        ("mpi_pingpong,size=8 pages=normal test=stream window=2", True),
+        ("pgas_gather,op=gather target=remote method=packed plan=fresh pattern=dense size=8", True),
+    ],
+)
+@pytest.mark.parametrize("nodes", [2, 3])
+def test_so_is_one_that_receives_while_the_rest_of_its_node_send(campaign, clause, one_way, nodes):
+    contract = campaign.folder / "limits.csv"
+    header = "id,miniapp,where,metric,stat,op,limit,unit,ranks_per_node"
+    contract.write_text(f"{header}\nALL,{clause},bandwidth,median,>=,1e-9,MB/s,2\n")
+    flags = ("--limits", contract, "--samples=1", "--out", campaign.folder / "results")
+    launch = run(clause.split(",")[0], *flags, ranks=2 * nodes, nodes=nodes)
+    spared = one_way and nodes == 3
+    for finished in (launch, campaign.signoff("--limits", contract)):
+        assert_result(finished, "INCOMPLETE" if spared else "PASS")
+        assert ("labelled idle-ranks" in flowed(finished.stdout)) == spared
+
+
+@pytest.mark.parametrize(
     "clause",
     [
         "mpi_pingpong,size=8 pages=normal",

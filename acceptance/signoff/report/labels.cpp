@@ -17,7 +17,9 @@ std::string explain_label(const std::string& label) {
       {"hint-ignored", "a setting for the file system was asked for and not applied"},
       {"host-memory", "the device shares the node's memory, so this is not the speed of a link"},
       {"idle-nodes", "some nodes had nothing to write, so their way to the storage went untested"},
-      {"idle-ranks", "some processes had no partner, none on another node, or nothing to write"},
+      {"idle-ranks",
+       "some processes had no partner, had nothing to write, or did not send over the network with "
+       "the rest of their node"},
       {"in-memory", "a node of the run holds the folder in memory, so this is no disk's speed"},
       {"max-iterations", "the number of calls in a sample was changed, which moves small cases"},
       {"max-mb", "the amount of data in a sample was changed, which moves small cases"},
