@@ -115,6 +115,17 @@ def test_a_fleet_that_slowed_after_its_first_launch_is_pointed_out(campaign, lat
     assert ("50.0 % of their first launch" in finished.stderr) == warned
 
 
+@pytest.mark.parametrize("across", ["median", "mean"])
+@pytest.mark.parametrize(("later", "warned"), [(95, False), (72, True)])
+def test_so_is_one_that_ended_slower(campaign, across, later, warned):
+    for gbs in (100, 100, 100, later, later):
+        campaign.launch(*(gpu("n1", gbs, number) for number in range(4)))
+    clause = f"{device(limit=80, unit='%')},{across}"
+    finished = campaign.signoff(clauses=[clause], columns=",across")
+    assert_result(finished, "PASS")
+    assert ("ended at 72.0 % of their median launch" in finished.stderr) == warned
+
+
 @pytest.mark.parametrize(("later", "outcome"), [(2, "PASS"), (1, "INCOMPLETE")])
 def test_a_cv_sees_a_step_between_folders(campaign, later, outcome):
     for folder, gbs in 2 * [("/job0", 2)] + 2 * [("/job1", later)]:

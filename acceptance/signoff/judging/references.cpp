@@ -48,8 +48,9 @@ std::string References::hidden_laggard(const Exhibits& evidence) {
 std::string References::common_slump(const Exhibits& evidence) {
   const bool soak = clause_.duration_seconds > 0;
   // Of each subject: its usual launch in percent of its first and of its best twentieth, since the
-  // very best of a long soak is noise, and how many miss against the usual one.
-  std::vector<double> of_first, of_best, dips;
+  // very best of a long soak is noise; how many miss against the usual one; and its last against
+  // that.
+  std::vector<double> of_first, of_best, dips, of_late;
   for (const auto& [trail, launches] : launches_of(evidence)) {
     std::vector<double> figures;
     for (const auto& [launch, e] : launches) figures.push_back(*e->figure);
@@ -57,7 +58,12 @@ std::string References::common_slump(const Exhibits& evidence) {
     const auto is_dip = [&](double figure) { return !clause_.met_by(100 * figure / usual); };
     dips.push_back(static_cast<double>(std::ranges::count_if(figures, is_dip)));
     of_first.push_back(100 * usual / figures.front());
+    of_late.push_back(100 * figures.back() / usual);
     of_best.push_back(100 * usual / reached_by_best(std::move(figures), 20, clause_.is_floor()));
+  }
+  if (const double late = median(of_late); !clause_.met_by(late)) {
+    sign_ = fmt::format("in {}, most subjects ended at {} % of their median launch; find out why",
+                        clause_.id, format_figure(late));
   }
   if (!soak && !by_worst(clause_)) {
     const double first = median(of_first), best = median(of_best);
