@@ -262,6 +262,29 @@ def test_each_kind_of_node_may_have_its_own_load(campaign):
     assert_result(campaign.signoff(clauses=[net()]), "INCOMPLETE")
 
 
+def crossing(count, *hosts, idle=False):
+    return count * [pair(*hosts, labels=["idle-ranks"] * idle)]
+
+
+@pytest.mark.parametrize(("pairs", "outcome"), [(3, "PASS"), (1, "INCOMPLETE")])
+def test_ranks_that_stay_within_their_node_are_no_load_on_its_link(campaign, pairs, outcome):
+    campaign.launch(*crossing(3, "n1", "n2"), ranks_per_node=3)
+    campaign.launch(*crossing(pairs, "n3", "n4", idle=True), ranks_per_node=3)
+    finished = campaign.signoff(clauses=[net()])
+    assert_result(finished, outcome)
+    assert ("n3, n4 never had all of 3 ranks" in flowed(finished.stdout)) == (pairs == 1)
+    assert plan(campaign, "n[1-4]", net(), results=["results"]) == ["n[1-4] 3 block 1"] * (
+        pairs == 1
+    )
+
+
+@pytest.mark.parametrize(("pairs", "outcome"), [(3, "PASS"), (1, "INCOMPLETE")])
+def test_nor_do_they_retest_it(campaign, pairs, outcome):
+    campaign.launch(*3 * [pair("n1", "n2", 9)], ranks_per_node=3, **BEFORE)
+    campaign.launch(*crossing(pairs, "n1", "n2", idle=pairs == 1), ranks_per_node=3, **AFTER)
+    assert_result(judge(campaign, net()), outcome)
+
+
 def test_the_load_that_a_clause_asks_of_some_hosts_is_not_owed_of_all(campaign):
     campaign.launch(*ALL, ranks=4, ranks_per_node=1)
     campaign.launch(pair("n1", "n2"), ranks=8, ranks_per_node=4)

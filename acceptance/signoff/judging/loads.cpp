@@ -106,6 +106,38 @@ void add_loners(const Hosts& hosts, const std::set<Id>* named, const Exhibits& e
       hosts.list(owed.hosts, 4), most);
 }
 
+// Ranks that stayed within their node, or received while the others sent, spared its link.
+void add_spared_links(const Hosts& hosts, const std::set<Id>* named, const Exhibits& evidence,
+                      Underload& owed) {
+  if (owed.ranks_per_node < 2) return;
+  const auto is_loaded_pair = [&](const Exhibit& e) {
+    return e.hosts->size() == 2 && e.subject->has("peer") &&
+           e.run->ranks_per_node == owed.ranks_per_node;
+  };
+  std::map<std::tuple<Id, const Witness*, bool>, std::uint64_t> ranks;  // by host, run and role
+  std::set<Id> full;
+  for (const Exhibit& e : evidence) {
+    if (!is_loaded_pair(e) || contains(*e.labels, "idle-ranks")) continue;
+    full.insert(e.hosts->begin(), e.hosts->end());
+  }
+  if (full.empty()) return;
+  for (const Exhibit& e : evidence) {
+    if (!is_loaded_pair(e)) continue;
+    for (const Id host : *e.hosts) {
+      if (full.contains(host) || !is_owed(hosts, named, host)) continue;
+      owed.hosts.insert(host);
+      const bool is_first = has_direction(e) && host == e.hosts->front();
+      if (++ranks[{host, e.run, is_first}] == owed.ranks_per_node) full.insert(host);
+    }
+  }
+  std::erase_if(owed.hosts, [&](Id host) { return full.contains(host); });
+  if (owed.hosts.empty()) return;
+  owed.reason = fmt::format(
+      "{} never had all of {} on the network at once, as others did; run on an even number of "
+      "nodes, each paired with one other",
+      hosts.list(owed.hosts, 4), counted(owed.ranks_per_node, "rank"));
+}
+
 // A card that the large run left out, as when it was hidden, has not had that run's load or paths.
 void add_spared_cards(const Hosts& hosts, const Clause& clause, const std::set<Id>* named,
                       const Case& wanted, const Exhibits& evidence, Underload& owed) {
@@ -193,6 +225,7 @@ Underload Loads::operator()(const Clause& clause, const std::set<Id>* named, con
     Underload owed = among(clause, named, wanted, evidence);
     if (owed.hosts.empty() && clause.relative() && std::ranges::none_of(clause.terms, sets_size))
       add_loners(hosts_, named, evidence, owed);
+    if (owed.hosts.empty()) add_spared_links(hosts_, named, evidence, owed);
     if (owed.hosts.empty()) add_spared_cards(hosts_, clause, named, wanted, evidence, owed);
     return owed;
   }

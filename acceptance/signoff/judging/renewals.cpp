@@ -152,14 +152,15 @@ void add_brief_directions(const Clause& clause, const Exhibits& evidence, const 
 }
 
 // The middle one of an odd number of nodes sends with only some of its ranks, and so of its NICs.
-void add_thin_directions(const Exhibits& evidence, const Exhibits& set_aside, Exhibits& owed) {
-  using Way = std::pair<Id, Id>;  // a pair, and its sender
+// Ranks that are paired within their node use none.
+void add_thin_pairs(const Exhibits& evidence, const Exhibits& set_aside, Exhibits& owed) {
+  using Way = std::pair<Id, std::optional<bool>>;  // of a pair
   const auto most_ranks = [](const Exhibits& exhibits) {
     std::map<std::pair<Way, const Witness*>, std::size_t> in_run;
     std::map<Way, std::pair<std::size_t, const Exhibit*>> most;
     for (const Exhibit& e : exhibits) {
-      if (e.run->ranks_per_node < 2 || e.hosts->size() != 2 || !has_direction(e)) continue;
-      const Way way(e.identity, e.hosts->front());
+      if (e.run->ranks_per_node < 2 || e.hosts->size() != 2 || !e.subject->has("peer")) continue;
+      const Way way(e.identity, way_of(e));
       const std::size_t ranks = ++in_run[{way, e.run}];
       if (ranks > most[way].first) most[way] = {ranks, &e};
     }
@@ -244,7 +245,7 @@ std::set<Id> hosts_not_in(const std::string& io_dir, const Clause& clause,
 std::string describe_load(const Exhibit& e) {
   const std::uint64_t ranks = e.run->ranks_per_node, threads = threads_of(e);
   return (ranks > 0 ? " with " + counted(ranks, "rank") + " on each node" : "") +
-         (ranks > 1 && has_direction(e) ? ", of which as many send" : "") +
+         (ranks > 1 && e.subject->has("peer") ? ", of which as many send" : "") +
          (threads > 0 ? ", on " + counted(threads, "thread") : "") +
          (run_of(e).cpu_list.empty() ? "" : " (CPUs " + printable(run_of(e).cpu_list) + ")");
 }
@@ -308,7 +309,7 @@ void Renewer::add_repaired(const Exhibits& evidence, const Exhibits& set_aside,
   add_missing_devices(evidence, set_aside, owed.subjects);
   add_missing_others(evidence, set_aside, owed.subjects);
   add_brief_directions(clause_, evidence, set_aside, owed.subjects);
-  add_thin_directions(evidence, set_aside, owed.subjects);
+  add_thin_pairs(evidence, set_aside, owed.subjects);
   add_missing_threads(evidence, set_aside, owed.subjects);
   std::ranges::copy(failed_on_other_cpus(clause_, evidence, set_aside),
                     std::back_inserter(owed.subjects));
