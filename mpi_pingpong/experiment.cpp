@@ -90,7 +90,8 @@ Round rank_pairs(Pairing pairing, int ranks) {
 
 int rounds_to_run(const Experiment& experiment, int nodes, int rails) {
   int rounds = Tournament::rounds(nodes);
-  if (experiment.rounds) rounds = std::min(rounds, *experiment.rounds);
+  // Of an odd number, the node that sits out of the first round plays in the second.
+  if (experiment.rounds) rounds = std::min(rounds, std::max(*experiment.rounds, 1 + nodes % 2));
   refuse_too_many_pairs(Pairing::all, rounds, std::int64_t{nodes / 2} * rails);
   return rounds;
 }

@@ -156,6 +156,15 @@ def test_sampled_rounds_follow_the_seed_and_are_a_case_of_their_own():
     assert pairs(results) == pairs(sample(1)) != pairs(sample(2))
 
 
+@pytest.mark.parametrize("nodes", [3, 4])
+def test_the_smallest_sample_leaves_no_node_out(nodes):
+    found = run_json(
+        APP, "--pairing", "all", "--rounds", 1, "--size", 8, *QUICK, nodes=nodes
+    ).results
+    assert len(found) == 2
+    assert {rank for pair in pairs(found) for rank in pair} == set(range(nodes))
+
+
 def test_a_sample_of_rounds_does_not_pass_a_clause_about_all_pairs(tmp_path):
     contract = tmp_path / "contract.csv"
     contract.write_text(
