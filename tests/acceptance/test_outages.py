@@ -1,5 +1,7 @@
 """Figures from before a network or a node was down, or a job was stopped."""
 
+import itertools
+
 import pytest
 
 from acceptance.campaigns import (
@@ -286,3 +288,16 @@ def test_smaller_runs_do_not_make_up_for_a_step_that_was_cut_short(campaign):
     assert "was cut short, and has not been done again" in flowed(machine.signoff().stdout)
     assert job(machine) == [("mpi_pingpong", "n[1-4]")]
     assert_result(machine.signoff(), "PASS")
+
+
+@pytest.mark.parametrize(("rate", "outcome"), [(10, "PASS"), (1, "FAIL")])
+def test_each_pair_of_a_restarted_node_is_measured_again(campaign, rate, outcome):
+    machine = Imitation(campaign, 4, ["ALL"])
+    check(machine)
+    for nodes in itertools.combinations(machine.nodes, 2):
+        machine.run({"miniapp": "mpi_pingpong", "clauses": ["ALL"], "nodes": ",".join(nodes)})
+    check(machine)
+    assert_result(machine.signoff(), "PASS")
+    machine.slow, machine.slow_rate = {frozenset({"n2", "n4"})}, rate
+    job(machine, restarted=["n4"])
+    assert_result(machine.signoff(), outcome)

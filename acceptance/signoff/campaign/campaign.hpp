@@ -150,6 +150,8 @@ inline bool has_direction(const Case& c, const Run& run) {
 }
 inline bool has_direction(const Exhibit& e) { return has_direction(*e.parameters, run_of(e)); }
 
+inline bool owes_every_pair(const Case& c) { return rule_holds("pairing=all rounds!=*", c); }
+
 // One result.
 struct Reading {
   Id series = 0, subject = 0, identity = 0, run = 0, launch = 0;

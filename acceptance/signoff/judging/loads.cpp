@@ -142,7 +142,7 @@ void add_spared_links(const Hosts& hosts, const std::set<Id>* named, const Exhib
 void add_spared_cards(const Hosts& hosts, const Clause& clause, const std::set<Id>* named,
                       const Case& wanted, const Exhibits& evidence, Underload& owed) {
   const bool far = needs_one_run(clause, wanted);
-  const bool by_peer = rule_holds("pairing=all rounds!=*", wanted);
+  const bool by_peer = owes_every_pair(wanted);
   if (!rule_holds("memory=device", wanted) || picks_card(clause) ||
       !(far || by_peer || samples_all_hosts(clause, wanted)))
     return;
@@ -246,7 +246,7 @@ Underload Loads::among(const Clause& clause, const std::set<Id>* named, const Ca
            (run_of(e).states_load || scope_of(clause.metric) == Scope::node);
   };
   const bool alike = clause.relative() && std::ranges::any_of(evidence, is_odd);
-  const bool by_peer = rule_holds("pairing=all rounds!=*", wanted);
+  const bool by_peer = owes_every_pair(wanted);
   const std::string axes = wanted.str();
   Underload owed;
   for (const Exhibit& e : evidence) {

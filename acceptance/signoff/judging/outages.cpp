@@ -12,10 +12,14 @@ bool used_network(const Exhibit& e) {
   return filesystem.empty() ? e.hosts->size() > 1 : !is_local(filesystem);
 }
 
+// What must be measured again: a pair where the case owes each, or else a host with itself.
+using Place = std::pair<Id, Id>;
+
 // What one run asked of its hosts.
 struct Effort {
   const Exhibit* result;  // a stale one, if it has any
   std::set<Id> hosts = {};
+  std::set<Place> places = {};
   bool is_stale = false;
 
   bool is_as_heavy_as(const Effort& other) const {
@@ -50,11 +54,14 @@ std::string Outages::down_since(const Exhibit& e) const {
 }
 
 Exhibits Outages::runs_to_repeat(const Exhibits& evidence) const {
-  if (restarts_.empty() && reconnections_.empty()) return {};
+  if (evidence.empty() || (restarts_.empty() && reconnections_.empty())) return {};
+  const bool by_pair = owes_every_pair(*evidence.front().parameters);
   std::map<const Witness*, Effort> by_run;
   for (const Exhibit& e : evidence) {
     Effort& effort = by_run.try_emplace(e.run, Effort{&e}).first->second;
     effort.hosts.insert(e.hosts->begin(), e.hosts->end());
+    for (const Id host : *e.hosts)
+      effort.places.emplace(host, by_pair ? std::ranges::max(*e.hosts) : host);
     if (effort.is_stale || down_since(e).empty()) continue;
     effort.is_stale = true;
     effort.result = &e;
@@ -64,17 +71,17 @@ Exhibits Outages::runs_to_repeat(const Exhibits& evidence) const {
   std::ranges::stable_sort(runs, std::greater(), [](const Effort* run) {
     return std::tuple(!run->is_stale, run->hosts.size(), run->result->run->ranks_per_node);
   });
-  std::map<std::pair<Id, std::string>, std::vector<const Effort*>> since;  // by host and mount
+  std::map<std::pair<Place, std::string>, std::vector<const Effort*>> since;  // with the mount
   Exhibits owed;
   for (const Effort* run : runs) {
     const std::string& mount = run_of(*run->result).mount;
-    const auto is_confirmed = [&](Id host) {
-      return std::ranges::any_of(since[{host, mount}],
+    const auto is_confirmed = [&](const Place& place) {
+      return std::ranges::any_of(since[{place, mount}],
                                  [&](const Effort* later) { return later->is_as_heavy_as(*run); });
     };
-    if (std::ranges::all_of(run->hosts, is_confirmed)) continue;
+    if (std::ranges::all_of(run->places, is_confirmed)) continue;
     if (run->is_stale) owed.push_back(*run->result);
-    for (const Id host : run->hosts) since[{host, mount}].push_back(run);
+    for (const Place& place : run->places) since[{place, mount}].push_back(run);
   }
   return owed;
 }

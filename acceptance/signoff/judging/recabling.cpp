@@ -88,8 +88,7 @@ void drop_recabled(const Clause& clause, const Case& wanted, const Exhibits& evi
     const std::vector<std::string> ways = split(lower(term.value), ',');
     return term.key == "direction" && contains(ways, "forward") && contains(ways, "reverse");
   };
-  const bool does_both =
-      rule_holds("pairing=all rounds!=*", wanted) || std::ranges::any_of(clause.terms, has_both);
+  const bool does_both = owes_every_pair(wanted) || std::ranges::any_of(clause.terms, has_both);
   const auto role_of = [&](const Exhibit& e, Id host) {
     return std::tuple(host, e.run->ranks_per_node, leaves_its_leaf(*e.subject),
                       !does_both && has_direction(e) && host == e.hosts->front());

@@ -143,7 +143,7 @@ void Arrears::hear(const Case& wanted, const Exhibits& evidence, const Exhibits&
     if (last.subject->has("host")) served.insert(last.hosts->begin(), last.hosts->end());
   }
   // A whole run leaves out only the pairs that the clause does.
-  const bool lacks_pairs = rule_holds("pairing=all rounds!=*", wanted) && !has_every_pair(evidence);
+  const bool lacks_pairs = owes_every_pair(wanted) && !has_every_pair(evidence);
   const bool is_far = needs_one_run(clause_, wanted);
   const bool needs_whole = stranded || lacks_pairs || is_far || samples_all_hosts(clause_, wanted);
   if (needs_whole && !has_whole_run(evidence, is_far)) served.clear();
