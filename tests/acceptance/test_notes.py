@@ -2,7 +2,7 @@
 
 import pytest
 
-from acceptance.campaigns import HEADER, assert_result, device, flowed, gpu, net, pair
+from acceptance.campaigns import HEADER, all_pairs, assert_result, device, flowed, gpu, net, pair
 from acceptance.test_clients import of_each, write
 from support.launch import run
 
@@ -33,6 +33,53 @@ def test_a_cpu_is_not_counted_as_a_gpu(campaign, kind, outcome):
     assert_result(judge(campaign, device(), "GPUs", 1), outcome)
 
 
+def two_nodes(campaign, second):
+    for host, kind in (("n1", "gpu"), ("n2", second)):
+        result = gpu(host)
+        result["case"]["device_type"] = kind
+        campaign.launch(result, ranks_per_node=1)
+
+
+@pytest.mark.parametrize(("kind", "outcome"), [("gpu", "PASS"), ("cpu", "INCOMPLETE")])
+def test_nor_is_its_node_a_gpu_node(campaign, kind, outcome):
+    two_nodes(campaign, kind)
+    assert_result(judge(campaign, device(), "GPU nodes", 2), outcome)
+
+
+@pytest.mark.parametrize(
+    ("kind", "where", "warned"),
+    [("gpu", "", False), ("cpu", "", True), ("cpu", "device_type=*", False)],
+)
+def test_without_a_count_such_a_node_is_pointed_out(campaign, kind, where, warned):
+    two_nodes(campaign, kind)
+    finished = campaign.signoff(clauses=[device(where)])
+    assert_result(finished, "PASS")
+    assert ("others had GPUs and n2 only CPUs" in finished.stderr) == warned
+
+
+@pytest.mark.parametrize(
+    ("columns", "cells", "warned"),
+    [
+        ("Thin nodes,Fat nodes", "1,1", False),
+        ("Thin nodes,Fat nodes", "1,2", True),
+        ("Nodes phase 1,GPU nodes", "1,2", True),
+        ("Total nodes,Fat nodes", "2,1", False),
+        ("Nodes,GPUs", "2,2", False),
+    ],
+)
+def test_counts_that_add_up_to_more_are_pointed_out(campaign, columns, cells, warned):
+    two_nodes(campaign, "gpu")
+    finished = judge(campaign, device(), columns, cells)
+    assert_result(finished, "PASS")
+    assert ("are each met by the same 2 nodes" in finished.stderr) == warned
+
+
+@pytest.mark.parametrize(("quantity", "outcome"), [(4, "PASS"), (6, "INCOMPLETE")])
+def test_a_quantity_is_not_met_by_pairs(campaign, quantity, outcome):
+    campaign.launch(*all_pairs(["n1", "n2", "n3", "n4"], lambda *_: 1), ranks_per_node=1)
+    assert_result(judge(campaign, net(), "Quantity", quantity), outcome)
+
+
 @pytest.mark.parametrize(
     ("column", "outcome"),
     [("Section", "PASS"), ("Node count", "VERIFIED"), ("Pairs", "VERIFIED"), ("Qty", "VERIFIED")],
@@ -53,6 +100,8 @@ def test_a_miniapp_leaves_a_count_to_the_campaign(tmp_path, column, outcome):
         ("Pairs", 2.0, "PASS"),
         ("Pairs", 3.0, "INCOMPLETE"),
         ("GPUs", 32, "PASS"),
+        ("GPU nodes", 4, "PASS"),
+        ("GPU nodes", 5, "INCOMPLETE"),
         ("Node", 7, "PASS"),
     ],
 )

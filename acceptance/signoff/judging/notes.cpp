@@ -13,12 +13,14 @@ bool has_word(std::string header, std::string_view words) {
   return std::ranges::find_first_of(own, split(words, ' ')) != own.end();
 }
 
-// What the header counts: "node", "GPU", "device", "pair", "disk", "part" for any of these, or
-// nothing.
+// What the header counts: "node", "GPU node", "GPU", "device", "pair", "disk", "part" for any of
+// these but pairs, or nothing.
 std::string unit_counted(const std::string& header) {
   if (has_word(header, "per each id ids index max spare spares") || contains(header, '/'))
     return {};
   const bool of_many = has_word(header, "count number total quantity qty");
+  if (has_word(header, "gpu accelerator accelerated") && has_word(header, "nodes hosts"))
+    return "GPU node";
   for (const auto& [unit, words] : {std::pair("GPU", "gpu card accelerator"),
                                     {"device", "device"},
                                     {"pair", "pair"},
@@ -38,12 +40,13 @@ bool is_count(const std::string& cell) {
 
 // Nothing where the results are not of such hardware.
 std::optional<std::size_t> count_in(const Exhibits& evidence, const std::string& unit) {
-  std::set<Id> nodes, subjects;
+  std::set<Id> nodes, gpu_nodes, subjects;
   std::set<std::pair<Id, std::string>> devices, gpus, volumes, drives;
   std::set<std::pair<Id, Id>> pairs;
   for (const Exhibit& e : evidence) {
     nodes.insert(e.hosts->begin(), e.hosts->end());
-    subjects.insert(e.identity);
+    if (!e.subject->has("peer")) subjects.insert(e.identity);
+    if (!is_cpu(e)) gpu_nodes.insert(e.hosts->begin(), e.hosts->end());
     for (const auto& device : devices_in(*e.subject, *e.hosts)) {
       devices.insert(device);
       if (!is_cpu(e)) gpus.insert(device);
@@ -58,12 +61,16 @@ std::optional<std::size_t> count_in(const Exhibits& evidence, const std::string&
   // A restart may rename the drives.
   const std::size_t disks = std::min(volumes.size(), drives.size());
   const std::map<std::string, std::size_t> counts = {
-      {"node", nodes.size()}, {"device", devices.size()},
-      {"GPU", gpus.size()},   {"pair", pairs.size()},
-      {"disk", disks},        {"part", std::max({nodes.size(), devices.size(), subjects.size()})}};
+      {"node", nodes.size()},
+      {"GPU node", gpu_nodes.size()},
+      {"device", devices.size()},
+      {"GPU", gpus.size()},
+      {"pair", pairs.size()},
+      {"disk", disks},
+      {"part", std::max({nodes.size(), devices.size(), subjects.size()})}};
   // A CPU device stands in where a GPU's driver is missing.
-  return counts.at(unit == "GPU" ? "device" : unit) > 0 ? std::optional(counts.at(unit))
-                                                        : std::nullopt;
+  const std::string kind = unit == "GPU" ? "device" : unit == "GPU node" ? "node" : unit;
+  return counts.at(kind) > 0 ? std::optional(counts.at(unit)) : std::nullopt;
 }
 
 // Whether short_of_noted_count has held the results to it.
@@ -176,6 +183,26 @@ std::string short_of_noted_count(const Clause& clause, const Exhibits& evidence)
         "the column {} says {}, and {} got measured; run on more, or if that is no count of "
         "them, name the column otherwise",
         in_quotes(header), in_quotes(cell.text()), counted(*found, unit));
+  }
+  return {};
+}
+
+std::string counts_not_added(const Clause& clause, const Judged& judged) {
+  std::map<std::string, std::vector<std::string>> headers;  // by unit
+  std::map<std::string, double> sums;
+  for (const auto& [header, cell] : clause.notes) {
+    if (!is_counted(header, cell.text(), judged) || has_word(header, "total")) continue;
+    const std::string unit = replace_all(unit_counted(header), "GPU node", "node");
+    headers[unit].push_back(in_quotes(header));
+    sums[unit] += std::strtod(cell.text().c_str(), nullptr);
+  }
+  for (const auto& [unit, own] : headers) {
+    if (own.size() < 2) continue;
+    const std::size_t found = count_in({judged.begin(), judged.end()}, unit).value_or(0);
+    if (static_cast<double>(found) >= sums[unit]) continue;
+    return fmt::format(
+        "in {}, the columns {} are each met by the same {}; to require their sum, give a total",
+        clause.id, join(own, " and "), counted(found, unit));
   }
   return {};
 }

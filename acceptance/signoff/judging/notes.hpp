@@ -11,6 +11,9 @@ using Judged = std::vector<std::reference_wrapper<const Exhibit>>;
 // Empty unless a column such as "GPUs" or "Node count" has more than one case's evidence does.
 std::string short_of_noted_count(const Clause& clause, const Exhibits& evidence);
 
+// Empty unless columns such as "Thin nodes" and "Fat nodes" add up to more than was judged.
+std::string counts_not_added(const Clause& clause, const Judged& judged);
+
 // Empty unless a column looks like a term or a limit, or names a label of the results.
 std::string note_as_demand(const Clause& clause, const Schema& schema, const Hosts& hosts,
                            const Judged& judged);

@@ -135,6 +135,22 @@ std::string mount_left_out(const Hosts& hosts, const std::map<Id, std::set<std::
   return {};
 }
 
+// A node whose GPU has no driver shows only its CPUs.
+std::string cpus_beside_gpus(const Hosts& hosts, const Clause& clause, const Judged& judged) {
+  if (!runs_per_task(clause.miniapp) || clause.names("device_type") || clause.names("backend"))
+    return {};
+  std::set<Id> on_cpus, on_gpus;
+  for (const Exhibit& e : judged) {
+    if (run_of(e).states_load) (is_cpu(e) ? on_cpus : on_gpus).insert(e.hosts->front());
+  }
+  std::erase_if(on_cpus, [&](Id host) { return on_gpus.contains(host); });
+  if (on_cpus.empty() || on_gpus.empty()) return {};
+  return fmt::format(
+      "in {}, others had GPUs and {} only CPUs; check that none is missing, or give each kind of "
+      "node a clause with host=",
+      clause.id, hosts.list(on_cpus, 4));
+}
+
 }  // namespace
 
 std::string uneven_parts(const Hosts& hosts, const Standings& standings) {
@@ -216,6 +232,8 @@ std::vector<std::string> doubts_about_pass(const Campaign& campaign, const App& 
       far_too_lax(clause, cases),
       clause.relative() ? split_by_load(clause, cases) : "",
       one_partner(hosts, clause, judged),
+      cpus_beside_gpus(hosts, clause, judged),
+      counts_not_added(clause, judged),
       note_as_demand(clause, app.schema, hosts, judged),
       clause.across == Across::cv ? split_by_series(clause, cases) : ""};
   std::ranges::move(doubts_about_labels(app, clause, judged), std::back_inserter(signs));
