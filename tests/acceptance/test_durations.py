@@ -78,6 +78,18 @@ def test_a_mild_fall_counts_once_it_has_lasted(campaign, gbs, launches, outcome)
     assert_result(signoff(campaign, FLOOR.replace("100min", "")), outcome)
 
 
+@pytest.mark.parametrize(
+    ("gbs", "minutes", "outcome"), [(95, 5, "PASS"), (40, 5, "INCOMPLETE"), (40, 110, "PASS")]
+)
+def test_only_a_soak_makes_up_for_a_soak_s_slow_end(campaign, gbs, minutes, outcome):
+    launch(campaign, range(0, 80, 5), 100)
+    launch(campaign, range(80, 110, 5), gbs)
+    launch(campaign, range(1000, 1000 + minutes, 5), 100)
+    finished = signoff(campaign, FLOOR)
+    assert_result(finished, outcome)
+    assert ("in its soak's last 6 launches" in flowed(finished.stdout)) == (outcome != "PASS")
+
+
 @pytest.mark.parametrize(("gbs", "warned"), [(95, False), (50, True)])
 def test_a_fleet_that_mostly_falls_short_of_its_best_is_pointed_out(campaign, gbs, warned):
     for own in (gbs, 100, 100, gbs, gbs):

@@ -38,32 +38,59 @@ void drop_lone_dips(const Clause& clause, const Exhibits& evidence, Falls& falls
   });
 }
 
+constexpr std::size_t fewest_lasting = 3;  // launches
+
+std::optional<Fall> fall_at_end(const Clause& clause, const Launches& launches,
+                                const Misses& misses, const std::map<Vote, double>& worst) {
+  constexpr double least_sudden_fall = 1.5, least_lasting_fall = 1.1;
+  const Exhibit& last = *launches.rbegin()->second;
+  if (!run_of(last).states_load || !misses.contains(vote_of(last))) return std::nullopt;
+  const auto figure_of = [&](const auto& launch) { return worst.at(vote_of(*launch.second)); };
+  const double usual = median(each_of(launches, figure_of));
+  const auto in_a_row = [&](double least_fall) -> std::size_t {
+    const auto has_fallen = [&](const auto& launch) {
+      const double share = figure_of(launch) / usual;
+      return misses.contains(vote_of(*launch.second)) &&
+             (clause.is_floor() ? 1 / share : share) >= least_fall;
+    };
+    return std::distance(launches.rbegin(),
+                         std::find_if_not(launches.rbegin(), launches.rend(), has_fallen));
+  };
+  const std::size_t sagging = in_a_row(least_lasting_fall);
+  const std::size_t fallen = sagging >= fewest_lasting ? sagging : in_a_row(least_sudden_fall);
+  if (fallen == 0) return std::nullopt;
+  return Fall{&last, fallen, 100 * worst.at(vote_of(last)) / usual,
+              clause.duration_seconds > 0 && fallen >= fewest_lasting};
+}
+
+// After a pause the hardware is cold, so later launches make up for a soak's end only as a soak.
+Launches up_to_last_soak(Launches launches, double duration_seconds) {
+  for (;;) {
+    const Stretches stretches = stretches_of(launches, duration_seconds);
+    if (stretches.latest_seconds >= duration_seconds ||
+        stretches.longest_seconds < duration_seconds)
+      return launches;
+    launches.erase(
+        std::prev(launches.end(), static_cast<std::ptrdiff_t>(stretches.latest_launches)),
+        launches.end());
+  }
+}
+
 }  // namespace
 
 Falls dips_in(const Clause& clause, const Exhibits& evidence, const Misses& misses) {
-  constexpr double least_sudden_fall = 1.5, least_lasting_fall = 1.1;
-  constexpr std::size_t fewest_lasting = 3;  // launches
   if (clause.across == Across::worst || misses.empty()) return {};
   const std::map<Vote, double> worst = worst_figures(clause, evidence);
   Falls falls;
   for (const auto& [trail, launches] : launches_of(evidence)) {
-    const Exhibit& last = *launches.rbegin()->second;
-    if (trail.client || !run_of(last).states_load || !misses.contains(vote_of(last))) continue;
-    const auto figure_of = [&](const auto& launch) { return worst.at(vote_of(*launch.second)); };
-    const double usual = median(each_of(launches, figure_of));
-    const auto in_a_row = [&](double least_fall) -> std::size_t {
-      const auto has_fallen = [&](const auto& launch) {
-        const double share = figure_of(launch) / usual;
-        return misses.contains(vote_of(*launch.second)) &&
-               (clause.is_floor() ? 1 / share : share) >= least_fall;
-      };
-      return std::distance(launches.rbegin(),
-                           std::find_if_not(launches.rbegin(), launches.rend(), has_fallen));
-    };
-    const std::size_t sagging = in_a_row(least_lasting_fall);
-    const std::size_t fallen = sagging >= fewest_lasting ? sagging : in_a_row(least_sudden_fall);
-    if (fallen > 0)
-      falls.emplace(trail, Fall{&last, fallen, 100 * worst.at(vote_of(last)) / usual});
+    if (trail.client) continue;
+    std::optional<Fall> fall = fall_at_end(clause, launches, misses, worst);
+    if (clause.duration_seconds > 0) {
+      const std::optional<Fall> warm =
+          fall_at_end(clause, up_to_last_soak(launches, clause.duration_seconds), misses, worst);
+      if (warm && warm->ends_soak) fall = warm;
+    }
+    if (fall) falls.emplace(trail, *fall);
   }
   return falls;
 }
@@ -75,8 +102,8 @@ Falls falls_in(const Clause& clause, const Exhibits& evidence, const Misses& mis
 }
 
 std::string Fall::describe() const {
-  return fmt::format("{} missed the limit in its last {}, at {} % of its usual figure",
-                     describe_subject(*last->subject),
+  return fmt::format("{} missed the limit in {} last {}, at {} % of its usual figure",
+                     describe_subject(*last->subject), ends_soak ? "its soak's" : "its",
                      launches == 1 ? "launch" : counted(launches, "launch"),
                      format_figure(percent));
 }

@@ -9,6 +9,7 @@ struct Fall {
   const Exhibit* last;
   std::size_t launches;  // in a row
   double percent;        // of its median launch
+  bool ends_soak;        // and has lasted, so that it would take as long again to outvote it
 
   std::string describe() const;
 };

@@ -137,16 +137,17 @@ std::string debt_of_launches(const Hosts& hosts, const Schema& schema, const Cla
   }
   const Falls falls = falls_in(clause, evidence, misses);
   if (falls.empty()) return {};
-  return falls.begin()->second.describe() + "; run it again, or repair it";
+  const Fall& fall = falls.begin()->second;
+  return fmt::format("{}; {} it again, or repair it", fall.describe(),
+                     fall.ends_soak ? "soak" : "run");
 }
 
 std::set<Trail> undecided_in(const Clause& clause, const Exhibits& evidence) {
-  constexpr std::size_t most_after_soak = 3;  // It would take as long again to outvote that.
   const Misses misses = misses_in(clause, evidence);
   std::set<Trail> trails;
   for (const auto& [trail, last] : ties_in(clause, evidence, misses)) trails.insert(trail);
   for (const auto& [trail, fall] : falls_in(clause, evidence, misses)) {
-    if (clause.duration_seconds <= 0 || fall.launches < most_after_soak) trails.insert(trail);
+    if (!fall.ends_soak) trails.insert(trail);
   }
   return trails;
 }
