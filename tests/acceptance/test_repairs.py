@@ -305,6 +305,21 @@ def test_the_other_direction_does_not_fill_up_a_retest(campaign, launches, durat
     )
 
 
+@pytest.mark.parametrize(("launches", "outcome"), [(3, "PASS"), (1, "INCOMPLETE")])
+def test_nor_do_launches_with_fewer_ranks(campaign, launches, outcome):
+    full, half = ({"ranks": 2 * ranks, "ranks_per_node": ranks} for ranks in (4, 2))
+    for _ in range(3):
+        send(campaign, "n1 n2", BEFORE | full)
+        send(campaign, "n1 n2", AFTER | half)
+        send(campaign, "n2 n1", AFTER | full)
+    for _ in range(launches):
+        send(campaign, "n1 n2", AFTER | full)
+    clause = "NET,mpi_pingpong,test=stream,bandwidth,median,>=,9,GB/s,3,"
+    finished = judge(campaign, clause)
+    assert_result(finished, outcome)
+    assert ("run it again in that direction" in flowed(finished.stdout)) == (launches == 1)
+
+
 @pytest.mark.parametrize(("retest", "outcome"), [("n1 n2", "PASS"), ("n2 n1", "INCOMPLETE")])
 def test_the_other_direction_does_not_answer_for_a_wrong_one(campaign, retest, outcome):
     send(campaign, "n1 n2", BEFORE, wrong)

@@ -128,15 +128,18 @@ void add_missing_others(const Exhibits& evidence, const Exhibits& set_aside, Exh
 }
 
 // A pair's launches add up in either direction, but the one that a repair outdated must have its
-// own.
+// own, with as many ranks.
 void add_brief_directions(const Clause& clause, const Exhibits& evidence, const Exhibits& set_aside,
                           Exhibits& owed) {
   if (clause.launches == 1 && clause.duration_seconds <= 0) return;
   const auto by_way = [](const Exhibits& exhibits) {
-    std::map<std::pair<Id, bool>, Launches> ways;  // by pair and way
+    // By pair, way and ranks on a node, where 0 stands for any number.
+    std::map<std::tuple<Id, bool, std::uint64_t>, Launches> ways;
     for (const Exhibit& e : exhibits) {
-      if (const std::optional<bool> way = way_of(e))
-        ways[{e.identity, *way}].emplace(e.run->launch, &e);
+      const std::optional<bool> way = way_of(e);
+      if (!way) continue;
+      ways[{e.identity, *way, 0}].emplace(e.run->launch, &e);
+      ways[{e.identity, *way, e.run->ranks_per_node}].emplace(e.run->launch, &e);
     }
     return ways;
   };
