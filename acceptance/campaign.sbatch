@@ -253,7 +253,7 @@ ask_slurm() {
 # Leaves in `live` the nodes that pass, and in `lost` those that do not. Of the campaign's nodes outside
 # the job, it knows only what Slurm does.
 probe() { # SECONDS
-  local answers node state name cpu_count boot gpu_count asked fault=() began=$SECONDS
+  local answers node state name cpu_count boot gpu_count late asked fault=() began=$SECONDS
   status=0
   mapfile -t asked < <({
     printf '%s\n' "${live[@]}"
@@ -275,12 +275,13 @@ probe() { # SECONDS
   record checked "$own_node" "$(IFS=, && scontrol show hostlist "${live[*]}")" "${fault[@]}"
   [[ -n $answers ]] || return 0
   live=()
-  while IFS=$'\t' read -r node state name cpu_count boot gpu_count; do
+  while IFS=$'\t' read -r node state name cpu_count boot gpu_count late; do
     if [[ $state == ok ]] && has_crashed "$node" "$boot"; then
       state=lost name="it restarted in the middle of a job"
     fi
     if [[ $state == ok ]]; then
       live+=("$node") cpus[$node]=$cpu_count gpus[$node]=$gpu_count
+      [[ -z $late ]] || record late "$node" "$1 s in a check of job $SLURM_JOB_ID"
     else
       say "$node is out: $name"
       record lost "$node" "$name"

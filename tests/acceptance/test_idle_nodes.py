@@ -1,6 +1,7 @@
 """campaign.sbatch on a Slurm of several nodes, where what dies is not needed by the last step."""
 
 import time
+from pathlib import Path
 
 import pytest
 
@@ -8,6 +9,7 @@ from acceptance.campaigns import Page, flowed
 from acceptance.jobs import MAP, NET, PING, Jobs, start_and_hold, wait_until, with_stand_in
 from acceptance.test_dead_nodes import IMPATIENT
 from support.cluster import cluster
+from support.launch import program
 
 ON_N2 = MAP.replace("1Ki", "1Ki host=n2")
 
@@ -153,6 +155,30 @@ def test_a_node_outside_the_job_that_does_not_answer_slurm_is_pointed_out(tmp_pa
             rig.run(["scontrol", "update", "NodeName=n3", "State=NoResp"])
         assert (jobs.run("--nodes=2", "--exclude=n3", LAUNCHES=1), jobs.excluded) == (0, "")
         assert ("n3 did not answer Slurm" in jobs.report) == silent
+
+
+def test_a_node_that_stalls_in_a_check_is_pointed_out(tmp_path):
+    (tmp_path / "srun").write_text("""#!/bin/sh
+        case "$*" in
+          *--nodelist=n1,n2,n3*) touch asked; until [ -e frozen ]; do sleep 0.1; done ;;
+          *--nodelist=n3*) touch asked-again ;;
+        esac
+        PATH=${PATH#*:} exec srun "$@"
+    """)
+    (tmp_path / "srun").chmod(0o755)
+    with cluster(nodes=3, leaves=1) as rig:
+        jobs = Jobs(rig, tmp_path, MAP)
+        assert jobs.run(LAUNCHES=1) == 0
+        assert "may have stalled" not in jobs.report
+        programs = f"{tmp_path}:{Path(program('signoff')).parent}"
+        jobs.start(LAUNCHES=1, TIMEOUT=80, SHAKEDOWN_BIN=programs)
+        wait_until((tmp_path / "asked").exists)
+        rig.control("freeze", "n3")
+        (tmp_path / "frozen").touch()
+        wait_until((tmp_path / "asked-again").exists)
+        rig.control("thaw", "n3")
+        assert (jobs.finish(), jobs.excluded) == (0, "")
+        assert "n3 may have stalled: it started no task for 8 s" in jobs.report
 
 
 def test_nodes_behind_a_dead_uplink_are_not_cleared_among_themselves(tmp_path):

@@ -25,6 +25,7 @@ const std::map<std::string, std::string> incidents = {
     {"restarted", "restarted "},
     {"drained", "was drained, for "},
     {"silent", "did not answer Slurm "},
+    {"late", "may have stalled: it started no task for "},
     {"unlisted", "was in no partition "},
     {"vanished", "ran a script that ended without notice, "},
     {"relisted", "keeps its earlier retest, though it was REPAIRED again in "},
