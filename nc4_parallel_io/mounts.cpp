@@ -186,6 +186,7 @@ Mount mount_of(const std::string& path) {
           whole.point,
           as_folder(whole.point) + below(part.root, whole.root) + below(written, part.point),
           contains(own->options, "volatile") || contains(own->options, "fsync=volatile"),
+          contains(part.options, "data=journal"),
           whole.root == "/" ? "" : whole.root,
           join({drives.begin(), drives.end()}, ",")};
 }
@@ -226,9 +227,14 @@ bool is_ram_disk(const Mount& mount) {
 }
 
 bool is_cached_image(const Mount& mount) {
-  return std::ranges::any_of(layers_of(mount), [](const Mount& layer) {
-    return drive_of(layer).starts_with("loop") && loop_setting(layer, "dio") != "1";
-  });
+  bool under_loop = false;
+  for (const Mount& layer : layers_of(mount)) {
+    if (under_loop && layer.ignores_direct) return true;
+    if (!drive_of(layer).starts_with("loop")) continue;
+    if (loop_setting(layer, "dio") != "1") return true;
+    under_loop = true;
+  }
+  return false;
 }
 
 }  // namespace shakedown::nc4

@@ -12,6 +12,7 @@ struct Mount {
   std::string volume;
   std::string path_on_volume;  // the same folder, as it is reached from there
   bool ignores_sync = false;
+  bool ignores_direct = false;  // It serves O_DIRECT from the page cache.
   // The folder of its disk that `volume` shows, if the whole is out of sight, as in a container.
   std::string subtree = {};
   std::string drives = {};  // "sda" or "sda,sdb", under a partition, a logical volume or a RAID
@@ -26,7 +27,8 @@ bool lacks_its_mount(const std::string& path, const Mount& mount);
 // loop device's file cannot be found.
 bool is_ram_disk(const Mount& mount);
 
-// A loop device without direct I/O: its file stays in the page cache, whatever is evicted above it.
+// A loop device without direct I/O, or over a file system that ignores that: its file stays in the
+// page cache, whatever is evicted above it.
 bool is_cached_image(const Mount& mount);
 
 }  // namespace shakedown::nc4

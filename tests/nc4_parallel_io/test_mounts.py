@@ -119,6 +119,17 @@ def test_an_image_may_be_read_from_the_cache_of_its_file(flags, folder, tmp_path
     assert ("maybe-cached" in result["labels"]) == (direct == "off")
 
 
+@pytest.mark.parametrize("data", ["ordered", "journal"])
+def test_so_may_one_whose_file_system_ignores_direct_io(flags, folder, tmp_path, data):
+    script = f"""truncate -s 64M "$0/outer" && mkfs.ext4 -q "$0/outer" &&
+        {{ mount -o loop,data={data} "$0/outer" nvme || exit 77; }} && disk nvme/image local &&
+        for point in nvme local; do
+          losetup --direct-io=on "$(findmnt -no SOURCE "$1/$point")" || exit 77
+        done"""
+    result = result_after(script, flags, folder, tmp_path)
+    assert ("maybe-cached" in result["labels"]) == (data == "journal")
+
+
 @pytest.mark.parametrize("volatile", [False, True])
 def test_an_overlay_is_its_upper_disk_if_it_lets_writes_reach_it(flags, folder, tmp_path, volatile):
     options = "lowerdir=lower,upperdir=$1/nvme/upper,workdir=$1/nvme/work" + ",volatile" * volatile
