@@ -36,7 +36,11 @@ Result& conclude(Result& result, const Experiment& experiment, const Schedule& s
   if (!measurement.damage.empty()) return result.wrong(measurement.damage);
 
   if (measurement.fits_cache) result.labels.emplace_back("cache-sized");
-  if (clock_seconds > 0.2 * median(measurement.seconds)) result.labels.emplace_back("clock-bound");
+  // The clock's cost only adds to a single call's time, but its step may take from it.
+  if (clock_seconds > 0.2 * median(measurement.seconds) ||
+      (experiment.has_latency() &&
+       clock_resolution_seconds() > 0.2 * median(measurement.call_seconds)))
+    result.labels.emplace_back("clock-bound");
   const double bytes =
       static_cast<double>(shape.payload_bytes()) * static_cast<double>(schedule.calls);
   std::map<std::string, Statistics> metrics = {

@@ -451,3 +451,11 @@ def test_a_label_that_may_flatter_a_table_is_pointed_out(campaign, label, says, 
     finished = campaign.signoff(clauses=[clause], columns=",allow")
     assert_result(finished, "PASS")
     assert (says in flowed(finished.stderr)) != allowed
+
+
+@pytest.mark.parametrize(("peer", "warned"), [("a", False), ("b", True)])
+def test_so_is_a_coarse_clock_between_nodes(campaign, peer, warned):
+    campaign.launch(pair("a", peer, labels=["clock-bound"]), ranks=2, ranks_per_node=1)
+    finished = campaign.signoff(clauses=[net("link=*")])
+    assert_result(finished, "PASS")
+    assert ("was coarse" in flowed(finished.stderr)) == warned

@@ -92,6 +92,13 @@ def test_each_call_of_a_latency_is_flushed_before_the_next(op):
     assert counts["rma_calls"] >= 1 + 3 * 5 + 5
 
 
+@pytest.mark.parametrize(("step", "labelled"), [(1, False), (200_000, True)])
+def test_a_clock_that_is_too_coarse_for_a_single_call_is_labelled(step, labelled):
+    launch = {"ranks": 2, "shims": ["coarse_clock"], "env": {"CLOCK_STEP_NS": step}}
+    (result,) = gather("--op fetch-add --samples 1 --max-iterations 20000", **launch).results
+    assert ("clock-bound" in result["labels"]) == labelled
+
+
 def test_one_rank_runs_local_cases_and_skips_remote_ones():
     remote, local = gather("--op gather --pattern dense --size 64", *QUICK).results
     assert remote["status"] == "skipped"

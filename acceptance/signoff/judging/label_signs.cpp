@@ -43,11 +43,17 @@ std::string idle_forbid(const Clause& clause, const Judged& judged) {
   return {};
 }
 
-// The file of the first result that has it, unless the clause allows it. A pair's ranks wait for
-// each other, so neither a shared core nor a short sample flatters them.
+// Whether the label may have improved this figure. A pair's ranks wait for each other, so a shared
+// core does not. Through shared memory, even a fine clock's cost is a large part of a round trip.
+bool may_flatter(const std::string& label, const Exhibit& e) {
+  if (!e.subject->has("peer")) return true;
+  return label == "clock-bound" && (e.hosts->size() == 2 || run_of(e).miniapp == "pgas_gather");
+}
+
+// The file of the first such result, unless the clause allows the label.
 std::string file_with(const std::string& label, const Clause& clause, const Judged& judged) {
   const auto found = std::ranges::find_if(judged, [&](const Exhibit& e) {
-    return contains(*e.labels, label) && run_of(e).states_load && !e.subject->has("peer");
+    return contains(*e.labels, label) && run_of(e).states_load && may_flatter(label, e);
   });
   return found == judged.end() || contains(clause.allow, label) ? "" : run_of(*found).file;
 }
@@ -67,8 +73,7 @@ std::vector<std::string> doubts_about_labels(const App& app, const Clause& claus
   if (clause.miniapp == "kokkos_umap")
     heed("oversubscribed", "threads shared a core",
          "so others may have gone untested; check the binding");
-  if (clause.miniapp != "pgas_gather")
-    heed("clock-bound", "the clock was coarse", "which may flatter a figure; take a larger case");
+  heed("clock-bound", "the clock was coarse", "which may flatter a figure; take a larger case");
   const auto is_per_rank = [](const Series& s) {
     return rule_holds("files=per-rank", s.parameters);
   };
