@@ -44,6 +44,17 @@ def test_they_are_retested_together(campaign, fail, bad, steps, outcome):
     assert_owed_together(campaign, outcome)
 
 
+@pytest.mark.parametrize("listed", ["n1", "n[1-2]", "n[1-3]"])
+@pytest.mark.parametrize(("together", "outcome"), [(True, "PASS"), (False, "INCOMPLETE")])
+def test_also_if_only_some_were_repaired(campaign, listed, together, outcome):
+    launch(campaign, 1, cards(gbs=50), BEFORE)
+    for step in range(2, 8):
+        launch(campaign, step, cards(HOSTS if together else HOSTS[step % 2 :: 2]), AFTER)
+    finished = judge(campaign, device(), repairs=RACK.replace("n[1-4]", listed))
+    assert_result(finished, outcome)
+    assert ("n4 failed together" in flowed(finished.stdout)) != together
+
+
 @pytest.mark.parametrize(("tasks", "outcome"), [(2, "PASS"), (1, "INCOMPLETE")])
 def test_and_under_as_much_load(campaign, tasks, outcome):
     launch(campaign, 1, cards(gbs=50), BEFORE, tasks=2)

@@ -149,11 +149,14 @@ Failures::Failures(const Campaign& campaign, const Journal& journal, const std::
 
 void Failures::add_misses(const Clause& clause, const Exhibits& evidence,
                           const Exhibits& set_aside) {
-  const Misses misses = former_misses(clause, evidence, set_aside);
-  for (const Exhibit& e : set_aside) {
-    if (misses.contains(vote_of(e)) && is_of_one_node(e))
-      launches[e.run->launch].hosts.insert(e.hosts->front());
-  }
+  const auto add = [&](const Exhibits& exhibits, const Misses& misses) {
+    for (const Exhibit& e : exhibits) {
+      if (misses.contains(vote_of(e)) && is_of_one_node(e))
+        launches[e.run->launch].hosts.insert(e.hosts->front());
+    }
+  };
+  add(set_aside, former_misses(clause, evidence, set_aside));
+  add(evidence, misses_in(clause, evidence));
 }
 
 Exhibits owed_together(const Clause& clause, const Exhibits& evidence, const Exhibits& set_aside,
@@ -166,9 +169,6 @@ Exhibits owed_together(const Clause& clause, const Exhibits& evidence, const Exh
   };
   Attendance attendance(evidence, misses);
   const Misses before = former_misses(clause, evidence, set_aside);
-  for (const Group& group : groups_in(set_aside, before)) {
-    if (!attendance.clears(group, clause)) return results_of(group);
-  }
   std::set<Id> missed;  // launches
   for (const auto& [series, subject, launch] : before) missed.insert(launch);
   for (const auto& [launch, failed] : failures.launches) {
@@ -178,6 +178,9 @@ Exhibits owed_together(const Clause& clause, const Exhibits& evidence, const Exh
     const Group group = attendance.group_of(failed.hosts);
     if (group.size() >= fewest_together && !attendance.clears(group, clause))
       return results_of(group);
+  }
+  for (const Group& group : groups_in(set_aside, before)) {
+    if (!attendance.clears(group, clause)) return results_of(group);
   }
   for (const Group& group : groups_in(evidence, misses)) {
     if (run_of(*group.begin()->second).states_load && attendance.outvotes(group))

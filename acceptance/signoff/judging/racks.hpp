@@ -9,7 +9,7 @@ namespace shakedown::signoff {
 
 inline constexpr std::size_t fewest_together = 3;
 
-// The hosts that failed in each launch of one miniapp before their repair, in any case or clause.
+// The hosts that failed in each launch of one miniapp, in any case or clause, repaired or not.
 class Failures {
  public:
   struct Launch {
