@@ -88,6 +88,15 @@ def test_a_host_that_the_file_only_mentions_is_pointed_out(campaign, text, warne
 
 
 @pytest.mark.parametrize(
+    ("hosts", "warned"), [("n1.rack2", False), ("n1.n", False), ("n1.n2", True)]
+)
+def test_so_is_one_that_a_point_has_made_a_domain(campaign, hosts, warned):
+    campaign.launch(gpu("n1"))
+    finished = campaign.signoff("--hosts", hosts, clauses=[device()])
+    assert (finished.status, "one host and its domain" in finished.stderr) == (0, warned)
+
+
+@pytest.mark.parametrize(
     ("line", "named"),
     [
         ("# rack2 has Gres=gpu:a100:4 and mlx5_0", ""),

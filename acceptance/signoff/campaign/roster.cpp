@@ -27,6 +27,19 @@ Strings odd_repeats(const Strings& entries) {
   return 2 * repeated.size() <= times.size() ? repeated : Strings();
 }
 
+// As n3.n4 does, where a point was typed for a comma.
+Strings with_host_for_domain(Strings entries) {
+  const auto stem_of = [](const std::string& name) {
+    return lower(name.substr(0, name.find_last_not_of("0123456789") + 1));
+  };
+  std::erase_if(entries, [&](const std::string& entry) {
+    const Strings parts = split(entry, '.');
+    return parts.size() < 2 || stem_of(parts[0]).empty() ||
+           stem_of(parts[0]) != stem_of(parts[1]) || stem_of(parts[1]).size() == parts[1].size();
+  });
+  return entries;
+}
+
 }  // namespace
 
 Roster::Roster(const Strings& entries) {
@@ -59,6 +72,8 @@ Roster read_roster(const std::string& list_or_file, const std::string& flag) {
           hosts_passed_over(bytes, list_or_file, entries));
     doubt("in " + flag + ", these are listed twice; check that none stands for another: ",
           odd_repeats(entries));
+    doubt("in " + flag + ", these are each read as one host and its domain: ",
+          with_host_for_domain(entries));
     if (std::filesystem::is_directory(list_or_file, ignored))
       doubt(flag + " names a folder; if the shell expanded a list, quote it: ", {list_or_file});
     if (roster.names().empty()) throw SharedError(in_quotes(list_or_file) + " names no host");
