@@ -371,6 +371,25 @@ def test_a_clause_that_tests_less_than_it_seems_to_is_pointed_out(campaign, wher
     assert says in finished.stderr if says else finished.stderr == ""
 
 
+@pytest.mark.parametrize(
+    ("where", "labels", "says"),
+    [
+        ("ranks=4 rails=first", [], ""),
+        ("ranks=4", [], "only one of a node's 2 ranks"),
+        ("ranks=4 rails=first", ["idle-ranks"], "its ranks term counts them"),
+        ("rails=first", ["idle-ranks"], ""),
+    ],
+)
+def test_so_is_a_term_that_counts_ranks_which_did_not_play(campaign, where, labels, says):
+    (result,) = Tree({"A": 2}).results(lambda *_: False)
+    result["case"]["ranks"] = 4
+    declared = FABRIC | {"observed": [*FABRIC["observed"], "ranks"]}
+    campaign.launch(result | {"labels": labels}, **declared, ranks=4, ranks_per_node=2)
+    finished = campaign.signoff(clauses=[f"NET,mpi_pingpong,{where},bandwidth,median,>=,5,GB/s,,"])
+    assert_result(finished, "PASS")
+    assert says in flowed(finished.stderr) if says else finished.stderr == ""
+
+
 def test_a_percentile_of_an_aggregate_says_why_it_cannot_be_had(campaign):
     campaign.launch(*Tree({"A": 2}).results(lambda *_: False), **FABRIC)
     found = campaign.verdict("NET,mpi_pingpong,,aggregate_bandwidth,p99,>=,5,GB/s,,")

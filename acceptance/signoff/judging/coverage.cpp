@@ -172,11 +172,14 @@ std::string one_way_only(const Hosts& hosts, const Clause& clause, const Judged&
 
 // And one that leaves `rails` open has only a node's first rank.
 std::string first_rail_only(const Clause& clause, const Judged& judged) {
-  const auto is_first = [](const Exhibit& e) { return rule_holds("rails=first", *e.parameters); };
-  if (clause.ranks_per_node < 2 || clause.names("rails") || std::ranges::none_of(judged, is_first))
-    return {};
-  return fmt::format("in {}, only one of a node's {} ranks played; to test each NIC, add rails=all",
-                     clause.id, clause.ranks_per_node);
+  if (clause.names("rails") || (clause.ranks_per_node < 2 && !clause.names("ranks"))) return {};
+  for (const Exhibit& e : judged) {
+    if (e.run->ranks_per_node < 2 || !rule_holds("rails=first", *e.parameters)) continue;
+    return fmt::format(
+        "in {}, only one of a node's {} ranks played; to test each NIC, add rails=all", clause.id,
+        e.run->ranks_per_node);
+  }
+  return {};
 }
 
 // Whether a result has what a term on a host, a folder or a rail asks for.

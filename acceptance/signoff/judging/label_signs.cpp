@@ -46,7 +46,7 @@ std::string idle_forbid(const Clause& clause, const Judged& judged) {
 // Whether the label may have improved this figure. A pair's ranks wait for each other, so a shared
 // core does not. Through shared memory, even a fine clock's cost is a large part of a round trip.
 bool may_flatter(const std::string& label, const Exhibit& e) {
-  if (!e.subject->has("peer")) return true;
+  if (!e.subject->has("peer") || label == "idle-ranks") return true;
   return label == "clock-bound" && (e.hosts->size() == 2 || run_of(e).miniapp == "pgas_gather");
 }
 
@@ -74,6 +74,9 @@ std::vector<std::string> doubts_about_labels(const App& app, const Clause& claus
     heed("oversubscribed", "threads shared a core",
          "so others may have gone untested; check the binding");
   heed("clock-bound", "the clock was coarse", "which may flatter a figure; take a larger case");
+  if (clause.names("ranks"))
+    heed("idle-ranks", "some ranks were idle",
+         "though its ranks term counts them; check the placement");
   const auto is_per_rank = [](const Series& s) {
     return rule_holds("files=per-rank", s.parameters);
   };
