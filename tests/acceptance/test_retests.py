@@ -278,6 +278,25 @@ def test_a_bad_node_is_not_cleared_by_its_partners_repair(
     assert ("n6 failed with several" in flowed(finished.stdout)) == (outcome != "PASS")
 
 
+@pytest.mark.parametrize(
+    ("fail", "across"),
+    [(lambda *ends: wrong(pair(*ends)), "median"), (lambda *ends: pair(*ends, 9), "worst")],
+)
+@pytest.mark.parametrize("others_paired", [False, True])
+@pytest.mark.parametrize(("repaired", "outcome"), [("n[1-4]", "PASS"), ("n[1-3]", "INCOMPLETE")])
+def test_nor_if_it_failed_only_once_with_each(
+    campaign, fail, across, others_paired, repaired, outcome
+):
+    pairs = [ends for ends in itertools.combinations(HOSTS, 2) if others_paired or "n4" in ends]
+    for when in (BEFORE, BEFORE, AFTER):
+        campaign.launch(*(pair(*ends) for ends in pairs), **when)
+    campaign.launch(*((fail if "n4" in ends else pair)(*ends) for ends in pairs), **BEFORE)
+    repairs = f"{repaired} 2026-01-01T10:00Z"
+    finished = judge(campaign, f"{net()},{across}", repairs=repairs, columns=",across")
+    assert_result(finished, outcome)
+    assert ("n4 failed with several" in flowed(finished.stdout)) == (outcome != "PASS")
+
+
 @pytest.mark.parametrize(("gbs", "warned"), [(10, False), (5, True)])
 def test_a_client_that_is_slow_by_itself_is_pointed_out(campaign, gbs, warned):
     write(campaign, HOSTS, 2, ranks_per_node=1)

@@ -115,14 +115,21 @@ std::optional<Id> culprit_left_alone(const Clause& clause, const Exhibits& evide
   });
   const Misses misses = former_misses(clause, evidence, set_aside);
   if (misses.empty()) return std::nullopt;
-  std::map<HostPart, std::map<HostPart, Tally>> partners;
+  struct Record {
+    Tally launches;
+    bool is_decided = false;  // by a wrong answer, or a miss that no other launch can outvote
+    bool failed() const { return is_decided || launches.mostly_missed(); }
+  };
+  std::map<HostPart, std::map<HostPart, Record>> partners;
   std::map<HostPart, Id> unrepaired;  // and its last such launch
   for (const Exhibit& e : set_aside) {
     const bool missed = misses.contains(vote_of(e));
     const std::vector<HostPart> ends = parts_of(e);
     for (const auto& [own, other] :
          {std::pair(ends.front(), ends.back()), {ends.back(), ends.front()}}) {
-      partners[own][other].add(missed);
+      Record& record = partners[own][other];
+      record.launches.add(missed);
+      record.is_decided |= missed && (!e.figure || clause.across == Across::worst);
       if (missed && !is_excused(own.first, run_of(e)))
         unrepaired[own] = std::max(unrepaired[own], e.run->launch);
     }
@@ -136,16 +143,17 @@ std::optional<Id> culprit_left_alone(const Clause& clause, const Exhibits& evide
   }
   const auto count_failed = [&](const HostPart& end) -> std::size_t {
     return std::ranges::count_if(partners[end],
-                                 [](const auto& pair) { return pair.second.mostly_missed(); });
+                                 [](const auto& pair) { return pair.second.failed(); });
   };
   for (const auto& [end, launch] : unrepaired) {
-    std::size_t witnesses = 0, sound_witnesses = 0;  // They did well with some others, or with all.
-    for (const auto& [partner, tally] : partners[end]) {
-      if (!tally.mostly_missed()) continue;
+    // Those did well with some others, and these had no other fault.
+    std::size_t witnesses = 0, sound_witnesses = 0;
+    for (const auto& [partner, record] : partners[end]) {
+      if (!record.failed()) continue;
       const std::size_t failed = count_failed(partner);
-      if (failed == partners[partner].size()) continue;
-      ++witnesses;
-      if (failed == 1) ++sound_witnesses;
+      const bool did_well = failed < partners[partner].size();
+      if (did_well) ++witnesses;
+      if (failed == 1 && (did_well || record.is_decided)) ++sound_witnesses;
     }
     // If what it did with other partners at that time stands, the fault may be an uplink's.
     const auto standing = first_standing.find(end.first);
