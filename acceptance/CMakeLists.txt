@@ -36,17 +36,16 @@ set(sources
   campaign/loader.cpp campaign/numbering.cpp campaign/record_stream.cpp campaign/records.cpp
   campaign/repairs.cpp campaign/roster.cpp campaign/sightings.cpp campaign/version_index.cpp
   campaign/versions.cpp
-  judging/baseline.cpp judging/blame.cpp judging/cards.cpp judging/cores.cpp judging/coverage.cpp
-  judging/debts.cpp judging/exhibits.cpp judging/fallbacks.cpp judging/falls.cpp
-  judging/former_misses.cpp judging/hardware.cpp judging/heats.cpp judging/judge.cpp
-  judging/label_signs.cpp judging/lanes.cpp judging/last_launches.cpp judging/leftovers.cpp
-  judging/levels.cpp
-  judging/lighter_runs.cpp judging/loads.cpp judging/loss_signs.cpp judging/misses.cpp
-  judging/mounts.cpp judging/nodes.cpp judging/notes.cpp judging/outages.cpp judging/racks.cpp
-  judging/recabling.cpp judging/references.cpp judging/renewals.cpp judging/repair_signs.cpp
-  judging/retests.cpp judging/signs.cpp judging/soaks.cpp judging/steps.cpp judging/stretches.cpp
-  judging/switches.cpp judging/threads.cpp judging/uplinks.cpp judging/voids.cpp judging/votes.cpp
-  judging/whole_runs.cpp
+  judging/baseline.cpp judging/blame.cpp judging/cards.cpp judging/common_ends.cpp judging/cores.cpp
+  judging/coverage.cpp judging/debts.cpp judging/exhibits.cpp judging/fallbacks.cpp
+  judging/falls.cpp judging/former_misses.cpp judging/hardware.cpp judging/heats.cpp
+  judging/judge.cpp judging/label_signs.cpp judging/lanes.cpp judging/last_launches.cpp
+  judging/leftovers.cpp judging/levels.cpp judging/lighter_runs.cpp judging/loads.cpp
+  judging/loss_signs.cpp judging/misses.cpp judging/mounts.cpp judging/nodes.cpp judging/notes.cpp
+  judging/outages.cpp judging/racks.cpp judging/recabling.cpp judging/references.cpp
+  judging/renewals.cpp judging/repair_signs.cpp judging/retests.cpp judging/signs.cpp
+  judging/soaks.cpp judging/steps.cpp judging/stretches.cpp judging/switches.cpp judging/threads.cpp
+  judging/uplinks.cpp judging/voids.cpp judging/votes.cpp judging/whole_runs.cpp
   plan/arrears.cpp plan/launching.cpp plan/planner.cpp
   report/charts.cpp report/commands.cpp report/curves.cpp report/digest.cpp report/fleet.cpp
   report/gnuplot.cpp report/heat_map.cpp report/labels.cpp report/output_file.cpp report/page.cpp

@@ -297,6 +297,23 @@ def test_nor_if_it_failed_only_once_with_each(
     assert ("n4 failed with several" in flowed(finished.stdout)) == (outcome != "PASS")
 
 
+@pytest.mark.parametrize("fail", [wrong, lambda record: record])
+@pytest.mark.parametrize(("repaired", "warned"), [("n[1-3]", False), ("n[2-3]", True)])
+def test_one_that_failed_with_a_partner_in_each_clause_is_pointed_out(
+    campaign, fail, repaired, warned
+):
+    partners = {8: "n2", 16: "n3"}
+    for size, peer in partners.items():
+        other = pair(({"n2", "n3"} - {peer}).pop(), "n4", size=size)
+        campaign.launch(fail(pair("n1", peer, 9, size)), other, **BEFORE)
+        campaign.launch(pair("n1", peer, 1, size), other, **AFTER)
+    (campaign.folder / "repairs").write_text(f"{repaired} 2026-01-01T10:00Z")
+    clauses = [f"{size}{net(f'size={size}')}" for size in partners]
+    finished = campaign.signoff("--repairs=repairs", clauses=clauses)
+    assert_result(finished, "PASS")
+    assert ("n1 failed with each of n2, n3" in finished.stderr) == warned
+
+
 @pytest.mark.parametrize(("gbs", "warned"), [(10, False), (5, True)])
 def test_a_client_that_is_slow_by_itself_is_pointed_out(campaign, gbs, warned):
     write(campaign, HOSTS, 2, ranks_per_node=1)

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "acceptance/signoff/judging/common_ends.hpp"
 #include "acceptance/signoff/judging/debts.hpp"
 #include "acceptance/signoff/judging/exhibits.hpp"
 #include "acceptance/signoff/judging/fallbacks.hpp"
@@ -206,12 +207,13 @@ void point_to_broken_run(const Campaign& campaign, Finding& finding) {
 class Bench {
  public:
   Bench(const Campaign& campaign, const App& app, const History& history, Machine& machine,
-        Inquest& inquest, const std::vector<BoundClause>& clauses)
+        Inquest& inquest, CommonEnds& common_ends, const std::vector<BoundClause>& clauses)
       : campaign_(campaign),
         app_(app),
         history_(history),
         machine_(machine),
         inquest_(inquest),
+        common_ends_(common_ends),
         loads_(campaign.hosts, clauses) {
     machine_.devices = app.devices;
   }
@@ -223,6 +225,7 @@ class Bench {
     if (history_.repairs().empty()) return;
     machine_.debt_in = [&](const Case&, const Exhibits& evidence, const Exhibits& aside) {
       failures_.add_misses(bound.clause, evidence, aside);
+      common_ends_.add(bound.clause, evidence, aside);
       return std::string();
     };
     rule(app_.schema, bound, machine_, [&](const Case& wanted) {
@@ -284,6 +287,7 @@ class Bench {
   const History& history_;
   Machine& machine_;
   Inquest& inquest_;
+  CommonEnds& common_ends_;
   const Loads loads_;
   Failures failures_{campaign_, history_.journal(), app_.schema.name};
   Archive archive_{campaign_, app_};
@@ -314,9 +318,10 @@ std::vector<Finding> judge(const Contract& contract, const Campaign& campaign, I
   }
   Machine machine{.hosts = campaign.hosts,
                   .doubt = first_of({contract.doubt, doubt_about_clusters(campaign)})};
+  CommonEnds common_ends(campaign.hosts, history);
   for (const auto& [name, app] : campaign.apps) {
     const std::vector<BoundClause> clauses = bind_clauses(contract, app.schema);
-    Bench bench(campaign, app, history, machine, inquest, clauses);
+    Bench bench(campaign, app, history, machine, inquest, common_ends, clauses);
     for (const BoundClause& bound : clauses)
       bench.open_clause(findings[positions.at(bound.clause.id)], bound);
     for (const BoundClause& bound : clauses) {
@@ -329,6 +334,8 @@ std::vector<Finding> judge(const Contract& contract, const Campaign& campaign, I
     }
     bench.note_leftovers();
   }
+  if (const std::string sign = common_ends.sign(); !sign.empty())
+    findings.front().warnings.push_back(sign);
   for (Finding& finding : findings) point_to_broken_run(campaign, finding);
   return findings;
 }
