@@ -439,6 +439,16 @@ def test_nodes_that_left_their_io_to_others_are_pointed_out(campaign, labels, al
     assert ("left their I/O to others" in flowed(finished.stderr)) == warned
 
 
+@pytest.mark.parametrize(
+    ("usual", "worst", "warned"), [(1e-6, 0.01, False), (0.5, 6, False), (1e-3, 6, True)]
+)
+def test_a_link_that_stalled_in_a_sample_is_pointed_out(campaign, usual, worst, warned):
+    campaign.launch(pair("a", "b", usual * 1e6, stats={"worst": worst}), ranks_per_node=1)
+    finished = campaign.signoff(clauses=[net(limit=usual * 2e6)])
+    assert_result(finished, "PASS")
+    assert ("a -> b may have stalled" in finished.stderr) == warned
+
+
 @pytest.mark.parametrize(("seconds", "warned"), [(20, False), (59, True)])
 def test_a_task_that_took_far_longer_than_the_others_is_pointed_out(campaign, seconds, warned):
     for task, own in enumerate([10, 10, seconds]):

@@ -4,8 +4,10 @@
 
 #include <array>
 
+#include "acceptance/signoff/campaign/figures.hpp"
 #include "acceptance/signoff/campaign/sightings.hpp"
 #include "acceptance/signoff/judging/cores.hpp"
+#include "common/results/table.hpp"
 
 namespace shakedown::signoff {
 namespace {
@@ -167,13 +169,36 @@ std::string odd_bind(const Campaign& campaign) {
   return {};
 }
 
+// A link that was down for a moment slows one sample, which a median passes over.
+std::string stalled_pair(const Campaign& campaign) {
+  constexpr double least_seconds = 1, least_ratio = 100;
+  for (const auto& [name, app] : campaign.apps) {
+    if (app.schema.metric("latency") == nullptr) continue;
+    const Measure worst = measure_of(app.schema, "latency", "worst");
+    const Measure usual = measure_of(app.schema, "latency", "median");
+    for (const Series& series : app.series) {
+      for (const Reading& reading : series.readings) {
+        const double seconds = reading.figure(worst.metric, worst.stat).value_or(0);
+        if (seconds < least_seconds || !campaign.runs[reading.run].states_load ||
+            seconds < least_ratio * reading.figure(usual.metric, usual.stat).value_or(seconds))
+          continue;
+        return fmt::format("{} may have stalled: a latency in {} was {} s; check its links",
+                           describe_subject(app.subjects[reading.subject].fields),
+                           campaign.runs[reading.run].file, format_figure(seconds));
+      }
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 std::vector<std::string> signs_of_losses(const Campaign& campaign) {
-  std::vector<std::string> signs = {
-      changed_nics(campaign),    hidden_cards(campaign), lost_mounts(campaign),
-      one_disk_as_two(campaign), odd_bind(campaign),     fewer_drives(campaign),
-      odd_cpus(campaign),        too_few_cpus(campaign), swapped_cards(campaign)};
+  std::vector<std::string> signs = {changed_nics(campaign),  hidden_cards(campaign),
+                                    lost_mounts(campaign),   one_disk_as_two(campaign),
+                                    odd_bind(campaign),      fewer_drives(campaign),
+                                    odd_cpus(campaign),      too_few_cpus(campaign),
+                                    swapped_cards(campaign), stalled_pair(campaign)};
   std::erase(signs, "");
   return signs;
 }
