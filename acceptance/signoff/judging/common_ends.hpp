@@ -1,5 +1,6 @@
 #pragma once
 
+#include "acceptance/signoff/campaign/campaign.hpp"
 #include "acceptance/signoff/campaign/history.hpp"
 
 namespace shakedown::signoff {
