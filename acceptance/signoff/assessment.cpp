@@ -10,6 +10,7 @@
 #include "acceptance/signoff/campaign/identity.hpp"
 #include "acceptance/signoff/campaign/loader.hpp"
 #include "acceptance/signoff/campaign/record_stream.hpp"
+#include "acceptance/signoff/judging/lanes.hpp"
 #include "acceptance/signoff/judging/last_launches.hpp"
 #include "acceptance/signoff/judging/loss_signs.hpp"
 #include "acceptance/signoff/judging/notes.hpp"
@@ -213,8 +214,11 @@ std::vector<std::string> warnings_about(const Assessment& assessment) {
   std::ranges::move(doubts_about_repairs(history, campaign), std::back_inserter(warnings));
   std::ranges::move(signs_of_losses(campaign), std::back_inserter(warnings));
   const auto passed = [](const Finding& finding) { return finding.verdict.ruling == Ruling::pass; };
-  if (!contract.clauses.empty() && std::ranges::all_of(assessment.findings, passed))
+  if (!contract.clauses.empty() && std::ranges::all_of(assessment.findings, passed)) {
     std::ranges::move(signs_in_last_launches(campaign), std::back_inserter(warnings));
+    if (std::string sign = same_way_twice(campaign); !sign.empty())
+      warnings.push_back(std::move(sign));
+  }
   warn_of_origins(campaign, warnings);
   warnings.insert(warnings.end(), assessment.blame.warnings.begin(),
                   assessment.blame.warnings.end());

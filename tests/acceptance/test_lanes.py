@@ -390,6 +390,20 @@ def test_so_is_a_term_that_counts_ranks_which_did_not_play(campaign, where, labe
     assert says in flowed(finished.stderr) if says else finished.stderr == ""
 
 
+@pytest.mark.parametrize("reordered", [False, True])
+def test_a_clause_for_each_direction_that_went_one_way_is_pointed_out(campaign, reordered):
+    tree, rows = Tree({"A": 2}), []
+    for direction in ("forward", "reverse"):
+        campaign.launch(*tree.results(lambda *_: False, direction=direction), **FABRIC)
+        where = f"test=stream direction={direction}"
+        rows.append(f"{direction},mpi_pingpong,{where},bandwidth,median,>=,5,GB/s,,")
+        if reordered:
+            tree.hosts.reverse()
+    finished = campaign.signoff(clauses=rows)
+    assert_result(finished, "PASS")
+    assert ("a0 sent to a1 in both directions" in finished.stderr) == reordered
+
+
 def test_a_percentile_of_an_aggregate_says_why_it_cannot_be_had(campaign):
     campaign.launch(*Tree({"A": 2}).results(lambda *_: False), **FABRIC)
     found = campaign.verdict("NET,mpi_pingpong,,aggregate_bandwidth,p99,>=,5,GB/s,,")

@@ -261,4 +261,30 @@ std::string Lanes::missing_way_on(const std::string& axes, const Exhibits& evide
   return {};
 }
 
+std::string same_way_twice(const Campaign& campaign) {
+  for (const auto& [name, app] : campaign.apps) {
+    using Way = std::tuple<std::string, Id, Id>;  // the other axes, a sender and a receiver
+    std::map<Way, std::set<std::string>> directions;
+    for (const Series& series : app.series) {
+      if (!series.parameters.has("direction")) continue;
+      const std::string direction = series.parameters.text("direction");
+      const std::string axes =
+          series.parameters.only(app.schema.axis_names()).set("direction", "").str();
+      for (const Reading& reading : series.readings) {
+        const std::vector<Id>& ends = app.subjects[reading.subject].hosts;
+        if (reading.status == Status::verified && ends.size() == 2)
+          directions[{axes, ends[0], ends[1]}].insert(direction);
+      }
+    }
+    for (const auto& [way, both] : directions) {
+      const auto& [axes, from, to] = way;
+      if (both.size() < 2 || directions.contains({axes, to, from})) continue;
+      return fmt::format(
+          "{} sent to {} in both directions, and never the other way; run both in one launch",
+          campaign.hosts.names[from], campaign.hosts.names[to]);
+    }
+  }
+  return {};
+}
+
 }  // namespace shakedown::signoff

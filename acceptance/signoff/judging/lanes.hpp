@@ -33,4 +33,8 @@ class Lanes {
   std::map<std::string, Ways> first_direction_;  // by the case's other axes, and the lane
 };
 
+// Empty unless a pair's data went the same way under both values of `direction`, and never the
+// other. A clause with both owes that way; two clauses with one each do not.
+std::string same_way_twice(const Campaign& campaign);
+
 }  // namespace shakedown::signoff
