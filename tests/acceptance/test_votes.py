@@ -211,3 +211,13 @@ def test_a_node_in_half_of_the_pairs_does_not_pull_the_reference_toward_itself(
     clause = "NET,mpi_pingpong,,latency,median,<=,105,%,,"
     assert_result(campaign.signoff(clauses=[clause]), "FAIL" if pulled else "PASS")
     assert campaign.pulled(clause).strip() == pulled
+
+
+@pytest.mark.parametrize(("slow", "warned"), [("01---", False), ("0101-", True)])
+def test_cards_that_miss_by_turns_are_pointed_out(campaign, slow, warned):
+    for card in slow:
+        cards = (gpu("n1", 50 if str(number) == card else 100, number) for number in range(2))
+        campaign.launch(*cards, ranks_per_node=1)
+    finished = campaign.signoff(clauses=[device()])
+    assert_result(finished, "PASS")
+    assert ("another of n1 missed the limit in 4 of 5" in finished.stderr) == warned

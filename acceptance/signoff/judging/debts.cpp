@@ -90,6 +90,7 @@ std::string Debts::operator()(const Case& wanted, const Exhibits& evidence, cons
   if (uplink_.empty()) uplink_ = uplink_not_loaded(campaign_.fabric, clause_, wanted, evidence);
   if (card_.empty()) card_ = named_card_left_out(hosts_, clause_, named_, evidence);
   const Misses misses = misses_in(clause_, lasting);
+  if (in_turn_.empty()) in_turn_ = cards_in_turn(hosts_, clause_, lasting, misses);
   const Falls dips = dip_.empty() ? dips_in(clause_, lasting, misses) : Falls();
   if (!dips.empty())
     dip_ = fmt::format("in {}, {}; run it again", clause_.id, dips.begin()->second.describe());

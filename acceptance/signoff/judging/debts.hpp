@@ -25,7 +25,7 @@ class Debts {
   // Of all the cases so far: why a pass would deserve a look. Any of them may be empty.
   std::vector<std::string> signs() const {
     return {references_.sign(), voids_.sign(), left_out_, of_mounts_, former_miss_,
-            of_soak_,           dip_,          uplink_,   card_};
+            of_soak_,           dip_,          uplink_,   card_,      in_turn_};
   }
   std::string origin_of_label() const { return voids_.origin(); }
   std::size_t fewest_launches() const { return fewest_launches_.value_or(0); }
@@ -44,6 +44,7 @@ class Debts {
   std::string dip_;          // in a last launch
   std::string uplink_;       // that never had its load
   std::string card_;         // that the clause names, and a host never used
+  std::string in_turn_;      // a host whose cards missed the limit by turns
   std::string unplaced_;     // why results may be passed over that the clause is about
   std::optional<std::size_t> fewest_launches_;
   Fallbacks fallbacks_{hosts_, clause_};

@@ -152,4 +152,31 @@ std::set<Trail> undecided_in(const Clause& clause, const Exhibits& evidence) {
   return trails;
 }
 
+std::string cards_in_turn(const Hosts& hosts, const Clause& clause, const Exhibits& evidence,
+                          const Misses& misses) {
+  if (misses.empty()) return {};
+  struct Record {
+    std::set<Id> launches, missed;
+    std::set<std::string> cards;  // that missed
+  };
+  std::map<std::pair<Id, Id>, Record> records;  // by series and host
+  for (const Exhibit& e : evidence) {
+    for (const auto& [host, card] : devices_in(*e.subject, *e.hosts)) {
+      Record& record = records[{e.series, host}];
+      record.launches.insert(e.run->launch);
+      if (!run_of(e).states_load || !misses.contains(vote_of(e))) continue;
+      record.missed.insert(e.run->launch);
+      record.cards.insert(card);
+    }
+  }
+  for (const auto& [key, record] : records) {
+    if (record.cards.size() < 2 || 2 * record.missed.size() <= record.launches.size()) continue;
+    return fmt::format(
+        "in {}, one card or another of {} missed the limit in {} of {} launches; check its power "
+        "and cooling",
+        clause.id, hosts.names[key.second], record.missed.size(), record.launches.size());
+  }
+  return {};
+}
+
 }  // namespace shakedown::signoff

@@ -41,4 +41,9 @@ std::string debt_of_launches(const Hosts& hosts, const Schema& schema, const Cla
 // The subjects that have all their launches, and need one more to settle whether they pass.
 std::set<Trail> undecided_in(const Clause& clause, const Exhibits& evidence);
 
+// Each card outvotes its own misses. Empty unless, in most of a host's launches, one card or
+// another missed the limit.
+std::string cards_in_turn(const Hosts& hosts, const Clause& clause, const Exhibits& evidence,
+                          const Misses& misses);
+
 }  // namespace shakedown::signoff
