@@ -301,3 +301,12 @@ def test_each_pair_of_a_restarted_node_is_measured_again(campaign, rate, outcome
     machine.slow, machine.slow_rate = {frozenset({"n2", "n4"})}, rate
     job(machine, restarted=["n4"])
     assert_result(machine.signoff(), outcome)
+
+
+@pytest.mark.parametrize(("nodes", "warned"), [("n[1-4]", False), ("n[1-2]", True)])
+def test_a_check_in_the_second_before_a_job_is_not_that_job_s(campaign, nodes, warned):
+    machine = passed(campaign, ["HALVES"])
+    machine.seconds -= 1
+    machine.record("folder", "/scratch", "job 8")
+    machine.record("checked", "n1", nodes)
+    assert ("has included n3, n4" in flowed(machine.signoff().stderr)) == warned

@@ -55,6 +55,9 @@ class JournalReader {
     } else if (event == "folder") {
       journal_.io_dir = name;
       journal_.job_began = std::max(journal_.job_began, *seconds);
+      for (auto& [node, checked] : journal_.last_checks) {
+        if (checked == *seconds) checked -= 0.5;  // Dates are in whole seconds.
+      }
       confirm_outages();
       if (!unchecked_job_.empty())
         journal_.outages.push_back(unchecked_job_ + " ended in its first check of the nodes");
