@@ -37,6 +37,27 @@ def restart(rig, node):
     rig.control("boot", node)
 
 
+def before_srun(folder, script):
+    """A SHAKEDOWN_BIN in which srun runs `script` first."""
+    (folder / "srun").write_text(f'#!/bin/sh\n{script}\nPATH=${{PATH#*:}} exec srun "$@"\n')
+    (folder / "srun").chmod(0o755)
+    return f"{folder}:{Path(program('signoff')).parent}"
+
+
+def test_an_mpi_step_does_not_wait_for_a_node_that_restarted(tmp_path):
+    # As srun does if the node restarts just as its task is launched.
+    hang = """case "$*" in *--out*) [ -e held ] || {
+        echo "srun: error: n1: task 0: Exited with exit code 1"; touch held
+        while sleep 0.2; do :; done; } ;; esac"""
+    with cluster(nodes=3, leaves=1, conf=IMPATIENT) as rig:
+        jobs = Jobs(rig, tmp_path, NET)
+        programs = before_srun(tmp_path, hang)
+        jobs.start("--no-requeue", LAUNCHES=1, TIMEOUT=5, SHAKEDOWN_BIN=programs)
+        wait_until((tmp_path / "held").exists)
+        restart(rig, "n3")
+        assert (jobs.finish(), jobs.excluded) == (1, "n3")
+
+
 def test_a_node_that_restarts_while_it_sits_out_is_named(tmp_path):
     with cluster(nodes=3, leaves=1, conf=IMPATIENT) as rig:
         jobs = Jobs(rig, tmp_path, NET, ON_N2)
@@ -158,19 +179,15 @@ def test_a_node_outside_the_job_that_does_not_answer_slurm_is_pointed_out(tmp_pa
 
 
 def test_a_node_that_stalls_in_a_check_is_pointed_out(tmp_path):
-    (tmp_path / "srun").write_text("""#!/bin/sh
-        case "$*" in
-          *--nodelist=n1,n2,n3*) touch asked; until [ -e frozen ]; do sleep 0.1; done ;;
-          *--nodelist=n3*) touch asked-again ;;
-        esac
-        PATH=${PATH#*:} exec srun "$@"
-    """)
-    (tmp_path / "srun").chmod(0o755)
+    hold = """case "$*" in
+        *--nodelist=n1,n2,n3*) touch asked; until [ -e frozen ]; do sleep 0.1; done ;;
+        *--nodelist=n3*) touch asked-again ;;
+    esac"""
     with cluster(nodes=3, leaves=1) as rig:
         jobs = Jobs(rig, tmp_path, MAP)
         assert jobs.run(LAUNCHES=1) == 0
         assert "may have stalled" not in jobs.report
-        programs = f"{tmp_path}:{Path(program('signoff')).parent}"
+        programs = before_srun(tmp_path, hold)
         jobs.start(LAUNCHES=1, TIMEOUT=80, SHAKEDOWN_BIN=programs)
         wait_until((tmp_path / "asked").exists)
         rig.control("freeze", "n3")
